@@ -1,0 +1,75 @@
+"""Array types, and the few array operations that NumPy lacks or does slowly."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+Floats = np.ndarray[Any, np.dtype[np.floating[Any]]]
+Ints = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
+Mask = np.ndarray[Any, np.dtype[np.bool_]]
+Array = np.ndarray[Any, np.dtype[Any]]
+
+# Work on this many float64 cells at a time stays in a core's own cache.
+CACHE_CELLS = 1 << 16
+
+
+def slices(total: int, size: int) -> Iterator[slice]:
+    size = max(1, size)
+    return (slice(start, min(start + size, total)) for start in range(0, total, size))
+
+
+def row_blocks(matrix: Array) -> Iterator[slice]:
+    return slices(len(matrix), CACHE_CELLS // max(1, matrix.shape[1]))
+
+
+def reduce_columns(operation: np.ufunc, matrix: Array, initial: float) -> Array:
+    """operation.reduce(matrix, axis=0), which is many times slower on a tall, narrow matrix."""
+    rows, columns = matrix.shape
+    stack = 512 // max(1, columns)
+    if stack > 1 and rows > 4 * stack and matrix.flags.c_contiguous and columns:
+        whole = rows - rows % stack
+        stacked = operation.reduce(matrix[:whole].reshape(-1, stack * columns), axis=0)
+        matrix = np.concatenate([stacked.reshape(stack, columns), matrix[whole:]])
+    return operation.reduce(matrix, axis=0, initial=initial)
+
+
+def sum_by(codes: Ints, weights: Floats, size: int = 0) -> Floats:
+    """The total weight of each code from 0 up."""
+    return np.bincount(codes, weights, size).astype(float, copy=False)
+
+
+def divide(top: Any, bottom: Any) -> Any:
+    """Division in which 0/0 is NaN, quietly."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.true_divide(top, bottom)
+
+
+def magnitude(values: Floats) -> float:
+    """A power of two near the largest value. Dividing by it is exact, and keeps sums and squares finite."""
+    largest = np.fmax.reduce(np.abs(values), axis=None, initial=0.0)
+    return float(np.ldexp(1.0, np.frexp(largest)[1] - 1))
+
+
+def distinct_rows(matrix: Floats) -> tuple[Ints, Ints]:
+    """Indices of one row of each kind, in order, and for every row the position of its kind among them."""
+    every = np.arange(len(matrix))
+    bits = np.ascontiguousarray(matrix, dtype=np.float64).view(np.uint64)
+    mixers = np.cumprod(np.full(bits.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+    hashes = np.empty(len(bits), np.uint64)
+    for block in row_blocks(bits):
+        hashes[block] = (bits[block] ^ (bits[block] >> np.uint64(32))) @ mixers
+    order = np.argsort(hashes)
+    fresh = np.ones(len(order), bool)
+    fresh[1:] = hashes[order[1:]] != hashes[order[:-1]]
+    if fresh.all():
+        return every, every
+    leaders = np.empty_like(every)
+    leaders[order] = np.minimum.reduceat(order, np.flatnonzero(fresh))[np.cumsum(fresh) - 1]
+    for block in row_blocks(bits):
+        # Unequal rows that share a hash each stand for themselves.
+        leaders[block] = np.where(
+            (bits[block] == bits[leaders[block]]).all(axis=1), leaders[block], every[block]
+        )
+    leads = leaders == every
+    return every[leads], (np.cumsum(leads) - 1)[leaders]

@@ -1,0 +1,65 @@
+"""Finding the columns that a user names."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from ibk.errors import UsageError, quoted, suggestion
+
+
+def name_key(name: str) -> str:
+    """Names match whatever their case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _find(word: str, names: Sequence[str]) -> int | None:
+    if word in names:
+        return names.index(word)
+    key = name_key(word)
+    alike = [index for index, name in enumerate(names) if name_key(name) == key]
+    if len(alike) == 1:
+        return alike[0]
+    if re.fullmatch("[0-9]{1,9}", key):
+        return int(key) - 1 if 1 <= int(key) <= len(names) else None
+    return {"first": 0, "last": len(names) - 1}.get(key)
+
+
+def _unknown(word: str, names: Sequence[str], flag: str) -> UsageError:
+    numbered = re.fullmatch(r"[\d -]+", word)
+    remedy = f"the columns are numbered 1 to {len(names)}" if numbered else suggestion(word, names)
+    return UsageError(f"{flag}: there is no column {quoted(word)}; {remedy}")
+
+
+def find_column(word: str, names: Sequence[str], flag: str) -> int:
+    """A name, a 1-based number, `first` or `last`. Names come first."""
+    index = _find(word, names)
+    if index is None:
+        raise _unknown(word, names, flag)
+    return index
+
+
+def _find_range(word: str, names: Sequence[str]) -> range | None:
+    if (index := _find(word, names)) is not None:
+        return range(index, index + 1)
+    for dash in re.finditer(r"-|\.\.", word):
+        start, end = _find(word[: dash.start()], names), _find(word[dash.end() :], names)
+        if start is not None and end is not None and start <= end:
+            return range(start, end + 1)
+    return None
+
+
+def find_columns(lists: Iterable[str], names: Sequence[str], flag: str) -> list[int]:
+    """Comma-separated columns and ranges of columns, in file order. A name may itself hold commas."""
+    found: set[int] = set()
+    most_commas = max(name.count(",") for name in names)
+    for text in lists:
+        pieces = text.split(",")
+        while pieces:
+            for length in range(min(len(pieces), most_commas + 1), 0, -1):
+                if columns := _find_range(",".join(pieces[:length]), names):
+                    break
+            else:
+                raise _unknown(pieces[0], names, flag)
+            found.update(columns)
+            del pieces[:length]
+    return sorted(found)

@@ -1,0 +1,14 @@
+"""Compiling a loop with Numba. Importing this costs a large part of a second, so only large jobs do."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The loop must be free of NaN and infinity, and indifferent to the order of its additions."""
+    try:
+        return numba.njit(function, nogil=True, fastmath=True, cache=True)
+    except RuntimeError:  # neither the install nor the user's cache folder can be written
+        return numba.njit(function, nogil=True, fastmath=True)

@@ -1,0 +1,41 @@
+"""The choices on which ibk's textbook rules and WEKA's IBk differ."""
+
+from typing import NamedTuple
+
+
+class Conventions(NamedTuple):
+    tie_tolerance: float  # relative, for distances, votes and probabilities
+    ties_before_root: bool  # the search compares sums of terms, not their roots
+    running_ranges: bool  # each query widens the ranges, for itself and for later queries
+    scale_before_subtracting: bool  # rounds differently, which decides WEKA's ties
+    dates_differ: bool
+    smooth_votes: bool  # 1/(d + 0.001) on a per-attribute distance, and a start of 1/N for each class
+    first_class_wins_ties: bool
+    unlabelled_rows_are_negatives: bool  # in the ROC and PRC areas
+
+
+TEXTBOOK = Conventions(
+    tie_tolerance=1e-9,
+    ties_before_root=False,
+    running_ranges=False,
+    scale_before_subtracting=False,
+    dates_differ=True,
+    smooth_votes=False,
+    first_class_wins_ties=False,
+    unlabelled_rows_are_negatives=False,
+)
+
+WEKA = Conventions(
+    tie_tolerance=0.0,
+    ties_before_root=True,
+    running_ranges=True,
+    scale_before_subtracting=True,
+    dates_differ=False,
+    smooth_votes=True,
+    first_class_wins_ties=True,
+    unlabelled_rows_are_negatives=True,
+)
+
+
+def conventions(weka: bool) -> Conventions:
+    return WEKA if weka else TEXTBOOK

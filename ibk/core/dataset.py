@@ -1,0 +1,107 @@
+"""Rows to learn from or to predict, and the description of their columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Array, Floats, Ints, Mask, sum_by
+
+Kind = Literal["numeric", "date", "nominal", "ordinal", "text"]
+
+
+class Attribute(NamedTuple):
+    """A column. Labels are stored as their positions in `labels`, and dates as milliseconds since 1970."""
+
+    name: str
+    kind: Kind = "numeric"
+    labels: tuple[str, ...] = ()
+    position: int = 0  # 1-based, among all the columns of the file
+    weight: float = 1.0  # as an ARFF header declares it
+    spelling: str = ""  # how the file writes numbers or dates, which settles doubts in a test file
+    binning: tuple[str, int] | None = None  # method and count, for an input that each model cuts into bins
+    cuts: tuple[float, ...] | None = None  # where numbers were cut to make the labels
+
+    @property
+    def has_labels(self) -> bool:
+        return self.kind not in ("numeric", "date")
+
+
+class Schema(NamedTuple):
+    inputs: tuple[Attribute, ...]
+    target: Attribute
+    id: Attribute | None = None
+    columns: tuple[str, ...] = ()  # every name in the file, used or not
+    missing: tuple[str, ...] = ()  # the user's own marks for a missing value
+    has_header: bool = True
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.target.labels
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.target.has_labels
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Nothing writes to these arrays. A missing value is NaN, in the inputs and in the target."""
+
+    name: str
+    schema: Schema
+    inputs: Floats  # rows × attributes
+    target: Floats
+    weights: Floats
+    numbers: Ints  # 1-based place of each row among the rows of its file
+    ids: Array | None = None
+    groups: Ints | None = None
+
+    @classmethod
+    def of(cls, name: str, schema: Schema, inputs: Floats, target: Floats | None = None) -> "Dataset":
+        """Rows of weight 1, numbered from 1."""
+        size = len(inputs)
+        target = np.full(size, np.nan) if target is None else target
+        return cls(name, schema, inputs, target, np.ones(size), np.arange(1, size + 1))
+
+    @classmethod
+    def join(cls, parts: Sequence["Dataset"]) -> "Dataset":
+        """The rows of all parts, under the last one's schema, whose labels must extend the others'."""
+        columns = zip(*(part._per_row() for part in parts), strict=True)
+        arrays = (None if any(a is None for a in each) else np.concatenate(each) for each in columns)
+        return cls(parts[0].name, parts[-1].schema, *arrays)  # type: ignore[arg-type]
+
+    def _per_row(self) -> tuple[Array | None, ...]:
+        return self.inputs, self.target, self.weights, self.numbers, self.ids, self.groups
+
+    @property
+    def size(self) -> int:
+        return len(self.target)
+
+    @property
+    def has_label(self) -> Mask:
+        return ~np.isnan(self.target)
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's class, or −1 where it has none."""
+        return np.fmax(self.target, -1).astype(np.intp)
+
+    def take(self, rows: Ints | slice) -> "Dataset":
+        arrays = (
+            None if array is None else array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)
+            for array in self._per_row()
+        )
+        return Dataset(self.name, self.schema, *arrays)  # type: ignore[arg-type]
+
+    def labelled(self) -> "Dataset":
+        has_label = self.has_label
+        return self if has_label.all() else self.take(np.flatnonzero(has_label))
+
+    def class_weights(self) -> Floats:
+        return sum_by(self.codes + 1, self.weights, len(self.schema.classes) + 1)[1:]
+
+    def __repr__(self) -> str:
+        inputs, target = len(self.schema.inputs), self.schema.target.name
+        return f"<Dataset {self.name!r}: {self.size} rows, {inputs} inputs, target {target!r}>"

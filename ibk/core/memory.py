@@ -1,0 +1,31 @@
+"""Refusing work that cannot fit in memory, before it starts."""
+
+import contextlib
+
+from ibk.errors import DataError
+
+_ALWAYS_FITS = 64 << 20
+
+
+def available_memory() -> int:
+    import psutil
+
+    available = psutil.virtual_memory().available
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        cap = process.rlimit(psutil.RLIMIT_AS)[0]
+        if cap != psutil.RLIM_INFINITY:
+            available = min(available, cap - process.memory_info().vms)
+    # A container's limit, which psutil does not see. The file is absent, or says "max", when there is none.
+    with contextlib.suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as limit:
+        available = min(available, int(limit.read()))
+    return int(available)
+
+
+def require_memory(size: int, purpose: str) -> None:
+    """Working on `size` bytes takes up to three times as many."""
+    if size > _ALWAYS_FITS and 3 * size > (available := available_memory()):
+        raise DataError(
+            f"{purpose} would take at least {3 * size / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
+            "is free; use fewer rows or columns"
+        )

@@ -1,0 +1,51 @@
+"""The neighbours of a block of queries. Ties give each query a list of its own length."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, Mask, sum_by
+
+
+class Neighbours:
+    """Query i has rows[offsets[i]:offsets[i + 1]], nearest first, and at equal distance in row order."""
+
+    def __init__(self, rows: Ints, distances: Floats, counts: Ints, tie_tolerance: float) -> None:
+        self.rows = rows
+        self.distances = distances
+        self.counts = counts
+        self.offsets = np.zeros(len(counts) + 1, np.intp)
+        np.cumsum(counts, out=self.offsets[1:])
+        self.tie_tolerance = tie_tolerance
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The query that each entry belongs to."""
+        return self.spread(np.arange(len(self)))
+
+    def spread(self, per_query: np.ndarray) -> np.ndarray:
+        """One value for each query, repeated for each of its neighbours."""
+        return np.repeat(per_query, self.counts, axis=0)
+
+    def total(self, per_entry: Floats) -> Floats:
+        """For each query, the sum over its neighbours, added nearest first."""
+        return sum_by(self.owners, per_entry, len(self))
+
+    def kth_distance(self, k: int) -> Floats:
+        return self.distances[self.offsets[:-1] + np.minimum(self.counts, k) - 1]
+
+    def where(self, keep: Mask) -> "Neighbours":
+        counts = np.add.reduceat(keep, self.offsets[:-1], dtype=np.intp)
+        return Neighbours(self.rows[keep], self.distances[keep], counts, self.tie_tolerance)
+
+    def truncate(self, k: int) -> "Neighbours":
+        """The k nearest, and every row tied with the k-th."""
+        return self.where(self.distances <= self.spread(tie_limit(self.kth_distance(k), self.tie_tolerance)))
+
+
+def tie_limit(distance: Floats, tolerance: float) -> Floats:
+    """The largest distance that still ties with this one."""
+    return distance * (1 + tolerance)

@@ -1,0 +1,76 @@
+"""Running blocks of work on threads. NumPy and Numba release the GIL, so threads share data for free."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+_worker = threading.local()
+
+
+class _Abandoned(BaseException):
+    """Unwinds a worker whose result nobody waits for any more."""
+
+
+def jobs() -> int:
+    """How many threads work started here may use. Work inside a worker stays on that worker."""
+    if hasattr(_worker, "stop"):
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _jobs.get() or cores or 1
+
+
+@contextmanager
+def using_jobs(count: int | None) -> Iterator[None]:
+    token = _jobs.set(count or _jobs.get())
+    try:
+        yield
+    finally:
+        _jobs.reset(token)
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _single_threaded_blas() -> AbstractContextManager[Any]:
+    """BLAS threads beneath ours would only compete with them."""
+    return nullcontext() if os.environ.get("OPENBLAS_NUM_THREADS") == "1" else _libraries().limit(limits=1)
+
+
+def stop_if_abandoned() -> None:
+    """Long loops call this, so that an interrupt or an error elsewhere ends every thread promptly."""
+    if hasattr(_worker, "stop") and _worker.stop.is_set():
+        raise _Abandoned
+
+
+def run_each(work: Callable[[T], R], items: Sequence[T], threaded: bool = True) -> list[R]:
+    """[work(item) for item in items], on threads."""
+
+    def step(item: T) -> R:
+        stop_if_abandoned()
+        return work(item)
+
+    if not threaded or len(items) < 2 or hasattr(_worker, "stop"):
+        return [step(item) for item in items]
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(min(jobs(), len(items)), initializer=lambda: setattr(_worker, "stop", stop))
+    with _single_threaded_blas():
+        try:
+            return list(pool.map(step, items))
+        finally:
+            stop.set()
+            pool.shutdown(wait=False)

@@ -1,0 +1,135 @@
+"""A distance fitted to training rows, and queries made ready for it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, Mask, divide, reduce_columns
+from ibk.core.conventions import conventions
+from ibk.core.dataset import Dataset
+from ibk.distance.scale import (
+    DEVIATIONS,
+    Extent,
+    Quantiles,
+    Scale,
+    extents_without_each,
+    running_extents,
+)
+from ibk.options import ModelOptions
+
+_HUGE = np.finfo(float).max / 8
+
+
+class Queries(NamedTuple):
+    values: Floats  # encoded like Metric.rows
+    scale: Callable[[Ints], Scale]  # of the given queries
+    shared_scale: Scale  # one scale close to every query's, for a shortlist to work in
+    own_rows: Ints | None = None  # the training row that each query must not find
+    stages: Ints | None = None  # queries with equal values and stages have equal scales
+
+
+class Metric:
+    """Only the attributes that can affect a distance become its columns."""
+
+    def __init__(self, train: Dataset, options: ModelOptions, weights: Floats) -> None:
+        attributes = train.schema.inputs
+        self.conventions = conventions(options.weka)
+        self.power = options.power
+        self.normalize = options.normalize
+        self.attribute_count = len(attributes)
+
+        counts = [attribute.kind != "date" or self.conventions.dates_differ for attribute in attributes]
+        self.columns = np.flatnonzero((weights > 0) & np.array(counts, bool))
+        self.weights = weights[self.columns]
+        kinds = [attributes[column].kind for column in self.columns]
+        self.nominal = np.array([kind == "nominal" for kind in kinds], bool)
+        self.numeric = np.array([kind in ("numeric", "date") for kind in kinds], bool)
+        self.levels = np.array([len(attributes[column].labels) for column in self.columns], np.intp)
+
+        self._shrink = np.ones(len(self.columns))
+        self._quantiles: dict[int, Quantiles] = {}
+        self.rows = self.encode(train.inputs)
+        self.extent = Extent.of(self.rows)
+        self._shrink[(self.extent.high > _HUGE) | (self.extent.low < -_HUGE)] = 1 / 8  # so ranges stay finite
+        if options.normalize == "rank":
+            numeric = np.flatnonzero(self.numeric).tolist()
+            self._quantiles = {c: Quantiles(self.rows[:, c] * self._shrink[c]) for c in numeric}
+        if options.normalize in ("rank", "zscore") or (self._shrink != 1).any():
+            self.rows = self.encode(train.inputs)
+            self.extent = Extent.of(self.rows, with_deviation=options.normalize == "zscore")
+        self.scale = self.scale_of(self.extent)
+
+    @cached_property
+    def has_missing(self) -> Mask:
+        return missing_columns(self.rows)
+
+    def encode(self, inputs: Floats) -> Floats:
+        values = inputs if len(self.columns) == inputs.shape[1] else inputs.take(self.columns, axis=1)
+        if self._quantiles or (self._shrink != 1).any():
+            values = values * self._shrink
+        for column, quantiles in self._quantiles.items():
+            values[:, column] = quantiles(values[:, column])
+        return values
+
+    def scale_of(self, extent: Extent) -> Scale:
+        empty = extent.low > extent.high
+        if self.normalize == "none":
+            span, constant = self._shrink, empty
+        else:
+            constant = extent.low >= extent.high
+            span = np.ones_like(extent.low) if self.normalize == "rank" else extent.high - extent.low
+            if extent.deviation is not None:
+                span = np.maximum(DEVIATIONS * extent.deviation, np.finfo(float).smallest_subnormal)
+        constant = constant & self.numeric
+        fitted = self.numeric & ~constant
+        # Label codes lie strictly inside −1 … levels, so a missing label is at least 1 from each of them.
+        low = np.where(fitted, extent.low, np.where(self.nominal, -1, 0))
+        high = np.where(
+            fitted, extent.high, np.where(self.nominal, self.levels, np.maximum(self.levels - 1, 1))
+        )
+        span = np.where(fitted, span, np.where(self.nominal, 1, high))
+        # WEKA keeps a column that has no value, since a query may yet bring one.
+        weight = np.where(empty & (not self.conventions.running_ranges), 0, self.weights)
+        return Scale(low, high, span, weight, constant)
+
+    def queries(self, inputs: Floats) -> Queries:
+        values = self.encode(inputs)
+        if not self.conventions.running_ranges or not len(values):
+            return Queries(values, lambda _: self.scale, self.scale)
+        extent, stages = running_extents(self.extent, values)
+        widest = Extent(*(ends[0] for ends in extent(np.array([-1]))[:2]))
+        shared = self.scale_of(widest) if stages[-1] else self.scale
+        return Queries(values, lambda which: self.scale_of(extent(which)), shared, stages=stages)
+
+    def own_queries(self, refit: bool = False) -> Queries:
+        """Each training row as a query that cannot find itself; with `refit`, on the scale of the others."""
+        queries = Queries(self.rows, lambda _: self.scale, self.scale, np.arange(len(self.rows)))
+        if not refit or self.conventions.running_ranges:  # there the query puts its own values back
+            return queries
+        extent = extents_without_each(self.extent, self.rows)
+        return queries._replace(scale=lambda which: self.scale_of(extent(which)))
+
+    def stretch(self, scale: Scale) -> Floats:
+        """What a difference is multiplied by, if weights are applied before the power is."""
+        return scale.weight if self.power == np.inf else scale.weight ** (1 / self.power)
+
+    def least_ratio(self, values: Floats, scale: Scale, shared: Scale) -> Floats | float:
+        """A factor ρ for each query, such that its distances are at least ρ times those on the shared scale."""
+        if scale is shared:
+            return 1.0
+        ratio = divide(self.stretch(scale), self.stretch(shared)) * divide(shared.span, scale.span)
+        # A missing value lies half the range, plus the way to its middle, from a present one.
+        half, shared_half = (scale.high - scale.low) / 2, (shared.high - shared.low) / 2
+        shift = np.abs((scale.low + half) - (shared.low + shared_half))
+        missing = self.has_missing | np.isnan(values)
+        ratio = ratio * np.where(missing, np.fmin(divide(half, shared_half + shift), 1), 1)
+        # A column that is constant for one query alone hides differences, unless there are none.
+        hides = missing | (values != self.extent.low) | (values != self.extent.high)
+        ratio = np.where(scale.constant & ~shared.constant, ~hides, ratio)
+        return np.fmin.reduce(ratio, axis=1, initial=1.0)
+
+
+def missing_columns(values: Floats) -> Mask:
+    return np.isnan(reduce_columns(np.minimum, values, 0.0))

@@ -1,0 +1,123 @@
+"""Putting columns on one scale."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, Mask, divide, reduce_columns, row_blocks
+
+# Four deviations cover most values, so a z-scored number weighs about as much as a nominal mismatch.
+DEVIATIONS = 4
+
+
+class Extent(NamedTuple):
+    """What the training rows show of each column. low > high where it has no value."""
+
+    low: Floats
+    high: Floats
+    deviation: Floats | None = None
+
+    @classmethod
+    def of(cls, rows: Floats, with_deviation: bool = False) -> "Extent":
+        low, high = reduce_columns(np.fmin, rows, np.inf), reduce_columns(np.fmax, rows, -np.inf)
+        return cls(low, high, _Moments(rows, low, high).deviation() if with_deviation else None)
+
+
+class Scale(NamedTuple):
+    """Two values differ by |x − y| / span. A missing value could be anything from low to high.
+
+    Each array has a value for each column, and a row for each query if the queries differ in scale.
+    """
+
+    low: Floats
+    high: Floats
+    span: Floats
+    weight: Floats
+    constant: Mask  # every present value counts as `low`
+
+
+ExtentOfQueries = Callable[[Ints], Extent]
+
+
+class _Moments:
+    """Count, mean and sum of squares, in units of the range so that squares cannot overflow."""
+
+    def __init__(self, rows: Floats, low: Floats, high: Floats) -> None:
+        self.origin = np.where(high >= low, low, 0)
+        self.unit = np.where(high > low, high - low, 1)
+        self.count, total, self.squares = np.zeros((3, rows.shape[1]))
+        for block in row_blocks(rows):
+            self.count += len(rows[block]) - np.isnan(rows[block]).sum(axis=0)
+            total += np.nansum((rows[block] - self.origin) / self.unit, axis=0)
+        self.mean = total / np.maximum(self.count, 1)
+        for block in row_blocks(rows):
+            self.squares += np.nansum(self.centred(rows[block]) ** 2, axis=0)
+
+    def centred(self, values: Floats) -> Floats:
+        return (values - self.origin) / self.unit - self.mean
+
+    def deviation(self) -> Floats:
+        return np.sqrt(self.squares / np.maximum(self.count, 1)) * self.unit
+
+    def deviation_without(self, values: Floats) -> Floats:
+        rest = np.maximum(self.count - 1, 1)
+        squares = np.maximum(self.squares - self.centred(values) ** 2 * self.count / rest, 0)
+        return np.where(np.isnan(values), self.deviation(), np.sqrt(squares / rest) * self.unit)
+
+
+def running_extents(trained: Extent, queries: Floats) -> tuple[ExtentOfQueries, Ints]:
+    """WEKA's ranges: query i sees the training rows and queries 1 … i. Also numbers each distinct range."""
+    outside = np.flatnonzero(((queries < trained.low) | (queries > trained.high)).any(axis=1))
+    low = np.fmin.accumulate(np.vstack([trained.low, queries[outside]]))
+    high = np.fmax.accumulate(np.vstack([trained.high, queries[outside]]))
+    widens = np.concatenate([[True], ((low[1:] < low[:-1]) | (high[1:] > high[:-1])).any(axis=1)])
+    low, high = low[widens], high[widens]
+    stages = np.searchsorted(outside[widens[1:]], np.arange(len(queries)), side="right")
+
+    def extent(which: Ints) -> Extent:
+        stage = stages[which]
+        shared = stage[:1] if (stage == stage[0]).all() else stage
+        return Extent(low[shared], high[shared])
+
+    return extent, stages
+
+
+def extents_without_each(trained: Extent, rows: Floats) -> ExtentOfQueries:
+    """The extent that a model trained without each row would have."""
+    lowest, highest = np.full((2, rows.shape[1]), np.inf), np.full((2, rows.shape[1]), np.inf)
+    for block in row_blocks(rows):  # partition puts NaN last
+        lowest = np.partition(np.vstack([lowest, rows[block]]), 1, axis=0)[:2]
+        highest = np.partition(np.vstack([highest, -rows[block]]), 1, axis=0)[:2]
+    moments = None if trained.deviation is None else _Moments(rows, trained.low, trained.high)
+
+    def extent(which: Ints) -> Extent:
+        values = rows[which]
+        low = np.where(values == trained.low, lowest[1], trained.low)
+        high = np.where(values == trained.high, -highest[1], trained.high)
+        if moments is None:
+            unchanged = (low == trained.low).all() and (high == trained.high).all()
+            return trained if unchanged else Extent(low, high)
+        deviation = moments.deviation_without(values)
+        # Where one row holds most of the variance, subtracting its share loses digits; so start afresh.
+        for query, column in np.argwhere(divide(deviation, trained.deviation) < 0.5):
+            rest = np.delete(rows[:, column], which[query])[:, None]
+            deviation[query, column] = _Moments(
+                rest, low[query, [column]], high[query, [column]]
+            ).deviation()[0]
+        return Extent(low, high, deviation)
+
+    return extent
+
+
+class Quantiles:
+    """A value's place among the training values, from 0 to 1. Equal values share their mean place."""
+
+    def __init__(self, values: Floats) -> None:
+        self._values, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        self._places = (np.cumsum(counts) - (counts + 1) / 2) / max(1, counts.sum() - 1)
+
+    def __call__(self, values: Floats) -> Floats:
+        if not len(self._values):
+            return values
+        return np.where(np.isnan(values), np.nan, np.interp(values, self._values, self._places))

@@ -1,0 +1,71 @@
+"""What ibk tells its user: errors, which stop the work, and notes, which do not."""
+
+import warnings
+from collections.abc import Iterable
+
+
+class IbkError(ValueError):
+    """A problem that the user can fix. Its message is complete without a traceback."""
+
+    exit_status = 1
+
+
+class UsageError(IbkError):
+    """The options are wrong."""
+
+    exit_status = 2
+
+
+class DataError(IbkError):
+    """The data is wrong, or past a limit."""
+
+
+class Note(UserWarning):
+    """A guess or an adjustment that the user should know of."""
+
+
+class Caution(Note):
+    """A reason to doubt a result."""
+
+
+def note(message: str) -> None:
+    warnings.warn(message, Note, stacklevel=2)
+
+
+def caution(message: str) -> None:
+    warnings.warn(message, Caution, stacklevel=2)
+
+
+def error_at(source: str, problem: str, line: int | None = None, column: str | None = None) -> DataError:
+    """An error that leads with its place: file, line and column."""
+    place = [source]
+    if line is not None:
+        place.append(f"line {line}")
+    if column is not None:
+        place.append(f"column {quoted(column)}")
+    return DataError(f"{', '.join(place)}: {problem}")
+
+
+def quoted(text: str, most: int = 40) -> str:
+    """The user's text for a message: short, on one line, with control characters spelled out."""
+    return repr(text if len(text) <= most else text[: most - 1] + "…")
+
+
+def listed(texts: Iterable[str], most: int = 6) -> str:
+    every = list(texts)
+    rest = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(map(quoted, every[:most])) + rest
+
+
+def counted(count: float, noun: str) -> str:
+    plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
+    return f"{count:,.10g} {noun if count == 1 else plural}"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the likely one, or all of them."""
+    import difflib
+
+    names = list(known)
+    close = difflib.get_close_matches(word, names, n=1)
+    return f"did you mean {quoted(close[0])}?" if close else f"choose from {listed(names, 12)}"

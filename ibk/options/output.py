@@ -1,0 +1,32 @@
+"""Options that say what is printed, and how."""
+
+from dataclasses import dataclass
+
+from ibk.options.spec import Options, option
+from ibk.options.values import FLAG, choice, text, whole
+
+
+@dataclass(frozen=True, repr=False)
+class OutputOptions(Options):
+    title = "Output"
+
+    format: str = option("table", choice("table", "json", "csv"), "A report for people, or for programs.")
+    no_header: bool = option(False, FLAG, "Leave the header line out of CSV.")
+    figure: str | None = option(
+        None, text("FIGURE"), "Print one bare figure, such as accuracy or rmse.", "--print"
+    )
+    predictions: str | None = option(
+        None, text("FILE|-"), "Write each row's prediction as CSV. With - it replaces the report."
+    )
+    costs: str | None = option(
+        None, text("FILE"), "A cost matrix in WEKA's format, to total the cost of errors."
+    )
+    quiet: bool = option(False, FLAG, "Print no notes, warnings or progress.", "-q")
+    jobs: int | None = option(None, whole(1), "How many threads to use. By default, one for each core.")
+
+    def check(self, given: set[str]) -> None:
+        self.only_with(given, "figure", self.format == "table", "without --format")
+        self.only_with(given, "figure", self.predictions != "-", "without --predictions -")
+        self.only_with(
+            given, "format", self.predictions != "-" or self.format == "csv", "without --predictions -"
+        )

@@ -1,0 +1,39 @@
+"""Options that say which rows train and which are tested."""
+
+from dataclasses import dataclass
+
+from ibk.options.spec import Options, option
+from ibk.options.values import FLAG, number, text, whole
+
+
+@dataclass(frozen=True, repr=False)
+class _Seeded(Options):
+    title = "Evaluation"
+
+    seed: int = option(1, whole(-(2**63)), "Seed of the shuffle. The same seed draws the same rows as WEKA.")
+
+
+@dataclass(frozen=True, repr=False)
+class FoldOptions(_Seeded):
+    folds: int = option(10, whole(2), "How many folds.")
+    repeats: int = option(1, whole(1), "Repeat with the seeds that follow, and pool the results.")
+    loo: bool = option(False, FLAG, "Leave one out: a fold for each row, or for each group.")
+    group: str | None = option(None, text("COL"), "Keep rows that share this column's value in one fold.")
+
+    def check(self, given: set[str]) -> None:
+        self.only_with(given, "folds", not self.loo, "without --loo")
+        self.only_with(given, "repeats", not self.loo, "without --loo, which has no chance in it")
+
+
+@dataclass(frozen=True, repr=False)
+class HoldoutOptions(_Seeded):
+    test: str | None = option(None, text("FILE"), "Train on DATA and classify the rows of this file.")
+    split: float | None = option(
+        None,
+        number("PCT", "a percentage between 0 and 100", lambda share: 0 < share < 100),
+        "Train on this percentage of the rows and classify the rest.",
+    )
+
+    def check(self, given: set[str]) -> None:
+        self.only_with(given, "split", self.test is None, "without --test")
+        self.only_with(given, "seed", self.test is None, "without --test, which has no chance in it")

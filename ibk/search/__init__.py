@@ -1,0 +1,22 @@
+"""Exact nearest neighbours: shortlist, then measure.
+
+The distance is defined once, in `ibk.distance`, and it alone decides who is a neighbour. Measuring every
+pair with it is slow, so a large job first asks a back end for a shortlist: a few rows for each query, in
+order of a proven lower bound on their distance, with the promise that no row off the list has a smaller
+bound than the last row on it.
+
+The engine measures listed rows until the next bound exceeds the k-th exact distance. If the list runs out
+first, as it does among many ties, it asks for a longer one, and in the end it measures every row. A back
+end can therefore round, hash or project as it likes. A loose bound costs time, and never changes an answer.
+
+    engine      the loop above, a block of queries at a time, so memory never grows as rows × rows
+    choice      which back end suits the shape of a job
+    positions   rows as centred float32 coordinates, which all back ends start from
+    product     Euclidean distance, or any sum over labels, as one matrix product
+    scan        any metric, as a compiled loop over every row
+    tree        a k-d tree, for few columns
+"""
+
+from ibk.search.engine import Search
+
+__all__ = ["Search"]

@@ -1,0 +1,205 @@
+"""The exact search: measure a shortlist, check that it was long enough, and hand on the neighbours."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, Mask, slices
+from ibk.core.neighbours import Neighbours, tie_limit
+from ibk.core.parallel import jobs, run_each, stop_if_abandoned
+from ibk.core.progress import task
+from ibk.distance.exact import Ruler
+from ibk.distance.metric import Metric, Queries, missing_columns
+from ibk.distance.scale import Scale
+from ibk.search.choice import exhaustive_cost, plans
+from ibk.search.positions import Positions, Shortlist
+
+BLOCK_PAIRS = 1 << 18  # pairs of query and row that a thread holds at a time
+_WORTH_THREADS = 4e6  # nanoseconds
+
+
+class Found(NamedTuple):
+    """The neighbours of some of the queries."""
+
+    which: Ints
+    neighbours: Neighbours
+    ruler: Ruler
+    places: Ints  # of those queries in the ruler's block
+
+
+class _Index(NamedTuple):
+    shortlist: Shortlist
+    scale: Scale
+    missing: Mask
+    query_cost: float
+
+
+class Search:
+    def __init__(self, metric: Metric) -> None:
+        self.metric = metric
+        self._index: _Index | None = None
+        self._unaided_queries = 0
+
+    def __getstate__(self) -> dict[str, object]:
+        """An index is a cache, and holds compiled code."""
+        return {**self.__dict__, "_index": None}
+
+    def run(
+        self, queries: Queries, k: int, consume: Callable[[Found], None], which: Ints | None = None
+    ) -> None:
+        """Hands every query's neighbours to `consume` once, in blocks, from any thread and in any order."""
+        which = np.arange(len(queries.values)) if which is None else which
+        k = min(k, len(self.metric.rows) - (queries.own_rows is not None))
+        index = self._index_for(queries, k, len(which))
+        job = _Job(self.metric, queries, k, consume, index.shortlist if index else None)
+        cost = len(which) * (index.query_cost if index else exhaustive_cost(self.metric))
+        share = -(-len(which) // (2 * jobs() - 1)) if cost > _WORTH_THREADS else len(which)
+        block = job.block(job.count)
+        with task("Finding neighbours", len(which)) as progress:
+
+            def work(part: slice) -> None:
+                job.settle(which[part])
+                progress.done += part.stop - part.start
+
+            run_each(work, list(slices(len(which), min(8 * block, share))), cost > _WORTH_THREADS)
+
+    def neighbours(self, queries: Queries, k: int) -> Neighbours:
+        """All the neighbours at once, in query order."""
+        found: list[tuple[Ints, Neighbours]] = []
+        self.run(queries, k, lambda part: found.append((part.which, part.neighbours)))
+        owners = np.concatenate([block.spread(which) for which, block in found])
+        order = np.argsort(owners, kind="stable")
+        rows = np.concatenate([block.rows for _, block in found])[order]
+        distances = np.concatenate([block.distances for _, block in found])[order]
+        return Neighbours(rows, distances, np.bincount(owners), self.metric.conventions.tie_tolerance)
+
+    def _index_for(self, queries: Queries, k: int, size: int) -> _Index | None:
+        metric, index = self.metric, self._index
+        if not metric.rows.size or not _is_short(_first_count(k), metric):
+            return None
+        missing = metric.has_missing | missing_columns(queries.values)
+        if index and index.scale is queries.shared_scale and not (missing & ~index.missing).any():
+            return index
+        # A stream of small requests earns an index once it has cost as much as building one.
+        self._unaided_queries += size
+        size = self._unaided_queries
+        plan = min(plans(metric, missing, k), key=lambda plan: plan.build_cost + size * plan.query_cost)
+        if plan.build_cost + size * plan.query_cost >= size * exhaustive_cost(metric):
+            return None
+        positions = Positions(metric, queries.shared_scale, missing)
+        if not positions.usable:
+            return None
+        self._unaided_queries = 0
+        self._index = index = _Index(plan.build(positions), queries.shared_scale, missing, plan.query_cost)
+        return index
+
+
+def _first_count(k: int) -> int:
+    return k + 2 + k // 8
+
+
+def _is_short(count: int, metric: Metric) -> bool:
+    """Whether a list of this length saves anything over measuring every row."""
+    return 8 * count <= len(metric.rows)
+
+
+class _Job:
+    def __init__(
+        self,
+        metric: Metric,
+        queries: Queries,
+        k: int,
+        consume: Callable[[Found], None],
+        shortlist: Shortlist | None,
+    ) -> None:
+        self._metric, self._queries, self._k, self._consume = metric, queries, k, consume
+        self._shortlist = shortlist
+        self._needed = k + (queries.own_rows is not None)  # a query may find itself
+        self.count = _first_count(self._needed)
+
+    def block(self, count: int) -> int:
+        if self._shortlist and _is_short(count, self._metric):
+            return max(1, min(self._shortlist.block, BLOCK_PAIRS // count))
+        return max(1, BLOCK_PAIRS // max(self._metric.rows.shape))
+
+    def settle(self, which: Ints) -> None:
+        least = 0
+        while len(which):
+            left, count = [], least
+            while len(which):
+                stop_if_abandoned()
+                count = max(least, self.count)
+                block, which = which[: self.block(count)], which[self.block(count) :]
+                left.append(self._attempt(block, count))
+                if not least and len(left[-1]) > 8 + len(block) / 4:
+                    self.count = 2 * count  # ties or loose bounds are common here, so start longer
+            which, least = np.concatenate(left), 4 * count
+
+    def _attempt(self, which: Ints, count: int) -> Ints:
+        """Returns the queries whose shortlist was too short."""
+        ruler = Ruler(self._metric, self._queries, which)
+        own = None if self._queries.own_rows is None else self._queries.own_rows[which, None]
+        if self._shortlist and _is_short(count, self._metric):
+            rows, keys, settled = self._measure_shortlist(
+                ruler, own, *self._shortlist.nearest(ruler.values, count)
+            )
+        else:
+            rows, keys = self._measure_all(ruler, own)
+            settled = np.ones(len(which), bool)
+        places = np.flatnonzero(settled)
+        if len(places) < len(which):
+            rows, keys, own = rows[places], keys[places], None if own is None else own[places]
+        if len(places):
+            self._consume(Found(which[places], self._nearest_first(ruler, rows, keys, own), ruler, places))
+        return which[~settled]
+
+    def _limit(self, keys: Floats) -> Floats:
+        kth = np.partition(keys, self._k - 1, axis=1)[:, self._k - 1 : self._k]
+        return tie_limit(kth, self._metric.conventions.tie_tolerance)
+
+    def _measure_all(self, ruler: Ruler, own: Ints | None) -> tuple[Ints, Floats]:
+        keys = ruler.all_keys()
+        if own is not None:
+            np.put_along_axis(keys, own, np.inf, axis=1)
+        if 2 * self._k < keys.shape[1]:
+            width = (keys <= self._limit(keys)).sum(axis=1).max()
+            rows = np.argpartition(keys, width - 1, axis=1)[:, :width]
+            return rows, np.take_along_axis(keys, rows, axis=1)
+        return np.broadcast_to(np.arange(keys.shape[1]), keys.shape), keys
+
+    def _measure_shortlist(
+        self, ruler: Ruler, own: Ints | None, rows: Ints, bounds: Floats
+    ) -> tuple[Ints, Floats, Mask]:
+        """Measures in growing stages, skipping rows whose bound is already past the k-th distance."""
+        ratio = self._metric.least_ratio(ruler.values, ruler.scale, self._queries.shared_scale)
+        bounds *= np.reshape(ratio, (-1, 1))
+        keys, reach = np.full(rows.shape, np.inf), np.full((len(rows), 1), np.inf)
+        start, stop = 0, self._needed
+        while start < rows.shape[1]:
+            wanted = bounds[:, start:stop] <= reach
+            if own is not None:
+                wanted &= rows[:, start:stop] != own
+            owners, places = np.nonzero(wanted)
+            if not len(owners):
+                break
+            pairs = owners * rows.shape[1] + places + start
+            keys.reshape(-1)[pairs] = ruler.keys(owners, rows.take(pairs))
+            reach = ruler.reach(self._limit(keys[:, :stop]))
+            start, stop = stop, 4 * stop + 4
+        return rows[:, :start], keys[:, :start], bounds[:, -1] > reach[:, 0]
+
+    def _nearest_first(self, ruler: Ruler, rows: Ints, keys: Floats, own: Ints | None) -> Neighbours:
+        order = np.argsort(keys, axis=1) + np.arange(0, keys.size, keys.shape[1])[:, None]
+        rows, keys = rows.take(order), keys.take(order)
+        # Equal keys go in row order, so that no trace remains of how the rows were listed.
+        changes = keys[:, 1:] != keys[:, :-1]
+        if not changes.all():
+            rows[:, 1:] += np.cumsum(changes, axis=1) << 32
+            rows.sort(axis=1)
+            rows &= (1 << 32) - 1
+        tolerance = self._metric.conventions.tie_tolerance
+        keep = keys <= tie_limit(keys[:, self._k - 1 : self._k], tolerance)
+        if own is not None:
+            keep &= rows != own
+        return Neighbours(rows[keep], ruler.distances(keys[keep]), keep.sum(axis=1), tolerance)

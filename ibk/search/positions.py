@@ -1,0 +1,66 @@
+"""Rows as float32 coordinates, in which weights and spans are already applied."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, Mask
+from ibk.distance.metric import Metric
+from ibk.distance.scale import Scale
+
+ROUNDING = 2.0**-24  # the relative error of one float32 operation
+_FARTHEST = 2.0**14  # training rows lie within ±1, so pulling a query in to here only shortens distances
+_UNDERFLOW = 1e-17  # what rounding among subnormal squares can add to a distance
+
+
+class Shortlist(Protocol):
+    block: int  # how many queries it likes at a time
+
+    def nearest(self, values: Floats, count: int) -> tuple[Ints, Floats]:
+        """Queries × count: rows, and ascending lower bounds. The last bound also holds for all other rows."""
+
+
+class Positions:
+    def __init__(self, metric: Metric, scale: Scale, missing: Mask) -> None:
+        """`missing` marks the columns in which a training row or a query lacks a value."""
+        self.rows = metric.rows
+        self.power = metric.power
+        self.nominal = metric.nominal
+        self.levels = metric.levels
+        self.missing = missing
+
+        # Small coordinates round least, so centre on a typical value rather than on the middle of the range.
+        sample = np.sort(metric.rows[:: max(1, len(metric.rows) // 63)], axis=0)
+        typical = sample[(~np.isnan(sample)).sum(axis=0) // 2, np.arange(sample.shape[1])]
+        self._centre = np.where(
+            scale.constant | metric.nominal, 0, np.fmin(np.fmax(typical, scale.low), scale.high)
+        )
+        stretch = metric.stretch(scale)
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            reach = np.maximum(scale.high - self._centre, self._centre - scale.low) / scale.span
+            self.unit = float(np.max(np.where(metric.nominal, 1, reach) * stretch, initial=0)) or 1.0
+            self.mismatch = stretch / self.unit
+            factor = self.mismatch / scale.span
+            self.low, self.high = (scale.low - self._centre) * factor, (scale.high - self._centre) * factor
+        self._factor = np.where(scale.constant, 0, factor)
+        self.usable = bool(np.isfinite(factor).all() and 1e-200 < self.unit < 1e200)
+
+    def of(self, values: Floats, columns: Ints | slice = slice(None)) -> Floats:
+        """Coordinates of the given columns. Missing values stay NaN."""
+        chosen = values[:, columns] if isinstance(columns, slice) else values.take(columns, axis=1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            placed = chosen - self._centre[columns]
+            placed *= self._factor[columns]
+            return placed.astype(np.float32)
+
+    def of_queries(self, values: Floats, columns: Ints | slice = slice(None)) -> Floats:
+        return np.clip(self.of(values, columns), -_FARTHEST, _FARTHEST)
+
+    def bounds(self, computed: Floats, query_sizes: Floats | None = None) -> Floats:
+        """Lower bounds on true distances, from distances computed between rounded coordinates.
+
+        Rounding moves a point by at most ROUNDING times its size, and a row is no larger than the query plus
+        their distance. The arithmetic adds a relative error of ROUNDING for each term.
+        """
+        slack = _UNDERFLOW if query_sizes is None else _UNDERFLOW + 4 * ROUNDING * query_sizes[:, None]
+        return (computed.astype(float) * (1 - (len(self.nominal) + 16) * ROUNDING) - slack) * self.unit

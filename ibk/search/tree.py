@@ -1,0 +1,68 @@
+"""A k-d tree over complete numeric rows with few columns.
+
+The tree is Euclidean. Other metrics use it too, since in m columns ‖x‖ₚ ≥ ‖x‖₂ · min(1, m^(1/p − 1/2)).
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from pykdtree.kdtree import KDTree
+from threadpoolctl import ThreadpoolController
+
+from ibk.core.arrays import Floats, Ints, row_blocks
+from ibk.core.parallel import run_each
+from ibk.search.positions import Positions
+
+
+@cache
+def _openmp() -> Any:
+    return ThreadpoolController().select(user_api="openmp")
+
+
+class Tree:
+    def __init__(self, positions: Positions) -> None:
+        self._positions = positions
+        columns = positions.rows.shape[1]
+        self._ratio = min(1.0, columns ** (1 / positions.power - 1 / 2))
+        self._bits = min(8, 24 // columns)
+        self._grid = (2**self._bits - 1) / np.maximum(positions.high - positions.low, 1e-30)
+        cells, bits = np.arange(2**self._bits), np.arange(self._bits)[:, None]
+        self._spread = (((cells >> bits) & 1) << (bits * columns)).sum(axis=0)
+
+        points, keys = np.empty(positions.rows.shape, np.float32), np.empty(len(positions.rows), np.intp)
+
+        def place(block: slice) -> None:
+            points[block] = positions.of(positions.rows[block])
+            keys[block] = self._curve_keys(points[block], block.start)
+
+        run_each(place, list(row_blocks(points)))
+        self._order = _sorted_places(keys)
+        self._tree = KDTree(points.take(self._order, axis=0))
+        self.block = 8192
+
+    def _curve_keys(self, points: Floats, start: int) -> Ints:
+        """Place on a Z-order curve, above the row number. Rows close in space then lie close in memory."""
+        keys = np.arange(start, start + len(points))
+        for column, (low, grid) in enumerate(zip(self._positions.low, self._grid, strict=True)):
+            cells = np.clip((points[:, column] - low) * grid, 0, 2**self._bits - 1).astype(np.intp)
+            keys |= (self._spread << (32 + column)).take(cells)
+        return keys
+
+    def nearest(self, values: Floats, count: int) -> tuple[Ints, Floats]:
+        points = self._positions.of_queries(values)
+        order = _sorted_places(self._curve_keys(points, 0))
+        with _openmp().limit(limits=1):  # blocks of queries already run on threads
+            found, places = self._tree.query(points.take(order, axis=0), k=count)
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        rows = self._order.take(places.take(back, axis=0))
+        # The tree prunes on running float32 sums, whose error grows with its depth.
+        distances = found.take(back, axis=0) * (self._ratio * (1 - 1e-4))
+        return rows, self._positions.bounds(distances, np.abs(points) @ np.ones(points.shape[1], np.float32))
+
+
+def _sorted_places(keys: Ints) -> Ints:
+    keys.sort()
+    keys &= (1 << 32) - 1
+    return keys
