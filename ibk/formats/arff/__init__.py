@@ -1,0 +1,1 @@
+"""ARFF, as WEKA 3.9.7 reads it."""

@@ -1,0 +1,57 @@
+"""An ARFF file as sheets, one for each block of its text."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.errors import error_at
+from ibk.formats.arff.header import Header
+from ibk.formats.arff.rows import RowReader
+from ibk.formats.arff.values import Converter
+from ibk.formats.sheet import Column, Sheet, Texts
+from ibk.formats.source import Source
+
+
+def is_arff(source: Source) -> bool:
+    named = source.name.lower().removesuffix(".gz").endswith(".arff")
+    return named or bool(
+        re.match(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", source.head(1 << 20), re.IGNORECASE)
+    )
+
+
+def read_arff(source: Source) -> Iterator[Sheet]:
+    header, reader = Header(source), None
+    for block in source.blocks():
+        start, line = 0, block.line
+        while not header.complete and start < len(block.text):
+            end = block.text.index("\n", start)
+            header.take(block.text[start:end], line)
+            start, line = end + 1, line + 1
+        if header.complete:
+            if reader is None:
+                converters = [Converter(attribute) for attribute in header.attributes]
+                reader = RowReader(source, converters)
+            rows = reader.read(block.text[start:], line)
+            columns = list(map(_column, converters, rows.columns))
+            yield Sheet(source.name, columns, len(rows.lines), rows.lines, rows.weights)
+    if not header.complete:
+        raise error_at(source.name, "the file ends before its @data line, so it is probably cut short")
+
+
+def _column(converter: Converter, values: Floats) -> Column:
+    attribute = converter.attribute
+    if not attribute.has_labels:
+        return Column(attribute.name, values, declared=attribute)
+    # A sparse row can imply the first label of an attribute that has none.
+    codes = np.fmax(values, -1).astype(np.int32) if converter.codes else np.full(len(values), -1)
+    if attribute.kind == "nominal":
+        return Column(attribute.name, texts=lambda: Texts(attribute.labels, codes), declared=attribute)
+
+    def own_strings() -> Texts:
+        used, places = np.unique(codes, return_inverse=True)
+        strings = list(converter.codes)
+        return Texts([strings[code] for code in used.tolist() if code >= 0], places - (codes < 0).any())
+
+    return Column(attribute.name, texts=own_strings, declared=attribute)

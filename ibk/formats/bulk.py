@@ -1,0 +1,68 @@
+"""The fast way through a large block of regular rows, by pyarrow. Anything irregular is left to the reader."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ibk.core.arrays import Array, Floats
+from ibk.core.parallel import jobs
+from ibk.formats.sheet import Texts
+
+WORTH_LOADING = 1_500_000  # characters
+
+
+def split_block(
+    text: str, numeric: Sequence[bool], delimiter: str, quote: str | None, missing: Sequence[str]
+) -> list[Floats | Texts] | None:
+    """A row for each line, with finite numbers where `numeric` says so; or None."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    if not delimiter.isascii():
+        return None
+    names = [str(index) for index in range(len(numeric))]
+    text_type = pa.dictionary(pa.int32(), pa.string())
+    try:
+        table = csv.read_csv(
+            pa.py_buffer(text.encode()),
+            csv.ReadOptions(
+                column_names=names, use_threads=jobs() > 1, block_size=len(text) // 4 + (1 << 16)
+            ),
+            csv.ParseOptions(delimiter=delimiter, quote_char=quote or False, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types={
+                    name: pa.float64() if is_number else text_type
+                    for name, is_number in zip(names, numeric, strict=True)
+                },
+                null_values=missing,
+            ),
+        )
+    except (pa.ArrowInvalid, UnicodeEncodeError):
+        return None
+    columns: list[Floats | Texts] = []
+    for chunked, is_number in zip(table.columns, numeric, strict=True):
+        if is_number:
+            values = np.concatenate([_numbers(chunk) for chunk in chunked.chunks])
+            if np.count_nonzero(np.isfinite(values)) + chunked.null_count < len(values):
+                return None
+            columns.append(values)
+        else:
+            parts = [
+                Texts(chunk.dictionary.to_pylist(), _view(chunk.indices, np.int32).copy())
+                for chunk in chunked.chunks
+            ]
+            columns.append(Texts.join(parts))
+    return columns
+
+
+def _view(chunk: Any, dtype: type) -> Array:
+    """pyarrow's own to_numpy would import pandas."""
+    return np.frombuffer(chunk.buffers()[1], dtype, len(chunk))
+
+
+def _numbers(chunk: Any) -> Floats:
+    if not chunk.null_count:
+        return _view(chunk, np.float64)
+    present = np.unpackbits(np.frombuffer(chunk.buffers()[0], np.uint8), count=len(chunk), bitorder="little")
+    return np.where(present, _view(chunk, np.float64), np.nan)

@@ -1,0 +1,29 @@
+"""Typed values back into text."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.core.dataset import Attribute
+from ibk.formats.sheet import number_text
+
+
+def cell_texts(
+    attribute: Attribute,
+    values: Floats,
+    missing: str = "",
+    escape: Callable[[str], str] = str,
+    date_unit: str = "auto",
+) -> list[str]:
+    """Numbers keep every digit, dates are ISO 8601, and labels pass through `escape`."""
+    distinct, places = np.unique(values, return_inverse=True)
+    present = distinct[~np.isnan(distinct)]
+    if attribute.has_labels:
+        texts = [escape(attribute.labels[code]) for code in present.astype(np.intp).tolist()]
+    elif attribute.kind == "date":
+        moments = present.round().astype(np.int64).astype("datetime64[ms]")
+        texts = np.datetime_as_string(moments, date_unit).tolist()  # type: ignore[call-overload]
+    else:
+        texts = list(map(number_text, present.tolist()))
+    return np.array([*texts, missing], object)[places].tolist()

@@ -1,0 +1,65 @@
+"""Dates as people write them. A date without a zone is taken as UTC."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = {
+    name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)
+}
+
+
+def milliseconds(moment: datetime) -> float:
+    return (moment - datetime(1970, 1, 1, tzinfo=UTC)) / timedelta(milliseconds=1)
+
+
+def full_year(digits: str) -> int:
+    """Two digits fall in the century that started 80 years ago."""
+    earliest = datetime.now(UTC).year - 80
+    return earliest + (int(digits) - earliest) % 100 if len(digits) == 2 else int(digits)
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    return re.compile(
+        r"(?:[A-Za-z]{3,9}, )?(?:(?P<y>\d{4})(?:[-/.]|年)(?P<m>\d\d?)(?:[-/.]|月)(?P<d>\d\d?)日?"
+        r"|(?P<first>\d\d?)(?:[-/]|\. ?(?=\d\d\.|\d\. ?\d{4}))(?P<second>\d\d?)(?:[-/]|\. ?)(?P<year>\d{4}|\d\d)"
+        r"|(?:(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- /](?P<month>[A-Za-z]{3,9})\.?,?[- /]"
+        r"|(?P<month2>[A-Za-z]{3,9})\.? (?P<day2>\d\d?)(?:st|nd|rd|th)?,? )(?P<year2>\d{4}|\d\d))"
+        r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?\s?(?P<half>[AaPp][Mm])?"
+        r" ?(?:Z|UTC|GMT)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?"
+    )
+
+
+def looks_like_date(cell: str) -> bool:
+    return bool(date_readings(cell))
+
+
+def date_readings(cell: str) -> dict[str, float]:
+    """Milliseconds since 1970 under each order, dmy or mdy, that gives a real date."""
+    match = _pattern().fullmatch(cell.strip()) if len(cell) > 5 and re.search(r"\d\d", cell) else None
+    if not match:
+        return {}
+    year = full_year(match["y"] or match["year"] or match["year2"])
+    if match["first"]:
+        first, second = int(match["first"]), int(match["second"])
+        orders = {"dmy": (second, first), "mdy": (first, second)}
+    else:
+        month = int(match["m"]) if match["m"] else MONTHS.get((match["month"] or match["month2"]).lower(), 0)
+        orders = dict.fromkeys(["dmy", "mdy"], (month, int(match["d"] or match["day"] or match["day2"])))
+    hour = int(match["hour"] or 0)
+    if match["half"]:
+        hour = hour % 12 + 12 * (match["half"].lower() == "pm")
+    zone = match["zone"] or "+0"
+    offset = int(zone[0] + "1") * (60 * int(zone[1:]) + int(match["zone_minutes"] or 0))
+    extra = 1000 * float((match["seconds"] or "0").replace(",", ".")) - 60_000 * offset
+    found = {}
+    for order, (month, day) in orders.items():
+        try:
+            found[order] = (
+                milliseconds(datetime(year, month, day, hour, int(match["minute"] or 0), tzinfo=UTC)) + extra
+            )
+        except ValueError:
+            continue
+    return found

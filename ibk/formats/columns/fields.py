@@ -1,0 +1,113 @@
+"""Typing an input or the target: as the options ask, or else as it looks."""
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.core.binning import bin_codes, binned_attribute, find_cuts
+from ibk.errors import UsageError, listed, note, quoted
+from ibk.formats.columns.labels import clean_label
+from ibk.formats.columns.requests import Requests
+from ibk.formats.columns.typer import Typed, Typer
+from ibk.formats.limits import MOST_CLASSES
+from ibk.formats.sheet import Column, Sheet
+from ibk.options import DataOptions
+
+
+class FieldReader:
+    def __init__(self, sheet: Sheet, options: DataOptions, requests: Requests, typer: Typer) -> None:
+        self._sheet, self._options, self._requests, self.typer = sheet, options, requests, typer
+        self.weights = np.ones(sheet.size) if sheet.weights is None else sheet.weights
+        self._has_classes = True
+
+    def input(self, index: int, column: Column) -> Typed:
+        if index in self._requests.ordinal:
+            return self._ordinal(column, self._requests.ordinal[index])
+        if index in self._requests.nominal:
+            return self.typer.labels(column)
+        attribute, values = self.typer.infer(column)
+        if index in self._requests.discretize:
+            if attribute.has_labels:
+                note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
+            elif self._options.binning == "mdl" and not self._has_classes:
+                raise UsageError(
+                    "--binning mdl needs classes, and the target is numeric; use width or frequency"
+                )
+            else:
+                attribute = attribute._replace(binning=(self._options.binning, self._options.bins))
+        return Typed(attribute, values)
+
+    def target(self, column: Column) -> Typed:
+        index, options = self._requests.target, self._options
+        if index in self._requests.discretize:
+            typed = self._cut_target(column)
+        elif index in self._requests.ordinal:
+            typed = self.input(index, column)
+        elif options.task == "regress":
+            typed = (
+                self.typer.infer(column)
+                if column.declared and not column.declared.has_labels
+                else self.typer.values(column)
+            )
+        elif options.task == "classify" or index in self._requests.nominal:
+            typed = self.typer.labels(column)
+        else:
+            typed = self._inferred_target(column)
+        attribute = typed.attribute
+        if len(attribute.labels) > MOST_CLASSES:
+            problem = f"{len(attribute.labels):,} classes are past ibk's limit of {MOST_CLASSES:,}; is --class right?"
+            raise self._sheet.error(problem, column)
+        self._has_classes = attribute.has_labels
+        return Typed(attribute._replace(kind="nominal"), typed.values) if attribute.kind == "text" else typed
+
+    def _inferred_target(self, column: Column) -> Typed:
+        typed = self.typer.infer(column, is_target=True)
+        present = typed.values[~np.isnan(typed.values)]
+        if typed.attribute.kind != "numeric" or column.declared or not len(present) or not are_whole(present):
+            return typed
+        distinct = 1 + np.count_nonzero(np.diff(np.sort(present)))
+        if distinct <= 10 or distinct <= min(20, len(present) / 5):
+            note(
+                f"the whole numbers in {quoted(column.name)} are taken as classes (--task regress overrides)"
+            )
+            return self.typer.labels(column, numeric=True)
+        note(
+            f"{quoted(column.name)} has {distinct:,} different whole numbers, "
+            "so this is regression (--task classify overrides)"
+        )
+        return typed
+
+    def _cut_target(self, column: Column) -> Typed:
+        """Once, on the whole file, since the bins define the task."""
+        attribute, values = self.typer.infer(column)
+        if attribute.has_labels:
+            note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
+            return Typed(attribute, values)
+        if self._options.binning == "mdl":
+            raise UsageError(
+                "--binning mdl cuts by the class, so it cannot cut the target; use width or frequency"
+            )
+        attribute = binned_attribute(
+            attribute, find_cuts(self._options.binning, self._options.bins, values, self.weights)
+        )
+        return Typed(attribute, bin_codes(attribute, values))
+
+    def _ordinal(self, column: Column, given: tuple[str, ...]) -> Typed:
+        attribute, values = self.typer.labels(column)
+        ordinal = attribute._replace(kind="ordinal", labels=tuple(map(clean_label, given)))
+        return Typed(ordinal, ordinal_codes(self._sheet, column, Typed(attribute, values), ordinal.labels))
+
+
+def ordinal_codes(sheet: Sheet, column: Column, typed: Typed, levels: tuple[str, ...]) -> Floats:
+    ranks = {level: rank for rank, level in enumerate(levels)}
+    recoded = typed.recoded([ranks.get(label, -1) for label in typed.attribute.labels])
+    if (recoded < 0).any():
+        row = int(np.argmax(recoded < 0))
+        label = typed.attribute.labels[int(typed.values[row])]
+        raise sheet.error(
+            f"{quoted(label)} has no place in the order {listed(levels)}; add it to --ordinal", column, row
+        )
+    return recoded
+
+
+def are_whole(values: Floats) -> bool:
+    return not (values != np.round(values))[~np.isnan(values)].any()

@@ -1,0 +1,36 @@
+"""Text as labels."""
+
+import re
+import unicodedata
+
+# What a spreadsheet would run as a formula, or an already defused form of it.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_HARMLESS = re.compile(r"[+-]|[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+
+
+def defuse(text: str) -> str:
+    """A leading apostrophe makes a spreadsheet show text that it would otherwise run."""
+    return "'" + text if _FORMULA.match(text.lstrip(" ")) and not _HARMLESS.fullmatch(text) else text
+
+
+def clean_label(cell: str) -> str:
+    label = cell.strip()
+    if not label.isascii():
+        label = unicodedata.normalize(
+            "NFC", label.strip("\ufeff\u200b\u200e\u200f").replace("\xa0", " ").strip()
+        )
+    return label[1:].strip() if label[:1] == "'" and _FORMULA.match(label[1:].lstrip(" ")) else label
+
+
+def natural_key(label: str) -> tuple[object, ...]:
+    """Orders numbers by value, and c2 before c10."""
+    if _HARMLESS.fullmatch(label) and label not in "+-":
+        return 0, float(label), label
+    parts = re.split(r"([0-9]{1,18})", label.casefold())
+    return 1, [int(part) if index % 2 else part for index, part in enumerate(parts)], label
+
+
+def look_alike_key(label: str) -> str:
+    """Equal for labels that differ only in case or punctuation. Signs, as in A+, C#, <5 and 1.5, still count."""
+    folded = unicodedata.normalize("NFKC", label).casefold()
+    return re.sub(r"[\s_'’!;:]|(?<=[^\W\d])-(?=\w)|[.,](?!\d)", "", folded) or label

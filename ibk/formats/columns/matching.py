@@ -1,0 +1,105 @@
+"""Reading a test file's columns as the training file's: matched by name, and with the same types."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.core.binning import bin_codes
+from ibk.core.columns import name_key
+from ibk.core.dataset import Attribute, Dataset, Schema
+from ibk.errors import counted, error_at, listed, note, quoted
+from ibk.formats.columns.fields import ordinal_codes
+from ibk.formats.columns.labels import look_alike_key
+from ibk.formats.columns.notation import DATES, NUMBERS
+from ibk.formats.columns.numbers import is_missing_mark, readings
+from ibk.formats.columns.roles import named_columns
+from ibk.formats.columns.typer import Typed, Typer
+from ibk.formats.sheet import Column, Sheet
+from ibk.formats.table import row_names, stack_columns
+from ibk.options import DataOptions
+
+
+def conform(sheet: Sheet, schema: Schema, options: DataOptions, first_row: int = 1) -> Dataset:
+    """Labels that training lacks are added after its own, so that the codes of the two agree."""
+    found = _match(sheet, schema)
+    typer = Typer(sheet, options, (*schema.missing, *options.missing))
+    inputs = [_read(sheet, typer, found[attribute.name], attribute) for attribute in schema.inputs]
+    target, actual = schema.target, np.full(sheet.size, np.nan)
+    if target.name in found:
+        target, actual = _read(sheet, typer, found[target.name], target)
+    ids = row_names(*typer.labels(found[schema.id.name])) if schema.id and schema.id.name in found else None
+    return Dataset(
+        sheet.name,
+        schema._replace(inputs=tuple(attribute for attribute, _ in inputs), target=target),
+        stack_columns([values for _, values in inputs], sheet.size),
+        actual,
+        np.ones(sheet.size) if sheet.weights is None else sheet.weights,
+        np.arange(first_row, first_row + sheet.size),
+        ids,
+    )
+
+
+def _match(sheet: Sheet, schema: Schema) -> dict[str, Column]:
+    """The test column for each training name that has one."""
+    inputs = [attribute.name for attribute in schema.inputs]
+    layouts = [list(schema.columns), [name for name in schema.columns if name != schema.target.name], inputs]
+    as_written = sheet.columns
+    columns, _ = named_columns(sheet)
+    if sheet.has_header:
+        exact = {column.name: column for column in columns}
+        loose = {_loose(column.name): column for column in columns if column.name not in schema.columns}
+        found = {
+            name: column for name in schema.columns if (column := exact.get(name) or loose.get(_loose(name)))
+        }
+        absent = [name for name in inputs if name not in found]
+        if not absent:
+            return found
+        if schema.has_header:
+            lack = f"it lacks {counted(len(absent), 'training column')}, {listed(absent)}"
+            raise error_at(sheet.name, f"{lack}; its columns are {listed(exact)}")
+    # An empty column keeps its place here, unless it is only a trailing delimiter.
+    for candidates in (as_written, columns):
+        for names in layouts:
+            if len(names) == len(candidates):
+                return dict(zip(names, candidates, strict=True))
+    problem = f"it has {counted(len(columns), 'column')}, and training has {len(schema.columns)}"
+    raise error_at(sheet.name, problem + "; give both files a header, so that columns can be matched by name")
+
+
+def _loose(name: str) -> str:
+    return name_key(name.removeprefix("# ").replace("_", " ").replace("-", " "))
+
+
+def _read(sheet: Sheet, typer: Typer, column: Column, trained: Attribute) -> tuple[Attribute, Floats]:
+    if not trained.has_labels:
+        return trained, typer.values(column, DATES if trained.kind == "date" else NUMBERS, trained).values
+    if trained.cuts is not None and not set(column.texts.cells) & set(trained.labels):
+        return trained, bin_codes(trained, typer.infer(column).values)
+    numeric = all(map(readings, trained.labels[:30])) and not any(map(is_missing_mark, trained.labels))
+    typed = typer.labels(column, numeric, known=trained.labels)
+    if trained.kind == "ordinal":
+        return trained, ordinal_codes(sheet, column, typed, trained.labels)
+    return _match_labels(typed, trained, f"{sheet.name}, column {quoted(column.name)}")
+
+
+def _match_labels(typed: Typed, trained: Attribute, place: str) -> tuple[Attribute, Floats]:
+    codes = {label: code for code, label in enumerate(trained.labels)}
+    used = [
+        typed.attribute.labels[code] for code in np.unique(typed.values[~np.isnan(typed.values)]).astype(int)
+    ]
+    new = [label for label in used if label not in codes]
+    if new:
+        alike = defaultdict(list)
+        for label in trained.labels:
+            alike[look_alike_key(label)].append(label)
+        twins = {label: found[0] for label in new if len(found := alike[look_alike_key(label)]) == 1}
+        if twins:
+            note(f"{place}: {listed(twins)} taken as training's {listed(twins.values())}")
+        codes |= {label: codes[twin] for label, twin in twins.items()}
+        new = [label for label in new if label not in twins]
+    if new:
+        note(f"{place}: training has no {listed(new)}, so nothing matches there")
+        codes |= {label: code for code, label in enumerate(new, len(trained.labels))}
+    values = typed.recoded([codes.get(label, -1) for label in typed.attribute.labels])
+    return trained._replace(labels=(*trained.labels, *new)), values

@@ -1,0 +1,93 @@
+"""Numbers as people write them: 1.5, 1,5, 1 234,50, 12%, $4.99, (3.20)."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+
+MISSING_MARKS = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", "NaT"]
+MISSING_MARKS += ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
+_MISSING = frozenset(mark.casefold() for mark in MISSING_MARKS)
+_EXACT_MISSING = frozenset(MISSING_MARKS)
+_NOT_PLAIN = re.compile(r"[^0-9.eE+\- ]")
+CURRENCY = "[$€£¥₹₩₽₺₪]|R\\$"
+
+
+class Spelled(NamedTuple):
+    readings: dict[str, float]  # by decimal mark; 1,234 has two
+    unit: str = ""  # a currency, or a word after the number
+
+
+def is_missing_mark(cell: str) -> bool:
+    return cell.strip().casefold() in _MISSING
+
+
+def is_infinity(cell: str) -> bool:
+    return cell.strip().lstrip("+-−").casefold() in ("inf", "infinity", "∞")
+
+
+def plain_numbers(cells: Sequence[str]) -> Floats | None:
+    """The usual column, where every cell is written as a program would write it."""
+    if cells and cells[0] not in _EXACT_MISSING and _NOT_PLAIN.search(cells[0]):
+        return None
+    present = (
+        cells if _EXACT_MISSING.isdisjoint(cells) else [cell for cell in cells if cell not in _EXACT_MISSING]
+    )
+    if _NOT_PLAIN.search("".join(present)):
+        return None
+    try:
+        if present is cells:
+            return np.fromiter(map(float, cells), float, len(cells))
+        return np.array([np.nan if cell in _EXACT_MISSING else float(cell) for cell in cells])
+    except ValueError:
+        return None
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]]]:
+    outer = re.compile(
+        rf"(?P<open>\()?(?P<sign>[-+−–])? ?(?P<before>{CURRENCY})? ?(?P<inner_sign>[-−])?"
+        r"(?P<digits>[.,]?\d(?:[\d.,' ’]*[\d.,])?)(?P<exponent>[eE][-+−]?\d+)?"
+        rf"(?: ?(?P<after>%|{CURRENCY})| (?P<word>[^\W\d_]{{1,4}}|°[CF]))?(?P<last_sign>-)?(?(open)\))"
+    )
+
+    def digits(decimal: str, other: str) -> re.Pattern[str]:
+        groups = rf"[1-9]\d{{0,2}}(?P<gap>[{other}' ’])(?:\d{{3}}(?P=gap))*\d{{3}}"
+        indian = rf"[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"
+        return re.compile(rf"(?P<whole>\d*|{groups}|{indian})(?:[{decimal}](?P<fraction>\d*))?")
+
+    return outer, {"point": digits(".", ","), "comma": digits(",", ".")}
+
+
+def spelled(cell: str) -> Spelled | None:
+    outer, by_mark = _patterns()
+    text = cell.strip()
+    if not text.isascii():
+        text = re.sub("[\xa0\u202f\u2009]", " ", text).translate(str.maketrans("٫٬．，％", ".,.,%"))
+    match = outer.fullmatch(text.removeprefix("'"))
+    if not match:
+        return None
+    negative = match["open"] or match["inner_sign"] or match["last_sign"] or (match["sign"] or "+") != "+"
+    exponent = int((match["exponent"] or "e0")[1:8].replace("−", "-")) - 2 * (match["after"] == "%")
+    found = {}
+    for mark, pattern in by_mark.items():
+        if parts := pattern.fullmatch(match["digits"]):
+            whole = re.sub(r"\D", "", parts["whole"])
+            found[mark] = float(f"{'-' if negative else ''}{whole or 0}.{parts['fraction'] or 0}e{exponent}")
+    unit = match["before"] or match["word"] or (match["after"] or "").strip("%")
+    return Spelled(found, unit) if found else None
+
+
+def readings(cell: str) -> dict[str, float]:
+    """The cell's value under each decimal mark that fits it."""
+    if not _NOT_PLAIN.search(cell) and not re.search(r"\.\d{3}\b", cell):
+        try:
+            return dict.fromkeys(["point"] if "." in cell else ["point", "comma"], float(cell))
+        except ValueError:
+            pass
+    found = spelled(cell) if re.search(r"\d", cell) else None
+    return found.readings if found else {}

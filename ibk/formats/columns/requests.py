@@ -1,0 +1,71 @@
+"""What the data options ask of each column."""
+
+from typing import NamedTuple
+
+from ibk.core.columns import find_column, find_columns, name_key
+from ibk.errors import UsageError, error_at, note, quoted
+from ibk.options import DataOptions
+
+_TARGET_NAMES = ("class", "target", "label")
+
+
+class Requests(NamedTuple):
+    """The data options, with their columns found."""
+
+    target: int
+    inputs: list[int]
+    id: int | None
+    group: int | None
+    nominal: set[int]
+    ordinal: dict[int, tuple[str, ...]]
+    discretize: set[int]
+
+
+def find_requests(
+    source: str, names: list[str], options: DataOptions, group: str | None, has_target: bool
+) -> Requests:
+    ignored = set(find_columns(options.ignore, names, "--ignore"))
+    used = find_columns(options.use, names, "--use")
+    id_column = None if options.id is None else find_column(options.id, names, "--id")
+    group_column = None if group is None else find_column(group, names, "--group")
+    free = [
+        index
+        for index in range(len(names))
+        if index not in ignored and index not in (id_column, group_column)
+    ]
+    if not has_target:
+        target = -1
+    elif options.target is not None:
+        target = find_column(options.target, names, "--class")
+        if target not in free:
+            raise UsageError(f"--class: {quoted(names[target])} is also given to --ignore, --id or --group")
+    else:
+        named = [index for index in free if name_key(names[index]) in _TARGET_NAMES]
+        target = named[0] if len(named) == 1 else free[-1] if free else -1
+        if free and target != len(names) - 1:
+            note(f"the target is column {quoted(names[target])} (--class overrides)")
+    if id_column in used:
+        raise UsageError(f"--id: {quoted(names[id_column])} is also given to --use")
+    inputs = [index for index in (used or free) if index != target]
+    if not inputs and len(names) > 1:
+        raise UsageError("the options leave no column to use as an input")
+    if not inputs:
+        raise error_at(source, "there is only one column, and a target needs inputs; is --delimiter needed?")
+    requests = Requests(
+        target,
+        inputs,
+        id_column,
+        group_column,
+        set(find_columns(options.nominal, names, "--nominal")),
+        {find_column(name, names, "--ordinal"): levels for name, levels in options.ordinal},
+        set(find_columns(options.discretize, names, "--discretize")),
+    )
+    for index in (requests.nominal | set(requests.ordinal)) & requests.discretize | requests.nominal & set(
+        requests.ordinal
+    ):
+        raise UsageError(
+            f"{quoted(names[index])} is given to more than one of --nominal, --ordinal and --discretize"
+        )
+    if options.task == "regress" and target in requests.nominal | requests.discretize | set(requests.ordinal):
+        raise UsageError("--task regress contradicts turning the target into labels")
+    return requests

@@ -1,0 +1,117 @@
+"""What each column of a training file is for: input, target, ID, group or nothing."""
+
+import re
+
+import numpy as np
+
+from ibk.core.columns import name_key
+from ibk.core.dataset import Attribute
+from ibk.errors import listed, note, quoted
+from ibk.formats.columns.fields import FieldReader, are_whole
+from ibk.formats.columns.requests import find_requests
+from ibk.formats.columns.typer import Typed, Typer
+from ibk.formats.sheet import Column, Sheet
+from ibk.formats.table import Field, Table
+from ibk.options import DataOptions
+
+_ID_WORDS = (
+    r"(?:.*[ _.-])?(?:id|uid|uuid|key|idx|index)|id[ _.-].*|#|n[or]\.?|unnamed: ?\d+"
+    r"|(?:row|record|case|serial|sample)[ _.-]?(?:n[or]\.?|num|number|names?|id)?"
+)
+_LEAST_ROWS_FOR_TEXT_ID = 20
+
+
+def named_columns(sheet: Sheet) -> tuple[list[Column], set[str]]:
+    """Drops columns with neither name nor value, and makes names distinct. Also gives the blank ones' new names."""
+    columns = [column for column in sheet.columns if column.name or column.declared or not _is_blank(column)]
+    seen, were_blank = set(), set()
+    for position, column in enumerate(columns, 1):
+        name = written = column.name or f"column{position}"
+        if name in seen:
+            name = f"{written} ({position})"
+            note(f"{sheet.name}: two columns are named {quoted(written)}, so the later one is {quoted(name)}")
+        if not column.name and sheet.has_header:
+            were_blank.add(name)
+        seen.add(name)
+        column.name = name
+    return columns, were_blank
+
+
+def _is_blank(column: Column) -> bool:
+    no_numbers = column.numbers is None or np.isnan(column.numbers).all()
+    return bool(no_numbers) and not "".join(column.texts.cells).strip()
+
+
+def tabulate(
+    sheet: Sheet,
+    options: DataOptions,
+    group: str | None = None,
+    file_order: bool = False,
+    has_target: bool = True,
+) -> Table:
+    """Types only the columns that are used, so that a fault in an ignored one does no harm."""
+    columns, were_blank = named_columns(sheet)
+    requests = find_requests(sheet.name, [column.name for column in columns], options, group, has_target)
+    reader = FieldReader(sheet, options, requests, Typer(sheet, options, options.missing, file_order))
+    fields = [Field(Attribute(column.name, "text"), None, "ignored") for column in columns]
+    if has_target:
+        fields[requests.target] = Field(*reader.target(columns[requests.target]), "target")
+    id_column = requests.id
+    identifiers: list[int] = []
+    for index in requests.inputs:
+        column = columns[index]
+        typed = reader.input(index, column)
+        asked_for = (
+            options.use
+            or index in requests.nominal
+            or index in requests.ordinal
+            or index in requests.discretize
+        )
+        if (
+            not asked_for
+            and len(requests.inputs) > len(identifiers) + 1
+            and _identifies_rows(typed, column.name in were_blank)
+        ):
+            identifiers.append(index)
+            id_column = index if id_column is None else id_column
+        else:
+            kind = "nominal" if typed.attribute.kind == "text" else typed.attribute.kind
+            fields[index] = Field(typed.attribute._replace(kind=kind), typed.values, "input")
+    if identifiers:
+        subject = "column {} only identifies" if len(identifiers) == 1 else "columns {} only identify"
+        note(
+            f"{subject.format(listed(columns[i].name for i in identifiers))} rows: "
+            "kept out of the distance (--use overrides)"
+        )
+    for index in identifiers + ([] if requests.id is None else [requests.id]):
+        attribute, values = reader.typer.labels(columns[index])
+        fields[index] = Field(
+            attribute._replace(kind="text"), values, "id" if index == id_column else "ignored"
+        )
+    groups = None
+    if requests.group is not None:
+        attribute, groups = reader.typer.labels(columns[requests.group])
+        if fields[requests.group].role == "ignored":
+            fields[requests.group] = Field(attribute, groups, "group")
+    fields = [
+        field._replace(attribute=field.attribute._replace(position=i)) for i, field in enumerate(fields, 1)
+    ]
+    return Table(sheet.name, fields, reader.weights, groups, options.missing, sheet.has_header)
+
+
+def _identifies_rows(typed: Typed, was_blank: bool) -> bool:
+    attribute, values = typed
+    if attribute.kind == "text":
+        return True
+    if attribute.kind == "numeric":
+        named = (
+            was_blank
+            or re.fullmatch(_ID_WORDS, name_key(attribute.name))
+            or re.search("[a-z]I[Dd]$", attribute.name)
+        )
+        if not named or not are_whole(values):
+            return False
+    elif attribute.kind != "nominal" or len(attribute.labels) < (2 if was_blank else _LEAST_ROWS_FOR_TEXT_ID):
+        return False
+    present = np.sort(values[~np.isnan(values)])
+    return 2 * len(present) > len(values) and bool((present[1:] != present[:-1]).all())

@@ -1,0 +1,171 @@
+"""Reading one column as numbers, dates or labels, and deciding which it is."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.core.dataset import Attribute
+from ibk.errors import note, quoted
+from ibk.formats.cells import cell_texts
+from ibk.formats.columns.labels import clean_label, natural_key
+from ibk.formats.columns.notation import DATES, NUMBERS, Notation, Readings, Styles
+from ibk.formats.columns.numbers import CURRENCY, is_infinity, is_missing_mark, readings, spelled
+from ibk.formats.sheet import Column, Sheet, Texts
+from ibk.options import DataOptions
+
+_INFINITE = "is infinite, and has no distance; replace it by a number or ?"
+_NEARLY_ALL = 0.9
+_GLANCE = 200  # distinct cells that tell whether a column could be numbers or dates
+
+
+class Typed(NamedTuple):
+    attribute: Attribute
+    values: Floats
+
+    def recoded(self, codes: list[int]) -> Floats:
+        """With each label's code replaced."""
+        return np.array([*codes, np.nan])[np.fmax(self.values, -1).astype(np.intp)]
+
+
+class Typer:
+    def __init__(
+        self, sheet: Sheet, options: DataOptions, missing: Sequence[str], file_order: bool = False
+    ) -> None:
+        """With `file_order`, labels are listed as they first appear, which is WEKA's way."""
+        self._sheet = sheet
+        self._styles = Styles(sheet, options, self._is_missing)
+        self._missing = {clean_label(mark) for mark in missing}
+        self._missing_numbers = [
+            value for mark in self._missing for value in list(readings(mark).values())[:1]
+        ]
+        self._file_order = file_order
+
+    def infer(self, column: Column, is_target: bool = False) -> Typed:
+        declared = column.declared
+        if declared and declared.has_labels:
+            return self.labels(column)
+        if declared or column.numbers is not None:
+            return self.values(column, DATES if declared and declared.kind == "date" else NUMBERS)
+        present = [index for index, cell in enumerate(column.texts.cells) if not self._is_missing(cell)]
+        for notation in (NUMBERS, DATES):
+            if self._is_meant_as(column, notation, present, is_target):
+                return self.values(column, notation)
+        return self.labels(column)
+
+    def _is_meant_as(self, column: Column, notation: Notation, present: list[int], is_target: bool) -> bool:
+        """True also where a stray word will make reading it so an error."""
+        cells, counts = column.texts.cells, column.texts.counts()
+        if present and not any(
+            notation.read(cells[index]) for index in present[:: 1 + len(present) // _GLANCE]
+        ):
+            return False
+        units = self._units(column) if notation is NUMBERS else []
+        if len(units) > 1 and not any(re.match(CURRENCY, unit) for unit in units):
+            return False  # such as 3 days and 2 weeks
+        words = [index for index in present if not notation.read(cells[index])]
+        values, rows, word_rows = len(present) - len(words), counts[present].sum(), counts[words].sum()
+        if not words or any(is_infinity(cells[index]) for index in words):
+            return True
+        could_be_classes = is_target and values <= 20 and all(counts[words] > 1)  # such as 1, 2, 3 and U
+        stray = (
+            rows - word_rows >= _NEARLY_ALL * rows
+            or word_rows == 1 < values
+            or values >= max(10, 4 * len(words))
+        )
+        if stray and not could_be_classes:
+            return True
+        if 2 * word_rows < rows:
+            word = quoted(cells[words[0]].strip())
+            note(
+                f"column {quoted(column.name)} is read as labels because of {word} (--missing {word} overrides)"
+            )
+        return False
+
+    def labels(self, column: Column, numeric: bool = False, known: Sequence[str] = ()) -> Typed:
+        """Among numbers, NA is missing and 1.0 is the label 1, unless they are `known` labels."""
+        declared = column.declared
+        if declared and declared.kind == "date" and column.numbers is not None:
+            texts = Texts.of(cell_texts(declared, column.numbers))
+        else:
+            texts = column.texts
+        cleaned: Sequence[str]
+        if declared and declared.has_labels:
+            cleaned, gaps = texts.cells, self._missing
+        else:
+            cleaned, gaps = [clean_label(cell) for cell in texts.cells], {"", "?", *self._missing}
+            if numeric or column.numbers is not None:
+                as_known = {_whole_label(label): label for label in known} | {label: label for label in known}
+                cleaned = [
+                    as_known.get(cell)
+                    or ("" if self._is_missing(cell) else as_known.get(whole := _whole_label(cell), whole))
+                    for cell in cleaned
+                ]
+        labels = list(dict.fromkeys(label for label in cleaned if label not in gaps))
+        if not (declared and declared.has_labels) and not self._file_order:
+            labels.sort(key=natural_key)
+        codes = {label: code for code, label in enumerate(labels)}
+        attribute = declared if declared and declared.has_labels else Attribute(column.name, "nominal")
+        values = texts.spread([codes.get(label, np.nan) for label in cleaned])
+        return Typed(attribute._replace(name=column.name, labels=tuple(labels)), values)
+
+    def values(self, column: Column, notation: Notation = NUMBERS, trained: Attribute | None = None) -> Typed:
+        """Every cell must be a number, or a date. `trained` is the same column in the training file."""
+        declared = column.declared if column.declared and not column.declared.has_labels else None
+        holds = DATES if declared and declared.kind == "date" else NUMBERS
+        hint, style = trained.spelling if trained else "", None
+        if (
+            column.numbers is not None
+            and notation is holds
+            and not self._styles.may_be_thousands(column, hint)
+        ):
+            values = column.numbers
+        elif holds is DATES:
+            raise self._sheet.error("it holds dates, where numbers are needed", column)
+        else:
+            found = self._readings(column, notation, may_be_labels=trained is None)
+            style = self._styles.settle(column, notation, found, hint)
+            cells = range(len(column.texts.cells))
+            values = column.texts.spread(
+                [found[i][style or notation.styles[0]] if i in found else np.nan for i in cells]
+            )
+        if self._missing_numbers and notation is NUMBERS:
+            values = np.where(np.isin(values, self._missing_numbers), np.nan, values)
+        if np.isinf(values).any():
+            raise self._sheet.error(f"the value {_INFINITE}", column, int(np.argmax(np.isinf(values))))
+        attribute = declared or Attribute("", notation.kind, spelling=style or "")
+        return Typed(attribute._replace(name=column.name), values)
+
+    def _is_missing(self, cell: str) -> bool:
+        return is_missing_mark(cell) or (bool(self._missing) and clean_label(cell) in self._missing)
+
+    def _units(self, column: Column) -> list[str]:
+        cells = (c for c in column.texts.cells if re.search(r"[^\d.,%eE+\- ]", c) and not self._is_missing(c))
+        return sorted({found.unit for cell in cells if (found := spelled(cell)) and found.unit})
+
+    def _readings(self, column: Column, notation: Notation, may_be_labels: bool) -> dict[int, Readings]:
+        cells, name = column.texts.cells, quoted(column.name)
+        used = np.flatnonzero(column.texts.counts()).tolist()
+        found = {index: notation.read(cells[index]) for index in used if not self._is_missing(cells[index])}
+        if (index := next((index for index in found if not found[index]), None)) is not None:
+            remedy = f"correct it, or give --missing {quoted(cells[index].strip())} if it marks a gap"
+            remedy += f", or --nominal {name} if the column holds labels" * may_be_labels
+            problem = _INFINITE if is_infinity(cells[index]) else f"is not a {notation.noun}; {remedy}"
+            raise self._sheet.cell_error(column, index, problem)
+        units = self._units(column) if notation is NUMBERS else []
+        if len(units) > 1:
+            index = next(index for index in found if units[1] in cells[index])
+            raise self._sheet.cell_error(
+                column, index, f"is in another unit than {units[0]}; convert them to one"
+            )
+        if units and not re.match(CURRENCY, units[0]):
+            note(f"column {name} is read as numbers in {quoted(units[0])} (--nominal overrides)")
+        return found
+
+
+def _whole_label(cell: str) -> str:
+    """1.0 and +1 become 1, but 007 stays as it is."""
+    match = re.fullmatch(r"\+?(-?\d+)(?:\.0*|,00?)?", cell)
+    return match[1] if match else cell

@@ -1,0 +1,68 @@
+"""Which characters separate and quote the cells."""
+
+import re
+from typing import NamedTuple
+
+_DELIMITERS = ",;\t|"
+_SAMPLE_LINES = 60
+_SAMPLE_CHARACTERS = 20_000
+
+
+class Dialect(NamedTuple):
+    delimiter: str = ","
+    quote: str = '"'
+    escape: str | None = None
+
+
+def declared_delimiter(text: str) -> str | None:
+    """Excel's first line, `sep=;`."""
+    match = re.match(r'"?sep=([^\n"])"?[,;\t]*\n', text, re.IGNORECASE)
+    return match[1] if match else None
+
+
+def find_dialect(text: str, delimiter: str | None) -> Dialect:
+    lines = [line for line in text[:_SAMPLE_CHARACTERS].split("\n")[:-1][:_SAMPLE_LINES] if line.strip()]
+    lines = lines or [text[:_SAMPLE_CHARACTERS]]
+    sample = "\n".join(lines) + "\n"
+    # A delimiter is on nearly every line of the table, and the lower half is past any title.
+    body = lines[len(lines) // 3 :]
+
+    def common(characters: str) -> list[str]:
+        return [mark for mark in characters if 2 * sum(mark in line.strip(" ") for line in body) > len(body)]
+
+    candidates = (
+        [delimiter] if delimiter else common(_DELIMITERS) or [m for m in _DELIMITERS if m in lines[0]]
+    )
+    if not candidates and _is_spaced(body):
+        candidates = [" "]
+    if not candidates:
+        return Dialect()
+    if (
+        not delimiter
+        and "," not in lines[0]
+        and all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in lines[1:])
+    ):
+        return Dialect(";")  # one named column of numbers with decimal commas
+
+    edge = f"[\n{re.escape(''.join(candidates))}]"
+    single_quotes = re.search(rf"{edge} *'[^\n]*' *{edge}", "\n" + sample) and not re.search(
+        f'{edge} *"', "\n" + sample
+    )
+    escapes = re.search(rf"""\\["'](?!{edge})""", sample)
+    if len(candidates) == 1 and not single_quotes and not escapes:
+        return Dialect(candidates[0])  # nothing to decide, and the sniffer is slow to load
+
+    from clevercsv import Detector
+
+    found = Detector().detect(sample, delimiters=candidates)
+    if found is None or found.delimiter not in candidates:
+        return Dialect(max(candidates, key=lambda mark: (sum(mark in line for line in lines), mark != ",")))
+    quote = "'" if single_quotes and found.quotechar == "'" else '"'
+    return Dialect(found.delimiter, quote, "\\" if escapes and found.escapechar == "\\" else None)
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Columns lined up with spaces, rather than one column of phrases."""
+    rows = [re.sub('"[^"]*"', "quoted", line).split() for line in lines]
+    numbers = any(re.fullmatch(r"[-+.\d]+", word) for word in rows[-1])
+    return len({len(row) for row in rows}) == 1 and len(rows[0]) > (1 if numbers else 2)

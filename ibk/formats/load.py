@@ -1,0 +1,72 @@
+"""From a path to a Table or a Dataset, whatever the format."""
+
+import os
+from collections.abc import Iterator
+
+from ibk.core.dataset import Dataset, Schema
+from ibk.core.memory import require_memory
+from ibk.errors import error_at
+from ibk.formats.arff.reader import is_arff, read_arff
+from ibk.formats.columns.cautions import review
+from ibk.formats.columns.roles import tabulate
+from ibk.formats.sheet import Sheet
+from ibk.formats.source import Source
+from ibk.formats.table import Table
+from ibk.options import DataOptions
+
+Path = str | os.PathLike[str]
+
+
+def file_format(source: Source) -> str:
+    if source.starts_with(b"PAR1"):
+        return "parquet"
+    if source.starts_with(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return "xlsx"
+    if not source.head(1 << 16).strip():
+        raise error_at(source.name, "it is empty")
+    return "arff" if is_arff(source) else "csv"
+
+
+def sheets(source: Source, options: DataOptions, training: Schema | None = None) -> Iterator[Sheet]:
+    """The file's rows, a bounded number at a time where the format allows."""
+    kind = file_format(source)
+    if kind == "arff":
+        yield from read_arff(source)
+    elif kind == "csv":
+        from ibk.formats.delimited.reader import read_delimited
+
+        yield from read_delimited(source, options, training)
+    else:
+        from ibk.formats.frames import read_excel, read_parquet
+
+        yield read_parquet(source) if kind == "parquet" else read_excel(source, options, training)
+
+
+def whole_sheet(source: Source, options: DataOptions, training: Schema | None = None) -> Sheet:
+    parts, cells = [], 0
+    for part in sheets(source, options, training):
+        parts.append(part)
+        cells += part.size * len(part.columns)
+        # Two of the three copies are still to come.
+        require_memory(8 * cells * 2 // 3, source.name)
+    if not cells:
+        raise error_at(source.name, "there are column names but no rows")
+    return Sheet.join(parts)
+
+
+def read_table(path: Path, options: DataOptions, group: str | None = None, file_order: bool = False) -> Table:
+    with Source(path, options.encoding) as source:
+        return tabulate(whole_sheet(source, options), options, group, file_order)
+
+
+def read_training(path: Path, options: DataOptions, group: str | None = None, weka: bool = False) -> Dataset:
+    data = read_table(path, options, group, file_order=weka).dataset()
+    review(data)
+    return data
+
+
+def read_test(path: Path, schema: Schema, options: DataOptions) -> Dataset:
+    from ibk.formats.columns.matching import conform
+
+    with Source(path, options.encoding) as source:
+        return conform(whole_sheet(source, options, schema), schema, options)

@@ -1,0 +1,129 @@
+"""Columns as a reader found them, before they have types."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.core.dataset import Attribute
+from ibk.errors import DataError, error_at, quoted
+
+
+class Texts(NamedTuple):
+    """Rules are applied once to each distinct cell, not to each row."""
+
+    cells: Sequence[str]
+    codes: Ints  # for each row; −1 where the file itself says that the value is missing
+
+    @classmethod
+    def of(cls, cells: Sequence[str]) -> "Texts":
+        seen: dict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(seen.__getitem__, cells), np.int32, len(cells))
+        return cls(list(seen), codes)
+
+    @classmethod
+    def of_numbers(cls, values: Floats) -> "Texts":
+        distinct, codes = np.unique(values, return_inverse=True)
+        return cls([number_text(value) for value in distinct.tolist()], np.where(np.isnan(values), -1, codes))
+
+    @classmethod
+    def join(cls, parts: Sequence["Texts"]) -> "Texts":
+        if len(parts) == 1:
+            return parts[0]
+        merged = cls.of([cell for part in parts for cell in part.cells])
+        recodings = np.split(merged.codes, np.cumsum([len(part.cells) for part in parts]))
+        return cls(
+            merged.cells,
+            np.concatenate([np.append(r, -1)[p.codes] for r, p in zip(recodings, parts, strict=False)]),
+        )
+
+    def spread(self, per_cell: Sequence[float] | Floats) -> Floats:
+        return np.append(np.asarray(per_cell, float), np.nan).take(self.codes)
+
+    def counts(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.cells) + 1)[1:]
+
+    def first_row(self, cell: int) -> int:
+        return int(np.argmax(self.codes == cell))
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as this number."""
+    return "" if value != value else repr(value + 0.0).removesuffix(".0")
+
+
+class Column:
+    def __init__(
+        self,
+        name: str,
+        numbers: Floats | None = None,
+        texts: Callable[[], Texts] | None = None,
+        declared: Attribute | None = None,
+    ) -> None:
+        """`numbers` are given if every cell is a plain number or missing, and `texts` if the cells were text."""
+        self.name = name
+        self.numbers = numbers
+        self.was_text = texts is not None
+        self.declared = declared
+        self._texts = texts
+
+    @cached_property
+    def texts(self) -> Texts:
+        if self._texts is not None:
+            return self._texts()
+        assert self.numbers is not None
+        return Texts.of_numbers(self.numbers)
+
+    @classmethod
+    def join(cls, parts: Sequence["Column"]) -> "Column":
+        numbers = [part.numbers for part in parts if part.numbers is not None]
+        readers = [part._texts for part in parts if part._texts is not None]
+        return cls(
+            parts[0].name,
+            np.concatenate(numbers) if len(numbers) == len(parts) else None,
+            (lambda: Texts.join([read() for read in readers])) if readers else None,
+            parts[0].declared,
+        )
+
+
+class Sheet(NamedTuple):
+    name: str
+    columns: list[Column]
+    size: int
+    lines: Ints | None = None  # where each row starts in the file
+    weights: Floats | None = None
+    has_header: bool = True
+    delimiter: str | None = None  # hints at the decimal mark
+
+    @classmethod
+    def join(cls, parts: Sequence["Sheet"]) -> "Sheet":
+        """Empties the parts as it goes, so that the rows are never in memory twice."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = [Column.join([part.columns.pop() for part in parts]) for _ in range(len(parts[0].columns))]
+        lines, weights = (
+            None if arrays[0] is None else np.concatenate(arrays)
+            for arrays in zip(*((part.lines, part.weights) for part in parts), strict=True)
+        )
+        return parts[0]._replace(
+            columns=columns[::-1], size=sum(p.size for p in parts), lines=lines, weights=weights
+        )
+
+    def cell_error(self, column: Column, cell: int, problem: str) -> DataError:
+        """About the first row that holds one of the column's distinct cells."""
+        texts = column.texts
+        return self.error(f"{quoted(texts.cells[cell].strip())} {problem}", column, texts.first_row(cell))
+
+    def error(self, problem: str, column: Column, row: int | None = None) -> DataError:
+        if row is not None and self.lines is None:
+            return error_at(f"{self.name}, row {row + 1}", problem, column=column.name)
+        return error_at(
+            self.name,
+            problem,
+            None if self.lines is None or row is None else int(self.lines[row]),
+            column.name,
+        )

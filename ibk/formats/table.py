@@ -1,0 +1,69 @@
+"""Every column of a file, with its type and role."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import CACHE_CELLS, Array, Floats, slices
+from ibk.core.dataset import Attribute, Dataset, Schema
+from ibk.core.parallel import run_each
+
+
+class Field(NamedTuple):
+    attribute: Attribute
+    values: Floats | None  # None if the column was never typed
+    role: str  # input, target, id, group or ignored
+
+
+class Table(NamedTuple):
+    name: str
+    fields: list[Field]
+    weights: Floats
+    groups: Floats | None = None
+    missing: tuple[str, ...] = ()
+    has_header: bool = True
+
+    def _with_role(self, role: str) -> list[tuple[Attribute, Floats]]:
+        return [(f.attribute, f.values) for f in self.fields if f.role == role and f.values is not None]
+
+    def dataset(self) -> Dataset:
+        size = len(self.weights)
+        inputs, ids = self._with_role("input"), self._with_role("id")
+        target, actual = (self._with_role("target") or [(Attribute(""), np.full(size, np.nan))])[0]
+        names = tuple(field.attribute.name for field in self.fields)
+        id_attribute = ids[0][0]._replace(labels=()) if ids else None
+        schema = Schema(
+            tuple(a for a, _ in inputs), target, id_attribute, names, self.missing, self.has_header
+        )
+        groups = None
+        if self.groups is not None:  # a row without a group is a group of its own
+            groups = np.unique(
+                np.where(np.isnan(self.groups), -1 - np.arange(size), self.groups), return_inverse=True
+            )[1]
+        matrix = stack_columns([values for _, values in inputs], size)
+        return Dataset(
+            self.name,
+            schema,
+            matrix,
+            actual,
+            self.weights,
+            np.arange(1, size + 1),
+            row_names(*ids[0]) if ids else None,
+            groups,
+        )
+
+
+def row_names(attribute: Attribute, values: Floats) -> Array:
+    return np.array([*attribute.labels, ""], object)[np.fmax(values, -1).astype(np.intp)]
+
+
+def stack_columns(columns: Sequence[Floats], size: int) -> Floats:
+    matrix = np.empty((size, len(columns)))
+
+    def fill(block: slice) -> None:
+        matrix[block] = np.array([column[block] for column in columns]).T
+
+    run_each(fill, list(slices(size, max(512, CACHE_CELLS // len(columns)))), threaded=matrix.size > 1 << 21)
+    matrix.flags.writeable = False
+    return matrix
