@@ -1,0 +1,1 @@
+"""The command line. Each command parses its options, calls the library and emits the result."""

@@ -1,0 +1,87 @@
+"""What most commands share: the DATA argument, and emitting a result."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO, cast
+
+import click
+
+from ibk.cli.messages import be_quiet, before_output
+from ibk.core.parallel import using_jobs
+from ibk.errors import UsageError
+from ibk.formats import bundled
+from ibk.formats.output import replacing_text
+from ibk.options import OutputOptions
+from ibk.report.sections import Report, visible
+
+REPORT_OPTIONS = ("format", "no_header", "quiet", "jobs")
+
+
+def complete_data(_: click.Context, __: click.Parameter, start: str) -> list[Any]:
+    import glob
+
+    from click.shell_completion import CompletionItem
+
+    names = [name for name in bundled.names() if start and name.startswith(start)]
+    return (
+        names if names and not glob.glob(glob.escape(start) + "*") else [CompletionItem(start, type="file")]
+    )
+
+
+def _resolve_data(context: click.Context, _: click.Parameter, given: str | None) -> str | None:
+    given = given or os.environ.get("IBK_DATA")
+    if given or context.resilient_parsing:
+        return given
+    stream = sys.stdin.buffer if sys.stdin and not sys.stdin.isatty() else None
+    if isinstance(stream, io.BufferedReader) and stream.peek(1):
+        return "-"
+    example = getattr(context.command, "examples", [""])[0]
+    raise UsageError(f"name a data file, pipe one in, or set IBK_DATA; for example: {example}")
+
+
+data_argument = click.argument("data", required=False, callback=_resolve_data, shell_complete=complete_data)
+
+
+def start(output: OutputOptions) -> None:
+    """Applies the options that affect the work itself."""
+    if output.quiet:
+        be_quiet()
+    click.get_current_context().with_resource(using_jobs(output.jobs))
+
+
+class _Harmless(io.TextIOBase):
+    """CSV that is shown on a terminal must not steer it."""
+
+    def write(self, text: str) -> int:
+        return sys.stdout.write("\n".join(map(visible, text.split("\n"))))
+
+
+@contextmanager
+def text_output(path: str = "-") -> Iterator[TextIO]:
+    if path == "-":
+        before_output()
+        yield cast(TextIO, _Harmless()) if sys.stdout.isatty() else sys.stdout
+    else:
+        with replacing_text(path) as file:
+            yield file
+
+
+def emit(report: Report, output: OutputOptions) -> None:
+    if output.format == "table":
+        from ibk.report.terminal.draw import console_for, draw
+
+        sections = report.sections()
+        before_output()
+        draw(console_for(sys.stdout), sections)
+        return
+
+    from ibk.report.machine import write_json, write_records
+
+    with text_output() as file:
+        if output.format == "json":
+            write_json(file, report.document())
+        else:
+            write_records(file, report.records(), not output.no_header)

@@ -1,0 +1,113 @@
+"""`ibk classify` and `ibk crossval`."""
+
+from collections.abc import Callable
+
+from ibk.cli.command import command, options
+from ibk.cli.common import data_argument, emit, start, text_output
+from ibk.core.dataset import Dataset
+from ibk.errors import UsageError, quoted, suggestion
+from ibk.formats.load import read_test, read_training
+from ibk.formats.output import check_output
+from ibk.formats.sheet import number_text
+from ibk.formats.source import locate
+from ibk.model import evaluate
+from ibk.model.evaluate import Evaluation
+from ibk.options import DataOptions, FoldOptions, HoldoutOptions, ModelOptions, Options, OutputOptions
+from ibk.report.evaluation import FIGURES, EvaluationReport
+
+
+@command(
+    "ibk classify iris -k 3",
+    "ibk classify train.csv --test new.csv --predictions labelled.csv",
+    "ibk classify credit-g --split 66 -k 5 --weighting inverse",
+)
+@data_argument
+@options("model", ModelOptions)
+@options("holdout", HoldoutOptions)
+@options("reading", DataOptions)
+@options("output", OutputOptions)
+def classify(
+    data: str, model: ModelOptions, holdout: HoldoutOptions, reading: DataOptions, output: OutputOptions
+) -> None:
+    """Classify rows by their nearest neighbours, and score the result.
+
+    Each labelled row is classified by all the others, and rows without a label get predictions. A numeric
+    target means regression. DATA is a file, a bundled set, or - for standard input.
+    """
+    if data == holdout.test == "-":
+        raise UsageError("DATA and --test cannot both come from standard input")
+    _prepare(output, data, holdout.test)
+    train = read_training(data, reading, weka=model.weka)
+
+    def run() -> Evaluation:
+        if holdout.test is not None:
+            return evaluate.try_on(train, model, read_test(holdout.test, train.schema, reading))
+        if holdout.split is not None:
+            return evaluate.hold_out(train, model, holdout.split, holdout.seed)
+        return evaluate.classify(train, model, holdout.seed)
+
+    _finish(train, run, holdout, reading, output)
+
+
+@command(
+    "ibk crossval iris -k 3",
+    "ibk crossval --weighting inverse < data.arff",
+    "ibk crossval visits.csv --group patient --repeats 10",
+    "for k in 1 3 5; do ibk crossval glass -k $k --print accuracy; done",
+)
+@data_argument
+@options("model", ModelOptions)
+@options("sampling", FoldOptions)
+@options("reading", DataOptions)
+@options("output", OutputOptions)
+def crossval(
+    data: str, model: ModelOptions, sampling: FoldOptions, reading: DataOptions, output: OutputOptions
+) -> None:
+    """Estimate accuracy or error by stratified cross-validation.
+
+    The folds are WEKA's for the same seed; add --weka to match its figures too. DATA is a file, a bundled
+    set, or - for standard input.
+    """
+    _prepare(output, data)
+    rows = read_training(data, reading, sampling.group, model.weka)
+    _finish(rows, lambda: evaluate.cross_validate(rows, model, sampling), sampling, reading, output)
+
+
+def _prepare(output: OutputOptions, *inputs: str | None) -> None:
+    start(output)
+    if output.figure is not None and output.figure not in FIGURES:
+        raise UsageError(
+            f"--print: there is no figure {quoted(output.figure)}; {suggestion(output.figure, FIGURES)}"
+        )
+    if output.predictions is not None:
+        check_output(output.predictions, [path and locate(path) for path in (*inputs, output.costs)])
+
+
+def _finish(
+    data: Dataset,
+    run: Callable[[], Evaluation],
+    sampling: Options,
+    reading: DataOptions,
+    output: OutputOptions,
+) -> None:
+    costs = None
+    if output.costs is not None:
+        from ibk.formats.costs import read_costs
+
+        costs = read_costs(output.costs, data.schema)
+    evaluation = run()
+    evaluation.costs = costs
+    evaluation.caution_if_no_gain()
+    if output.figure is not None and output.figure not in evaluation.summary:
+        raise UsageError(f"--print: this run has no {output.figure}; it has {', '.join(evaluation.summary)}")
+
+    if output.predictions is not None:
+        from ibk.report.predictions import write_predictions
+
+        with text_output(output.predictions) as file:
+            write_predictions(file, evaluation.trials, not output.no_header)
+    if output.figure is not None:
+        with text_output() as file:
+            print(number_text(evaluation.summary[output.figure]) or "nan", file=file)
+    elif output.predictions != "-":
+        emit(EvaluationReport(evaluation, sampling, reading), output)

@@ -1,0 +1,68 @@
+"""`ibk info`, `ibk convert` and `ibk datasets`."""
+
+from dataclasses import replace
+
+import click
+
+from ibk.cli.command import command, options
+from ibk.cli.common import REPORT_OPTIONS, complete_data, data_argument, emit, start, text_output
+from ibk.cli.messages import be_quiet, heard
+from ibk.formats import bundled
+from ibk.formats.columns.cautions import review
+from ibk.formats.convert import FORMATS, output_format, write_table
+from ibk.formats.load import read_table
+from ibk.formats.output import check_output
+from ibk.formats.source import locate
+from ibk.options import DataOptions, OutputOptions
+from ibk.report.info import CatalogueReport, InfoReport
+
+
+@command("ibk info labor", "ibk info survey.csv --class outcome --missing -999")
+@data_argument
+@options("reading", DataOptions)
+@options("output", OutputOptions, REPORT_OPTIONS)
+def info(data: str, reading: DataOptions, output: OutputOptions) -> None:
+    """Show how a file is read: types, roles, ranges, gaps and every guess."""
+    start(output)
+    table = read_table(data, reading)
+    rows = table.dataset()
+    review(rows)
+    if output.format != "csv":
+        be_quiet()  # the report itself lists them
+    emit(InfoReport(table.fields, rows, heard()), output)
+
+
+@command("ibk convert survey.xlsx survey.arff", "ibk convert iris - --discretize 1-4 --binning mdl")
+@click.argument("source", metavar="IN", shell_complete=complete_data)
+@click.argument("destination", metavar="OUT", type=click.Path())
+@click.option(
+    "--to", type=click.Choice(FORMATS), help="The format to write, where the name of OUT does not say."
+)
+@options("reading", DataOptions)
+@options("output", OutputOptions, ["quiet"])
+def convert(
+    source: str, destination: str, to: str | None, reading: DataOptions, output: OutputOptions
+) -> None:
+    """Write a file as ARFF or CSV, with the data options applied.
+
+    OUT ends in .arff or .csv, perhaps followed by .gz, or is - for standard output.
+    """
+    start(output)
+    kind = to or output_format(destination)
+    check_output(destination, [locate(source)])
+    table = read_table(source, reading)
+    with text_output(destination) as file:
+        write_table(file, table, kind)
+
+
+@command("ibk datasets")
+@options("output", OutputOptions, ["format", "no_header"])
+def datasets(output: OutputOptions) -> None:
+    """List the bundled data sets, which every command opens by name."""
+    sets = [
+        (name, read_table(bundled.find(name) or name, DataOptions()).dataset()) for name in bundled.names()
+    ]
+    emit(
+        CatalogueReport([(replace(data, name=name), bundled.description(name)) for name, data in sets]),
+        output,
+    )

@@ -1,0 +1,93 @@
+"""The list of commands, and the one way out of the program."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import click
+
+from ibk import __version__
+from ibk.cli.command import Group
+from ibk.cli.messages import messages, say
+from ibk.errors import IbkError
+
+# Each command's module is imported only when it runs.
+_COMMANDS = {
+    "classify": "evaluate",
+    "crossval": "evaluate",
+    "info": "files",
+    "convert": "files",
+    "datasets": "files",
+    "weka": "weka.command",
+    "completion": "completion",
+}
+
+
+class _Program(Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return (
+            getattr(importlib.import_module(f"ibk.cli.{_COMMANDS[cmd_name]}"), cmd_name)
+            if cmd_name in _COMMANDS
+            else None
+        )
+
+
+@click.group(
+    "ibk",
+    cls=_Program,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    examples=["ibk classify iris -k 3", "ibk crossval data.csv --weighting inverse", "ibk info data.csv"],
+)
+@click.version_option(__version__, message="ibk %(version)s")
+def program() -> None:
+    """Instance-based learning: exact, fast nearest neighbours on CSV and ARFF files."""
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command and returns the exit status. click's own `main` gets several of those wrong."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", write_through=False)
+    try:
+        try:
+            return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 0
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "ibk"
+        return _fail(f"{error.format_message()} See `{command} --help`.", 2)
+    except IbkError as error:
+        return _fail(str(error), error.exit_status)
+    except MemoryError:
+        return _fail("there is not enough memory for this; use fewer rows or columns", 1)
+    except OSError as error:
+        return _fail(": ".join(str(part) for part in (error.filename, error.strerror or error) if part), 1)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if instruction := os.environ.get("_IBK_COMPLETE"):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(program, {}, "ibk", "_IBK_COMPLETE", instruction)
+    try:
+        with messages(), program.make_context("ibk", arguments or ["--help"]) as context:
+            program.invoke(context)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    with suppress(OSError):
+        say("error", message)
+    return status

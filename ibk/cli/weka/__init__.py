@@ -1,0 +1,1 @@
+"""`ibk weka`, which stands in for `java weka.classifiers.lazy.IBk`."""

@@ -1,0 +1,169 @@
+"""What IBk does for a command line, in the order in which it does it."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import click
+import numpy as np
+
+from ibk.cli.command import Command
+from ibk.cli.common import text_output
+from ibk.cli.messages import be_quiet
+from ibk.cli.weka.flags import Flags, inputs_in_range, listing_style, model_options, model_words, parse_flags
+from ibk.core.conventions import WEKA
+from ibk.core.dataset import Dataset
+from ibk.errors import UsageError
+from ibk.evaluation.scores import Scores
+from ibk.evaluation.trial import Trial, trial_on
+from ibk.formats.costs import read_costs
+from ibk.formats.load import read_test
+from ibk.formats.output import check_output
+from ibk.formats.weka_way import WEKA_READING, read_as_weka
+from ibk.model.evaluate import cross_validate, hold_out
+from ibk.model.fit import Model
+from ibk.options import FoldOptions
+from ibk.report.weka.listing import listing_lines
+from ibk.report.weka.summary import costs_text, model_text, scores_text, timing
+
+T = TypeVar("T")
+
+
+@click.command(
+    cls=Command,
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]},
+    examples=[
+        "ibk weka -t iris.arff -K 3 -I",
+        "ibk weka -t train.arff -T test.arff -K 5 -p 0",
+        "ibk weka -t labor.arff -A 'LinearNNSearch -A \"ManhattanDistance -R 1-4\"'",
+    ],
+)
+@click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="FLAGS...")
+def weka(words: tuple[str, ...]) -> None:
+    """Stand in for WEKA's IBk: its flags, its figures and its report.
+
+    \b
+    -t FILE  -T FILE  -c N      training file, test file, class column
+    -K N  -I  -F  -W N          k, 1/distance, 1 − distance, window
+    -X  -E                      choose k up to -K; by squared error
+    -A SEARCH                   search and distance, with -D, -R, -V and -P
+    -x N  -s N  -no-cv          folds, seed, no cross-validation
+    -split-percentage P  -preserve-order  -force-batch-training
+    -m FILE  -d FILE  -l FILE   cost matrix; save and load a model
+    -v  -o                      omit the training report; the model
+    -do-not-output-per-class-statistics
+    -p RANGE  -distribution  -classifications 'CSV|PlainText ...'
+    """
+    if not words or {"-h", "-help"} & set(words):
+        click.echo(click.get_current_context().get_help())
+        return
+    be_quiet()  # the remedies in ibk's notes are options that this command lacks
+    text = "".join(_Run(parse_flags(words)).report())
+    with text_output() as file:
+        file.write(text + "\n")
+
+
+def _timed(work: Callable[[], T]) -> tuple[T, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+class _Run:
+    def __init__(self, flags: Flags) -> None:
+        self._flags = flags
+        self._style = listing_style(flags)
+        self._seed = flags.number("-s", 1, int, -(2**63))
+        self._folds = flags.number("-x", 10, int, 2)
+        self._percentage = flags.number("-split-percentage", 50.0, float, 0, 100)
+        if "-d" in flags:
+            check_output(flags["-d"], [flags.get("-t"), flags.get("-T"), flags.get("-m")])
+
+        if "-l" in flags:
+            from ibk.model.store import load_model
+
+            self._model, self._build_time = load_model(flags["-l"]), 0.0
+            self._data = self._model.train
+            if not self._model.options.weka:
+                raise UsageError(f"{flags['-l']} was trained without --weka; use `ibk predict` with it")
+        else:
+            self._data = read_as_weka(flags["-t"], flags.get("-c", "last"))
+            options = model_options(flags, self._data.schema)
+            self._model, self._build_time = _timed(lambda: Model(self._data, options))
+        schema = self._data.schema
+        self._test = read_test(flags["-T"], schema, WEKA_READING) if "-T" in flags else None
+        self._costs = read_costs(flags["-m"], schema) if "-m" in flags else None
+        self._reports_training = "-v" not in flags and "-t" in flags and not self._style
+
+    def report(self) -> Iterator[str]:
+        yield from self._predictions() if self._style else self._figures()
+        if "-d" in self._flags:
+            from ibk.model.store import save_model
+
+            save_model(self._model, self._flags["-d"])
+
+    def _figures(self) -> Iterator[str]:
+        flags = self._flags
+        if "-o" not in flags:
+            if words := model_words(flags):
+                yield f"\nOptions: {' '.join(words)} \n"
+            yield model_text(self._model) + timing("build model", self._build_time)
+        if self._costs is not None:
+            yield costs_text(self._costs)
+        if self._reports_training:
+            yield self._scored("training data", self._on_training)
+        if self._test is not None:
+            yield self._scored("test data", self._on_test)
+        elif "-no-cv" in flags:
+            return
+        elif "-split-percentage" in flags:
+            yield self._scored("test split", self._on_split)
+        else:
+            trial, seconds = _timed(self._on_folds)
+            title = "Cross-validation" if self._data.schema.is_regression else "Stratified cross-validation"
+            yield timing("perform cross-validation", seconds) + "\n" + self._scores(title, trial)
+
+    def _predictions(self) -> Iterator[str]:
+        assert self._style is not None
+        shown = (
+            []
+            if self._style.attributes == "0"
+            else inputs_in_range(self._style.attributes, self._data.schema, "-p")
+        )
+        if self._test is not None:
+            title, trial = "on test data", self._on_test()
+        elif "-no-cv" in self._flags:
+            title, trial = "on training data", self._on_training()
+        elif "-split-percentage" in self._flags:
+            title, trial = "on test split", self._on_split()
+        else:
+            title, trial = "under cross-validation", self._on_folds()
+        return listing_lines(title, trial, self._style, shown)
+
+    def _scored(self, rows: str, run: Callable[[], Trial]) -> str:
+        trial, seconds = _timed(run)
+        return timing(f"test model on {rows}", seconds) + self._scores(f"Error on {rows}", trial)
+
+    def _scores(self, title: str, trial: Trial) -> str:
+        per_class = "-do-not-output-per-class-statistics" not in self._flags
+        return scores_text(title, Scores([trial], WEKA, self._costs), per_class, relative="-t" in self._flags)
+
+    def _on_training(self) -> Trial:
+        return trial_on(self._data, self._model, self._data)
+
+    def _on_test(self) -> Trial:
+        assert self._test is not None
+        if not self._reports_training or self._model.train.size == self._data.size:
+            return trial_on(self._test, self._model, self._data)
+        # The training report has widened the model's ranges by the rows that it does not hold.
+        both = trial_on(Dataset.join([self._data, self._test]), self._model, self._data)
+        tail = np.arange(self._data.size, both.data.size)
+        return both._replace(
+            rows=tail, prediction=both.prediction.take(tail), prior_of_row=both.prior_of_row[tail]
+        )
+
+    def _on_split(self) -> Trial:
+        seed = None if "-preserve-order" in self._flags else self._seed
+        return hold_out(self._data, self._model.options, self._percentage, seed).trials[0]
+
+    def _on_folds(self) -> Trial:
+        return cross_validate(self._data, self._model.options, FoldOptions(self._seed, self._folds)).trials[0]

@@ -1,0 +1,111 @@
+"""Which rows train and which are tested. For the same seed they are WEKA's, in WEKA's order."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Ints
+from ibk.core.dataset import Dataset
+from ibk.core.java_random import JavaRandom
+from ibk.errors import DataError, UsageError, counted
+
+
+class Split(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+class Folds:
+    def __init__(self, data: Dataset, count: int | None, seed: int) -> None:
+        """A count of None leaves one out: a row, or a group if the data has groups."""
+        self._random = JavaRandom(seed)
+        order = self._random.permutation(data.size)
+        units = data.size if data.groups is None else int(data.groups.max()) + 1
+        self.count = units if count is None else count
+        noun = "row" if data.groups is None else "group"
+        if units < 2:
+            raise DataError(f"{data.name}: cross-validation needs at least 2 {noun}s")
+        if self.count > units:
+            raise UsageError(
+                f"{data.name} has {counted(units, noun)}, too few for {count} folds; use fewer, or --loo"
+            )
+
+        if data.groups is not None:
+            folds = _group_folds(data, data.groups, order, self.count)[data.groups[order]]
+        elif data.schema.is_regression:
+            sizes = data.size // self.count + (np.arange(self.count) < data.size % self.count)
+            folds = np.repeat(np.arange(self.count), sizes)
+        else:
+            order = order[_class_by_class(data.codes[order])]
+            folds = np.arange(data.size) % self.count
+        self.order = order[np.argsort(folds, kind="stable")]  # the rows of fold 1, then of fold 2, …
+        self._bounds = np.concatenate([[0], np.cumsum(np.bincount(folds, minlength=self.count))])
+        self.of_row = np.empty(data.size, np.intp)
+        self.of_row[order] = folds
+
+    def splits(self, shuffled: bool) -> Iterator[Split]:
+        """Training rows come in file order, or else shuffled once more, as WEKA does for each fold."""
+        for fold in range(self.count):
+            start, stop = self._bounds[fold : fold + 2]
+            if shuffled:
+                train = np.concatenate([self.order[:start], self.order[stop:]])
+                train = train[self._random.permutation(len(train))]
+            else:
+                train = np.flatnonzero(self.of_row != fold)
+            yield Split(train, self.order[start:stop])
+
+
+def _class_by_class(codes: Ints) -> Ints:
+    """WEKA's grouping: each classmate of the first ungrouped row trades places with the row after the group."""
+    order, start = np.arange(len(codes)), 0
+    while start < len(order):
+        rest = order[start:]
+        mates = np.flatnonzero(codes[rest] == codes[rest[0]])
+        size = len(mates)
+        # The i-th trade sends place i to mates[i], from where a later trade may send it on.
+        landing = mates.copy()
+        while (moving := np.flatnonzero((landing < size) & (landing != np.arange(size)))).size:
+            onward = landing[landing[moving]]
+            landing[moving] = onward
+        displaced = np.ones(size, bool)
+        displaced[mates[mates < size]] = False
+        group = rest[mates]
+        rest[landing[displaced]] = rest[:size][displaced]
+        rest[:size] = group
+        start += size
+    return order
+
+
+def _group_folds(data: Dataset, groups: Ints, order: Ints, count: int) -> Ints:
+    """The fold of each group. Largest first, a group joins the fold that has least of its classes."""
+    sizes = np.bincount(groups)
+    by_chance = groups[order][np.sort(np.unique(groups[order], return_index=True)[1])]
+    queue = by_chance[np.argsort(-sizes[by_chance], kind="stable")]
+    folds = np.empty(len(sizes), np.intp)
+    folds[queue[:count]] = np.arange(count)
+    if count == len(sizes):
+        return folds
+    classes = np.zeros(data.size, np.intp) if data.schema.is_regression else data.codes + 1
+    members = np.split(classes[np.argsort(groups, kind="stable")], np.cumsum(sizes)[:-1])
+    totals = np.bincount(classes)
+    shares, rows = np.zeros((count, len(totals))), np.zeros(count)
+    for turn, group in enumerate(queue):
+        kinds, counts = np.unique(members[group], return_counts=True)
+        if turn >= count:
+            folds[group] = np.lexsort((rows, shares[:, kinds] @ (counts / totals[kinds])))[0]
+        shares[folds[group], kinds] += counts / totals[kinds]
+        rows[folds[group]] += sizes[group]
+    return folds
+
+
+def percentage_split(data: Dataset, percentage: float, seed: int | None, shuffled: bool) -> Split:
+    """With no seed, the first rows train."""
+    order = np.arange(data.size) if seed is None else JavaRandom(seed).permutation(data.size)
+    size = int(data.size * percentage / 100 + 0.5)
+    if not 0 < size < data.size:
+        side = "test" if size else "train"
+        raise UsageError(
+            f"a split of {percentage:g}% of {counted(data.size, 'row')} leaves none to {side} on"
+        )
+    return Split(order[:size] if shuffled else np.sort(order[:size]), order[size:])

@@ -1,0 +1,1 @@
+"""Models that predict from a distance and the training rows."""

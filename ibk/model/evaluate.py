@@ -1,0 +1,138 @@
+"""The ways to test a model: cross-validation, leave-one-out, a split, a test file."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.core.conventions import conventions
+from ibk.core.dataset import Dataset
+from ibk.core.prediction import Prediction
+from ibk.core.progress import tracked
+from ibk.errors import DataError, caution, counted, listed
+from ibk.evaluation.folds import Folds, percentage_split
+from ibk.evaluation.scores import Scores
+from ibk.evaluation.trial import Trial, priors_without_each, run_splits, trial_on
+from ibk.model.fit import Model, leaves_out_cheaply
+from ibk.options import FoldOptions, ModelOptions
+
+
+class Evaluation:
+    """A model's trials, one for each repeat, and how they came about."""
+
+    def __init__(self, data: Dataset, options: ModelOptions, method: str, trials: list[Trial]) -> None:
+        self.data = data
+        self.options = options
+        self.method = method
+        self.trials = trials
+        self.costs: Floats | None = None  # may be set until the scores are first asked for
+
+    @cached_property
+    def scores(self) -> Scores:
+        return Scores(self.trials, conventions(self.options.weka), self.costs)
+
+    def facts(self, name: str) -> list[float]:
+        """One fact about every model that was fitted."""
+        return [facts[name] for trial in self.trials for facts in trial.facts if name in facts]
+
+    @property
+    def headline(self) -> str:
+        return "rmse" if self.data.schema.is_regression else "accuracy"
+
+    @cached_property
+    def summary(self) -> dict[str, float]:
+        figures = {**self.scores.summary, "stored": float(np.mean(self.facts("stored")))}
+        if len(self.trials) > 1:
+            each = [
+                Scores([trial], conventions(self.options.weka)).summary[self.headline]
+                for trial in self.trials
+            ]
+            figures[f"{self.headline}_sd"] = float(np.std(each, ddof=1))
+        return figures
+
+    @property
+    def gains(self) -> bool:
+        """Whether the model beats the baseline."""
+        score, baseline = self.summary[self.headline], self.summary["baseline"]
+        return score < baseline if self.data.schema.is_regression else score > baseline
+
+    def caution_if_no_gain(self) -> None:
+        if self.scores.instances > 1 and not self.gains:
+            guess = "mean" if self.data.schema.is_regression else "commonest class"
+            caution(f"the model does no better than the baseline, which always predicts the {guess}")
+
+
+def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) -> Evaluation:
+    if sampling.loo and data.groups is None and leaves_out_cheaply(data.schema, options):
+        return Evaluation(data, options, "leave-one-out", [_leave_one_out(data, options, sampling.seed)])
+
+    trials = []
+    for repeat in tracked(range(sampling.repeats), "Repeating", sampling.repeats):
+        folds = Folds(data, None if sampling.loo else sampling.folds, sampling.seed + repeat)
+        trials.append(
+            run_splits(data, partial(Model, options=options), folds.splits(options.weka), folds.count)
+        )
+    if sampling.loo:
+        method = "leave-one-out" if data.groups is None else "leave-one-group-out"
+    else:
+        _caution_if_classes_are_rare(data, sampling.folds)
+        times = f"{sampling.repeats} × " if sampling.repeats > 1 else ""
+        grouped = "" if data.groups is None else " by group"
+        method = f"{times}{sampling.folds}-fold cross-validation{grouped}, seed {sampling.seed}"
+    return Evaluation(data, options, method, trials)
+
+
+def classify(data: Dataset, options: ModelOptions, seed: int) -> Evaluation:
+    """Each labelled row by all the others, or by 10 folds where that would take a fit for each row."""
+    labelled = np.flatnonzero(data.has_label)
+    if leaves_out_cheaply(data.schema, options) or len(labelled) <= FoldOptions.folds:
+        return cross_validate(data, options, FoldOptions(seed=seed, loo=True))
+    evaluation = cross_validate(data, options, FoldOptions(seed=seed))
+    unlabelled = np.flatnonzero(~data.has_label)
+    if len(unlabelled):  # these deserve the model of all labelled rows, not of nine tenths
+        trial = evaluation.trials[0]
+        trial.prediction.put(
+            np.argsort(trial.rows)[unlabelled], Model(data, options).predict(data.take(unlabelled))
+        )
+    return evaluation
+
+
+def hold_out(data: Dataset, options: ModelOptions, percentage: float, seed: int | None) -> Evaluation:
+    split = percentage_split(data, percentage, seed, options.weka)
+    method = (
+        f"trained on {percentage:g}% and tested on the other {counted(len(split.test), 'row')}, seed {seed}"
+    )
+    return Evaluation(data, options, method, [run_splits(data, partial(Model, options=options), [split], 1)])
+
+
+def try_on(data: Dataset, options: ModelOptions, test: Dataset) -> Evaluation:
+    if test.size == data.size and np.array_equal(test.inputs, data.inputs, equal_nan=True):
+        caution("the test rows are the training rows, so each is its own neighbour and the score is too good")
+    method = f"tested on the {counted(test.size, 'row')} of {test.name}"
+    return Evaluation(data, options, method, [trial_on(test, Model(data, options), data)])
+
+
+def _caution_if_classes_are_rare(data: Dataset, folds: int) -> None:
+    if data.schema.is_regression:
+        return
+    sizes = np.bincount(data.codes + 1, minlength=len(data.schema.classes) + 1)[1:]
+    rare = [label for label, size in zip(data.schema.classes, sizes, strict=True) if 0 < size < folds]
+    if rare:
+        subject = "class {} has" if len(rare) == 1 else "classes {} have"
+        caution(f"{subject.format(listed(rare))} fewer rows than the {folds} folds, too few for firm figures")
+
+
+def _leave_one_out(data: Dataset, options: ModelOptions, seed: int) -> Trial:
+    model = Model(data, options)
+    if model.train.size < 2:
+        raise DataError(f"{data.name}: only 1 row has a label, and testing it needs another; try --test FILE")
+    prediction = Prediction.empty(data.size, data.schema)
+    prediction.put(np.flatnonzero(data.has_label), model.predict_left_out())
+    unlabelled = np.flatnonzero(~data.has_label)
+    if len(unlabelled):
+        # Under WEKA's running ranges a row would affect the next, and here each is a fold of its own.
+        for rows in unlabelled[:, None] if options.weka else [unlabelled]:
+            prediction.put(rows, model.predict(data.take(rows)))
+    priors, prior_of_row = priors_without_each(data)
+    folds = Folds(data, None, seed).of_row + 1
+    return Trial(data, np.arange(data.size), prediction, priors, prior_of_row, [model.facts()], folds)

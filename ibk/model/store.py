@@ -1,0 +1,126 @@
+"""Model files: a zip of one JSON document and some .npy arrays. They hold data only, and run no code."""
+
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from typing import IO, Any
+
+import numpy as np
+
+from ibk import __version__
+from ibk.core.arrays import Array
+from ibk.core.dataset import Attribute, Dataset, Schema
+from ibk.core.memory import require_memory
+from ibk.errors import DataError, IbkError, error_at
+from ibk.formats.output import replacing
+from ibk.formats.source import Source
+from ibk.model.fit import Model
+from ibk.options import ModelOptions
+
+FORMAT = 1
+_MANIFEST = "ibk-model.json"
+_ROW_ARRAYS = ("inputs", "target", "weights", "numbers")
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    train, schema = model.train, model.train.schema
+    manifest = {
+        "format": FORMAT,
+        "written_by": f"ibk {__version__}",
+        "data": train.name,
+        "options": model.options.changed(),
+        "schema": schema._asdict()
+        | {
+            "inputs": [attribute._asdict() for attribute in schema.inputs],
+            "target": schema.target._asdict(),
+            "id": schema.id and schema.id._asdict(),
+        },
+        "ids": None if train.ids is None else train.ids.tolist(),
+    }
+    arrays = {name: getattr(train, name) for name in _ROW_ARRAYS}
+    arrays |= {f"learned/{name}": array for name, array in model.learned.items()}
+    # A ZipInfo of our own carries no time, so the same model gives the same bytes.
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def is_model(path: str) -> bool:
+    """The manifest is the first member, so its name lies in the first bytes even of a truncated file."""
+    if not os.path.isfile(path):
+        return False
+    with Source(path) as source:
+        return _starts_like_model(source.file)
+
+
+def _starts_like_model(file: IO[bytes]) -> bool:
+    file.seek(0)
+    start = file.read(64)
+    return start.startswith(b"PK") and _MANIFEST.encode() in start
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    with Source(path) as source:
+        try:
+            with zipfile.ZipFile(source.file) as archive:
+                require_memory(sum(member.file_size for member in archive.infolist()), source.name)
+                manifest = json.loads(archive.read(_MANIFEST))
+                if manifest["format"] > FORMAT:
+                    written = f"it has format {manifest['format']}, and this ibk reads up to format {FORMAT}"
+                    raise error_at(source.name, f"{written}; upgrade to a newer ibk")
+                arrays = {
+                    name[:-4]: _array(archive, name) for name in archive.namelist() if name.endswith(".npy")
+                }
+            return _rebuild(manifest, arrays)
+        except (DataError, MemoryError):
+            raise
+        except IbkError as error:
+            raise error_at(source.name, f"it may come from a newer ibk: {error}") from None
+        except Exception:  # damage can surface as nearly any error of zipfile, json or NumPy
+            if _starts_like_model(source.file):
+                raise error_at(
+                    source.name, "the model file is cut short or damaged; train it again"
+                ) from None
+            raise error_at(
+                source.name, "this is not an ibk model; `ibk train DATA -o MODEL` makes one"
+            ) from None
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Array:
+    with archive.open(name) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # reading to the end is also what checks the CRC
+            raise ValueError(name)
+        return array
+
+
+def _attribute(fields: Mapping[str, Any]) -> Attribute:
+    values: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
+    return Attribute(**values)
+
+
+def _rebuild(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
+    fields = manifest["schema"]
+    schema = Schema(
+        tuple(map(_attribute, fields["inputs"])),
+        _attribute(fields["target"]),
+        fields["id"] and _attribute(fields["id"]),
+        tuple(fields["columns"]),
+        tuple(fields["missing"]),
+        fields["has_header"],
+    )
+    inputs, target, weights, numbers = (arrays[name] for name in _ROW_ARRAYS)
+    ids = None if manifest["ids"] is None else np.array(manifest["ids"], object)
+    shapes = {array.shape for array in (target, weights, numbers, ids) if array is not None}
+    if shapes != {inputs.shape[:1]} or inputs.shape[1:] != (len(schema.inputs),):
+        raise ValueError("shapes")
+    if schema.classes and not ((target >= 0) & (target < len(schema.classes))).all():
+        raise ValueError("classes")
+    learned = {
+        name.removeprefix("learned/"): array for name, array in arrays.items() if name.startswith("learned/")
+    }
+    train = Dataset(manifest["data"], schema, inputs, target, weights, numbers, ids)
+    return Model(train, ModelOptions.parse(manifest["options"]), learned)

@@ -1,0 +1,168 @@
+"""The reports of `info` and `datasets`: how a file was read, and what ships with ibk."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ibk.core.arrays import Floats, divide, magnitude
+from ibk.core.dataset import Dataset
+from ibk.errors import counted
+from ibk.formats.cells import cell_texts
+from ibk.formats.table import Field
+from ibk.report.describe import data_fields, data_phrases
+from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+
+_BARS = 10
+_MOST_CLASSES_SHOWN = 40
+
+
+def _column_facts(field: Field) -> dict[str, Any]:
+    attribute, values = field.attribute, field.values
+    facts: dict[str, Any] = {
+        "column": attribute.position,
+        "name": attribute.name,
+        "type": None,
+        "role": field.role,
+    }
+    facts |= dict.fromkeys(["missing", "distinct", "min", "max", "labels", "cuts", "histogram"])
+    if values is None:
+        return facts
+    present = values[~np.isnan(values)]
+    facts |= {
+        "type": attribute.kind,
+        "missing": len(values) - len(present),
+        "distinct": len(np.unique(present)),
+    }
+    if attribute.kind == "text":
+        return facts
+    if attribute.has_labels:
+        counts = np.bincount(present.astype(np.intp), minlength=len(attribute.labels))
+        return facts | {"labels": attribute.labels, "cuts": attribute.cuts, "histogram": counts}
+    if not len(present):
+        return facts
+    ends = np.array([present.min(), present.max()])
+    scaled = present / magnitude(ends)
+    bars = np.fmin(np.nan_to_num(divide(scaled - scaled.min(), np.ptp(scaled))) * _BARS, _BARS - 1)
+    low, high = cell_texts(attribute, ends) if attribute.kind == "date" else ends.tolist()
+    return facts | {"min": low, "max": high, "histogram": np.bincount(bars.astype(np.intp), minlength=_BARS)}
+
+
+def _sparkline(counts: Floats | None) -> Span:
+    if counts is None or not counts.any():
+        return Span("")
+    heights = np.ceil(counts[:_BARS] / counts.max() * 7).astype(int)
+    return Span("".join(" ▁▂▃▄▅▆▇"[height] for height in heights), "accent")
+
+
+def _values(facts: Mapping[str, Any]) -> str:
+    if facts["labels"] is not None:
+        labels, joint = facts["labels"], " < " if facts["type"] == "ordinal" else ", "
+        count = max([1, *(n for n in range(1, 9) if len(joint.join(labels[:n])) <= 20)])
+        return joint.join(labels[:count]) + (f" +{len(labels) - count:,}" if len(labels) > count else "")
+    if facts["min"] is not None:
+        return " to ".join(
+            end if isinstance(end, str) else f"{end:.7g}" for end in (facts["min"], facts["max"])
+        )
+    return counted(facts["distinct"], "value") if facts["distinct"] else ""
+
+
+class InfoReport:
+    def __init__(self, fields: Sequence[Field], data: Dataset, guesses: Sequence[str]) -> None:
+        self._columns = [_column_facts(field) for field in fields]
+        self._data = data
+        self._guesses = guesses
+
+    def sections(self) -> list[Section]:
+        titles = ["#", "Column", "Type", "Role", "Values", "Missing", "Shape"]
+        headings = [Heading(title, "count" if title in ("#", "Missing") else "text") for title in titles]
+        rows = [
+            [
+                facts["column"],
+                Span(facts["name"], "strong" if facts["role"] == "target" else ""),
+                facts["type"],
+                Span(facts["role"], {"target": "strong", "input": ""}.get(facts["role"], "quiet")),
+                _values(facts),
+                facts["missing"] or None,
+                _sparkline(facts["histogram"]),
+            ]
+            for facts in self._columns
+        ]
+        sections: list[Section] = [Line(data_phrases(self._data), " · "), Table("", headings, rows)]
+        if balance := self._balance():
+            largest = max(weight for _, weight, _ in balance) or 1
+            shown_rows = [
+                (*row, Span(shown(row[1] / largest, "bar"), "accent"))
+                for row in balance[:_MOST_CLASSES_SHOWN]
+            ]
+            headings = [Heading("Class"), Heading("Rows", "count"), Heading("Share", "percent"), Heading("")]
+            remark = (
+                f"the first {len(shown_rows)} of {len(balance):,}" if len(balance) > len(shown_rows) else ""
+            )
+            sections.append(Table("", headings, shown_rows, remark=remark))
+        if self._guesses:
+            sections.append(
+                Table("", [Heading("Guesses and warnings")], [[guess] for guess in self._guesses])
+            )
+        return sections
+
+    def document(self) -> dict[str, Any]:
+        classes = [
+            {"label": label, "instances": weight, "share": share} for label, weight, share in self._balance()
+        ]
+        return {
+            "data": data_fields(self._data),
+            "columns": self._columns,
+            "classes": classes,
+            "guesses": self._guesses,
+        }
+
+    def records(self) -> list[Mapping[str, Any]]:
+        lists = ("labels", "cuts", "histogram")
+        return [
+            {name: value for name, value in facts.items() if name not in lists} for facts in self._columns
+        ]
+
+    def _balance(self) -> list[tuple[str, float, float]]:
+        if self._data.schema.is_regression:
+            return []
+        weights = self._data.class_weights()
+        return list(
+            zip(
+                self._data.schema.classes,
+                weights.tolist(),
+                divide(weights, weights.sum()).tolist(),
+                strict=True,
+            )
+        )
+
+
+class CatalogueReport:
+    def __init__(self, sets: Sequence[tuple[Dataset, str]]) -> None:
+        self._records = [
+            {
+                "name": data.name,
+                "rows": data.size,
+                "inputs": len(data.schema.inputs),
+                "classes": len(data.schema.classes) or None,
+                "description": description,
+            }
+            for data, description in sets
+        ]
+
+    def sections(self) -> list[Section]:
+        headings = [
+            Heading("Name"),
+            *(Heading(t, "count") for t in ("Rows", "Inputs", "Classes")),
+            Heading("What it is"),
+        ]
+        rows = [
+            [Span(str(name), "title"), *rest] for name, *rest in (record.values() for record in self._records)
+        ]
+        return [Table("", headings, rows), Line([Span("Open one by name: ibk crossval iris -k 3", "quiet")])]
+
+    def document(self) -> dict[str, Any]:
+        return {"datasets": self._records}
+
+    def records(self) -> Sequence[Mapping[str, Any]]:
+        return self._records

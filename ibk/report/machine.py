@@ -1,0 +1,53 @@
+"""Reports for programs: JSON and CSV, at full precision."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, TextIO
+
+import numpy as np
+
+from ibk import __version__
+from ibk.formats.columns.labels import defuse
+from ibk.formats.sheet import number_text
+
+
+def plain(value: Any) -> Any:
+    """Python's own types, with None for what is undefined and whole numbers as int."""
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return (
+            None
+            if not math.isfinite(value)
+            else int(value)
+            if value.is_integer() and abs(value) < 2**53
+            else value
+        )
+    return value
+
+
+def write_json(file: TextIO, document: Mapping[str, Any]) -> None:
+    import json
+
+    file.write(json.dumps(plain({"version": __version__, **document}), indent=2, allow_nan=False) + "\n")
+
+
+def cell(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float):
+        return number_text(float(value))
+    return defuse(value) if isinstance(value, str) else str(value)
+
+
+def write_records(file: TextIO, records: Sequence[Mapping[str, Any]], header: bool) -> None:
+    from ibk.formats.delimited.writer import write_rows
+
+    names = [list(map(cell, record)) for record in records[:1] if header]
+    write_rows(file, [*names, *(list(map(cell, record.values())) for record in records)])

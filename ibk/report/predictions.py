@@ -1,0 +1,57 @@
+"""Predictions as a table, with a line for each row in file order."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TextIO
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.core.dataset import Attribute, Dataset
+from ibk.core.prediction import Prediction
+from ibk.evaluation.trial import Trial
+from ibk.formats.delimited.writer import write_csv
+from ibk.formats.sheet import Texts
+
+
+class Listing(NamedTuple):
+    attributes: list[Attribute]
+    columns: list[Floats]
+
+
+def listing(
+    data: Dataset, prediction: Prediction, folds: Ints | None = None, repeat: int | None = None
+) -> Listing:
+    target = data.schema.target
+    fields = [(Attribute("row"), data.numbers.astype(float))]
+    if repeat is not None:
+        fields.append((Attribute("repeat"), np.full(data.size, float(repeat))))
+    fields += [
+        (Attribute("fold"), np.full(data.size, np.nan) if folds is None else folds.astype(float)),
+        (target._replace(name="actual"), data.target),
+        (target._replace(name="predicted"), prediction.values),
+        *(
+            (Attribute(f"p_{label}"), shares)
+            for label, shares in zip(target.labels, prediction.probabilities.T, strict=False)
+        ),
+    ]
+    if data.ids is not None and data.schema.id:
+        name, texts = data.schema.id.name, Texts.of(data.ids.tolist())
+        while name in (attribute.name for attribute, _ in fields):
+            name += "_id"
+        fields.insert(1, (Attribute(name, "text", tuple(texts.cells)), texts.codes.astype(float)))
+    return Listing([attribute for attribute, _ in fields], [values for _, values in fields])
+
+
+def trial_listings(trials: Sequence[Trial]) -> list[Listing]:
+    listings = []
+    for repeat, trial in enumerate(trials, 1):
+        order = np.argsort(trial.rows)
+        folds = None if trial.folds is None else trial.folds[order]
+        data, prediction = trial.data.take(trial.rows[order]), trial.prediction.take(order)
+        listings.append(listing(data, prediction, folds, repeat if len(trials) > 1 else None))
+    return listings
+
+
+def write_predictions(file: TextIO, trials: Sequence[Trial], header: bool) -> None:
+    for index, part in enumerate(trial_listings(trials)):
+        write_csv(file, *part, header=header and not index)

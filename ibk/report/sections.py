@@ -1,0 +1,93 @@
+"""What reports are made of. Values stay unrounded until a renderer draws them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from ibk.core.arrays import Floats
+
+# How a value is shown: text, count, percent, decimal (3 places), number (4 digits), value (as in the file), bar.
+Style = str
+
+
+class Span(NamedTuple):
+    text: str
+    tone: str = ""  # title, strong, quiet, good, bad or accent
+
+
+class Line(NamedTuple):
+    """A paragraph. It wraps between its parts if it can."""
+
+    parts: Sequence[Span | str]
+    separator: str = ""
+
+
+class Heading(NamedTuple):
+    title: str
+    style: Style = "text"
+
+
+class Table(NamedTuple):
+    title: str
+    headings: Sequence[Heading]
+    rows: Sequence[Sequence[Any]]  # a Span stands as it is, whatever its column's style
+    footer: Sequence[Any] = ()
+    remark: str = ""
+
+
+class Figures(NamedTuple):
+    items: Sequence[tuple[str, float, Style]]
+
+
+class Matrix(NamedTuple):
+    labels: Sequence[str]
+    counts: Floats
+
+
+Section = Line | Table | Figures | Matrix
+
+
+class Report(Protocol):
+    def sections(self) -> Sequence[Section]:
+        """For people."""
+
+    def document(self) -> Mapping[str, Any]:
+        """For JSON."""
+
+    def records(self) -> Sequence[Mapping[str, Any]]:
+        """For CSV: rows with the same keys."""
+
+
+def shown(value: Any, style: Style) -> str:
+    if isinstance(value, Span):
+        return value.text
+    if value is None or isinstance(value, str):
+        return value or ""
+    if value != value:
+        return "–"
+    if style == "percent":
+        return f"{value:.2%}" if abs(value) < 1e4 else f"{100 * value:.3g}%"
+    if style == "decimal":
+        return f"{value:.3f}"
+    if style == "count":
+        return f"{value:,.2f}".rstrip("0").rstrip(".")
+    if style == "bar":
+        eighths = round(8 * 20 * min(max(value, 0), 1))
+        return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
+    if style == "number":
+        return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+    return f"{value:.10g}"
+
+
+def visible(text: str) -> str:
+    """Spells out control characters, so that users' text cannot steer the terminal."""
+    if text.isprintable():
+        return text
+    joiners = "\xa0\u200c\u200d\u3000"
+    return "".join(
+        c if c.isprintable() or c in joiners else c.encode("unicode_escape").decode() for c in text
+    )
+
+
+def column_key(index: int) -> str:
+    """a … z, aa, ab …"""
+    return (column_key(index // 26 - 1) if index >= 26 else "") + chr(ord("a") + index % 26)

@@ -1,0 +1,89 @@
+"""A confusion matrix that fits the terminal.
+
+As room runs out it gives up, in turn: whole labels above the columns, wide gaps, the ends of long labels,
+and counts on the diagonal, which move to the right. Last, it splits into panels.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from ibk.report.sections import Matrix, column_key, shown, visible
+
+_RIGHT = ("color(16) on color(151)", "color(16) on color(114)", "bold color(231) on color(28)")
+_WRONG = ("color(167)", "color(16) on color(224)", "color(16) on color(217)", "bold color(231) on color(160)")
+_RIGHT_STEPS, _WRONG_STEPS = (0.5, 0.8), (0.015, 0.1, 0.3)  # shares of the row at which the shade deepens
+_SHORTEST_LABEL = 14
+
+
+def matrix_lines(matrix: Matrix, width: int) -> Iterator[Text]:
+    labels = [visible(label) for label in matrix.labels]
+    counts = matrix.counts.tolist()
+    cells = [[shown(count, "count").replace(",", "") if count else "·" for count in row] for row in counts]
+    heads, names, correct = labels, labels, [""] * len(labels)
+
+    def sizes(gap: int) -> list[int]:
+        return [gap + max(map(cell_len, column)) for column in zip(heads, *cells, strict=True)]
+
+    def room(gap: int) -> int:
+        """What is left for the names of the rows."""
+        return width - sum(sizes(gap)) - max(map(len, correct))
+
+    longest = max(map(cell_len, labels))
+    if longest > 2 and (room(2) < longest or sum(sizes(2)) > 120):
+        heads = [column_key(index) for index in range(len(labels))]
+        names = [f"{head:>{len(heads[-1])}} {label}" for head, label in zip(heads, labels, strict=True)]
+        longest = max(map(cell_len, names))
+    gap = 2 if room(2) >= longest else 1
+    least = min(longest, _SHORTEST_LABEL)
+    if room(gap) < least:
+        right = [row[index] for index, row in enumerate(cells)]
+        correct = [text.rjust(2 + max(map(len, right))) for text in right]
+        cells = [
+            ["■" if column == index else cell for column, cell in enumerate(row)]
+            for index, row in enumerate(cells)
+        ]
+    name_width = max(least, min(longest, room(gap)))
+    widths = sizes(gap)
+    if len(widths) * max(widths) + name_width + len(correct[0]) < min(width, 100):
+        widths = [max(widths)] * len(widths)
+    margin = " " * (sum(widths) + name_width + len(correct[0]) < width)
+
+    for number, panel in enumerate(_panels(widths, width - name_width - len(correct[0]))):
+        text = Text("\n" if number else "", no_wrap=True)
+        text.append(
+            " " * name_width + margin + "".join(_aligned(heads[c], widths[c], gap) for c in panel).rstrip(),
+            "bold",
+        )
+        text.append("■".rjust(len(correct[0])) if correct[0] else "", "bold")
+        for index, name in enumerate(names):
+            cut = cell_len(name) > name_width
+            text.append("\n" + set_cell_size(name, name_width - cut) + "…" * cut + margin)
+            total = sum(counts[index])
+            for column in panel:
+                share = counts[index][column] / total if total else 0
+                text.append(
+                    _aligned(cells[index][column], widths[column], gap), _shade(share, column == index)
+                )
+            text.append(correct[index], "color(35)")
+        yield text
+
+
+def _aligned(text: str, width: int, gap: int) -> str:
+    return " " * (width - cell_len(text) - gap + 1) + text + " " * (gap - 1)
+
+
+def _shade(share: float, on_diagonal: bool) -> str:
+    shades, steps = (_RIGHT, _RIGHT_STEPS) if on_diagonal else (_WRONG, _WRONG_STEPS)
+    return shades[sum(share >= step for step in steps)] if share else "dim"
+
+
+def _panels(widths: Sequence[int], room: int) -> list[range]:
+    """The fewest runs of columns, of even length, that each fit."""
+    for count in range(1, len(widths) + 1):
+        size = -(-len(widths) // count)
+        panels = [range(start, min(start + size, len(widths))) for start in range(0, len(widths), size)]
+        if all(sum(widths[column] for column in panel) <= room for panel in panels):
+            break
+    return panels

@@ -1,0 +1,150 @@
+"""Every back end finds the neighbours that the slow reference finds."""
+
+import tracemalloc
+from contextlib import contextmanager
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import LABELS, METRICS, NUMBERS, dataset, datasets, mixed, model_options
+
+from ibk.core.parallel import using_jobs
+from ibk.distance.metric import Metric
+from ibk.model.evaluate import cross_validate
+from ibk.options import FoldOptions, ModelOptions
+from ibk.search import Search, engine
+from ibk.search.choice import Plan
+from ibk.search.product import Product
+from ibk.search.scan import Scan
+from ibk.search.tree import Tree
+
+COMPLETE_NUMBERS = {"kinds": (*NUMBERS, "ordinal"), "missing": (0,)}
+# What each back end can serve: the data, and the metrics.
+BACK_ENDS = {
+    "exhaustive": (None, {}, METRICS),
+    "product": (Product, {}, METRICS[:1]),
+    "product on labels": (Product, {"kinds": tuple(LABELS)[:3]}, [*METRICS[:2], *METRICS[3:5]]),
+    "scan": (Scan, {}, METRICS),
+    "tree": (Tree, COMPLETE_NUMBERS, METRICS),
+}
+
+
+@contextmanager
+def forced(back_end, block_pairs=engine.BLOCK_PAIRS):
+    plan = Plan(back_end, 0, 0 if back_end else np.inf)
+    with patch.multiple(engine, plans=lambda *_: [plan], BLOCK_PAIRS=block_pairs, _WORTH_THREADS=-1):
+        yield
+
+
+def weights_for(data, seed):
+    return np.random.default_rng(seed).choice([1, 1, 1, 0.01, 40.0], data.inputs.shape[1])
+
+
+@pytest.mark.parametrize("name", BACK_ENDS)
+@given(st.data())
+def test_back_end_equals_the_reference(name, draws):
+    back_end, shape, metrics = BACK_ENDS[name]
+    data = draws.draw(datasets([110, 300], **shape))
+    options = draws.draw(model_options(metrics, weka=(False, False, True)))
+    train, queries = data.take(slice(10, None)), data.inputs[:10].copy()
+    numeric = [attribute.kind == "numeric" for attribute in data.schema.inputs]
+    queries[7, numeric] *= draws.draw(st.sampled_from([1, 50, 1e15]))
+    weights = weights_for(data, draws.draw(st.integers(0, 9)))
+    metric = Metric(train, options, weights)
+    with forced(back_end):
+        found = Search(metric).neighbours(metric.queries(queries), options.k)
+    for query, expected in enumerate(
+        reference.neighbours(train, queries, options.k, options, weights.tolist())
+    ):
+        mine = found.owners == query
+        assert dict(zip(found.rows[mine], found.distances[mine], strict=True)) == pytest.approx(
+            expected, rel=1e-11, abs=0
+        )
+        assert (np.diff(found.distances[mine]) >= 0).all()
+
+
+@pytest.mark.parametrize("name", list(BACK_ENDS)[1:])
+@given(st.data())
+def test_back_end_block_size_and_threads_change_no_bit(name, draws):
+    back_end, shape, metrics = BACK_ENDS[name]
+    data = draws.draw(datasets([200, 1300], **shape))
+    options = draws.draw(model_options(metrics, normalize=("range", "zscore", "none"), weka=(False, True)))
+    metric = Metric(data.take(slice(60, None)), options, weights_for(data, draws.draw(st.integers(0, 9))))
+    queries = (
+        metric.own_queries(refit=True) if draws.draw(st.booleans()) else metric.queries(data.inputs[:60])
+    )
+    queries = queries._replace(values=queries.values[:60])
+    with forced(None), using_jobs(1):
+        expected = Search(metric).neighbours(queries, options.k)
+    with (
+        forced(back_end, draws.draw(st.sampled_from([1, 500, 1 << 18]))),
+        using_jobs(draws.draw(st.integers(1, 3))),
+    ):
+        found = Search(metric).neighbours(queries, options.k)
+    for field in ("rows", "distances", "counts"):
+        np.testing.assert_array_equal(getattr(found, field), getattr(expected, field))
+
+
+@pytest.mark.parametrize("name", list(BACK_ENDS)[1:])
+def test_shortlists_are_tight_on_ordinary_data(name):
+    """The other tests would also pass with bounds of 0."""
+    back_end, shape, metrics = BACK_ENDS[name]
+    kinds = (
+        ["smooth"] * 4
+        if shape is COMPLETE_NUMBERS
+        else shape.get("kinds", ("smooth", "tenths", "five labels"))[:2] * 3
+    )
+    data = mixed(1, 5000, kinds, missing=0 if shape is COMPLETE_NUMBERS else 0.1)
+    metric = Metric(data, ModelOptions(**metrics[0]), np.ones(len(kinds)))
+    queries = metric.queries(data.inputs[:50])
+    rows, bounds = back_end(engine.Positions(metric, metric.scale, metric.has_missing)).nearest(
+        queries.values, 12
+    )
+    exact = engine.Ruler(metric, queries, np.arange(50)).all_keys()
+    assert (bounds <= np.take_along_axis(exact, rows, axis=1)).all()
+    np.testing.assert_allclose(bounds, np.sort(exact, axis=1)[:, :12], rtol=1e-3, atol=3e-3)
+
+
+def test_a_large_job_goes_through_a_shortlist():
+    data = mixed(0, 6000, ["smooth"] * 12 + ["five labels"])
+    with patch.object(engine.Ruler, "all_keys", side_effect=AssertionError("measured every pair")):
+        assert cross_validate(data, ModelOptions(k=3), FoldOptions()).summary["instances"] == 6000
+
+
+@pytest.mark.parametrize("k", [1, "all"])
+def test_memory_does_not_grow_as_rows_times_rows_when_all_rows_tie(k):
+    size = 5000
+    data = dataset(np.zeros((size, 2)), np.arange(size))
+    tracemalloc.start()
+    with using_jobs(1):
+        cross_validate(data, ModelOptions(k=k), FoldOptions(loo=True))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < size * size * 8 / 5
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200, 1.7e308])
+@pytest.mark.parametrize("normalize", ["range", "zscore", "rank", "none"])
+def test_values_near_the_limits_of_floats(scale, normalize):
+    rng = np.random.default_rng(0)
+    data = dataset(rng.uniform(-1, 1, (400, 3)), rng.uniform(-1, 1, 400))
+    huge = dataset(data.inputs * scale, data.target * scale)
+    options = ModelOptions(k=3, weighting="inverse", normalize=normalize)
+    plain, scaled = (cross_validate(each, options, FoldOptions()).summary for each in (data, huge))
+    assert scaled["rmse"] / scale == pytest.approx(plain["rmse"])
+    assert scaled["correlation"] == pytest.approx(plain["correlation"])
+
+
+def test_a_large_power_approaches_the_largest_difference():
+    data = mixed(3, 80, ["smooth"] * 3, missing=0)
+    metrics = [
+        Metric(data, options, np.ones(3))
+        for options in (ModelOptions(metric="minkowski", p=1e5), ModelOptions(metric="chebyshev"))
+    ]
+    power, largest = (
+        Search(metric).neighbours(metric.own_queries(), 1).kth_distance(1) for metric in metrics
+    )
+    np.testing.assert_allclose(power, largest, rtol=1e-4)
