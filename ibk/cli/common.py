@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO, cast
 
@@ -15,7 +15,7 @@ from ibk.errors import UsageError
 from ibk.formats import bundled
 from ibk.formats.output import replacing_text
 from ibk.options import OutputOptions
-from ibk.report.sections import Report, visible
+from ibk.report.sections import Report, Section, visible
 
 REPORT_OPTIONS = ("format", "no_header", "quiet", "jobs")
 
@@ -69,13 +69,16 @@ def text_output(path: str = "-") -> Iterator[TextIO]:
             yield file
 
 
+def show(sections: Iterable[Section], file: TextIO | None = None) -> None:
+    from ibk.report.terminal.draw import console_for, draw
+
+    before_output()
+    draw(console_for(file or sys.stdout), sections)
+
+
 def emit(report: Report, output: OutputOptions) -> None:
     if output.format == "table":
-        from ibk.report.terminal.draw import console_for, draw
-
-        sections = report.sections()
-        before_output()
-        draw(console_for(sys.stdout), sections)
+        show(report.sections())
         return
 
     from ibk.report.machine import write_json, write_records

@@ -18,6 +18,9 @@ from ibk.errors import IbkError
 _COMMANDS = {
     "classify": "evaluate",
     "crossval": "evaluate",
+    "train": "saved",
+    "predict": "saved",
+    "explain": "explain",
     "info": "files",
     "convert": "files",
     "datasets": "files",

@@ -1,7 +1,7 @@
 """Rows to learn from or to predict, and the description of their columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -94,6 +94,11 @@ class Dataset:
             for array in self._per_row()
         )
         return Dataset(self.name, self.schema, *arrays)  # type: ignore[arg-type]
+
+    def followed_by(self, more: "Dataset") -> "Dataset":
+        """With rows that were conformed to this schema, numbered on from the last of these."""
+        ids = None if self.ids is None else np.full(more.size, "", object) if more.ids is None else more.ids
+        return Dataset.join([self, replace(more, numbers=more.numbers + self.numbers[-1], ids=ids)])
 
     def labelled(self) -> "Dataset":
         has_label = self.has_label

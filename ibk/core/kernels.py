@@ -24,6 +24,11 @@ def textbook_votes(weighting: str, neighbours: Neighbours, widest: Callable[[], 
     return np.fmin(divide(nearest, distances), 1) ** _INVERSE_POWERS[weighting]
 
 
+def vote_unit(weighting: str, nearest: float) -> float:
+    """What turns one query's textbook votes back into 1/d or 1/d²."""
+    return float(divide(1, nearest ** _INVERSE_POWERS.get(weighting, 0))) if nearest > 1e-150 else 1.0
+
+
 def weka_votes(weighting: str, neighbours: Neighbours, attribute_count: int) -> Floats:
     """The same on WEKA's distance per attribute, with 0.001 added before inverting."""
     if weighting == "none":

@@ -1,6 +1,7 @@
 """Typed values back into text."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -27,3 +28,9 @@ def cell_texts(
     else:
         texts = list(map(number_text, present.tolist()))
     return np.array([*texts, missing], object)[places].tolist()
+
+
+def cell_values(attribute: Attribute, values: Floats) -> list[Any]:
+    """Numbers as numbers, labels and dates as text, and None for what is missing."""
+    cells = values.tolist() if attribute.kind == "numeric" else cell_texts(attribute, values)
+    return [None if missing else cell for cell, missing in zip(cells, np.isnan(values).tolist(), strict=True)]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from ibk.core.arrays import slices
 from ibk.core.dataset import Dataset, Schema
 from ibk.core.memory import require_memory
 from ibk.errors import error_at
@@ -15,6 +16,8 @@ from ibk.formats.table import Table
 from ibk.options import DataOptions
 
 Path = str | os.PathLike[str]
+
+_BATCH_CELLS = 1 << 21
 
 
 def file_format(source: Source) -> str:
@@ -63,6 +66,20 @@ def read_training(path: Path, options: DataOptions, group: str | None = None, we
     data = read_table(path, options, group, file_order=weka).dataset()
     review(data)
     return data
+
+
+def read_batches(path: Path, schema: Schema, options: DataOptions) -> Iterator[Dataset]:
+    """Rows to predict, in batches of bounded size. There is always a first batch, though it may be empty."""
+    from ibk.formats.columns.matching import conform
+
+    with Source(path, options.encoding) as source:
+        done = 0
+        for sheet in sheets(source, options, schema):
+            rows = conform(sheet, schema, options, done + 1)
+            yield from map(rows.take, slices(rows.size, _BATCH_CELLS // (1 + len(schema.classes))))
+            done += sheet.size
+        if not done:
+            yield rows
 
 
 def read_test(path: Path, schema: Schema, options: DataOptions) -> Dataset:

@@ -119,7 +119,7 @@ class Sheet(NamedTuple):
         return self.error(f"{quoted(texts.cells[cell].strip())} {problem}", column, texts.first_row(cell))
 
     def error(self, problem: str, column: Column, row: int | None = None) -> DataError:
-        if row is not None and self.lines is None:
+        if row is not None and self.lines is None and self.size > 1:
             return error_at(f"{self.name}, row {row + 1}", problem, column=column.name)
         return error_at(
             self.name,

@@ -1,6 +1,6 @@
 """From training rows and options to a model. Whatever is learned is learned here, from those rows alone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -32,7 +32,7 @@ class Model:
         self._offered = labelled.size
 
         self._bins = learn_bins(self.train)
-        rows = self._binned(self.train)
+        rows = self.binned(self.train)
         self.learner = NearestNeighbours(rows, Metric(rows, options, _given_weights(rows.schema, options)))
         if options.k == "auto":
             error_power = 1 if options.weka and not options.mean_squared else 2
@@ -44,7 +44,24 @@ class Model:
 
     def predict(self, data: Dataset) -> Prediction:
         self._note_large_k(self.train.size)
-        return self.learner.predict(self._binned(data).inputs, self.k, self.options.weighting)
+        return self.learner.predict(self.binned(data).inputs, self.k, self.options.weighting)
+
+    def predict_each(self, batches: Iterable[Dataset]) -> Iterator[tuple[Dataset, Prediction]]:
+        """The same as predicting all the batches at once, in the memory of one."""
+        extremes = np.empty((0, len(self.train.schema.inputs)))
+        for batch in batches:
+            inputs = batch.inputs
+            if self.learner.metric.conventions.running_ranges and batch.size:
+                # Two rows stand for all that came before, since only their extremes leave a trace.
+                inputs = np.vstack([extremes, inputs])
+                extremes = np.vstack([np.fmin.reduce(inputs), np.fmax.reduce(inputs)])
+            prediction = self.predict(Dataset.of(batch.name, batch.schema, inputs))
+            yield batch, prediction.take(slice(len(inputs) - batch.size, None))
+
+    def with_options(self, given: Mapping[str, Any]) -> "Model":
+        """With another k or weighting, and all else as it was learned."""
+        learned = {name: value for name, value in self.learned.items() if name not in given}
+        return Model(self.train, self.options.updated(given), learned) if given else self
 
     def predict_left_out(self) -> Prediction:
         """Each training row, as a model fitted without it would predict it. Needs `leaves_out_cheaply`."""
@@ -64,7 +81,8 @@ class Model:
         if isinstance(self.options.k, int) and self.k > rows:
             note(f"k = {self.k} is more than the number of training rows, so all of them vote")
 
-    def _binned(self, data: Dataset) -> Dataset:
+    def binned(self, data: Dataset) -> Dataset:
+        """The rows as the learner sees them."""
         if not self._bins:
             return data
         inputs, attributes = data.inputs.copy(), list(data.schema.inputs)

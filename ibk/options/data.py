@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from ibk.options.spec import Options, option
 from ibk.options.values import COLUMNS, ORDERS, choice, text, texts, whole
 
+# The options that concern a file alone, and so apply to any file given to a saved model.
+READING = ("encoding", "delimiter", "missing", "decimal", "dates", "header_row", "footer_rows", "sheet")
+
 
 def _encoding(name: str) -> str:
     "".encode(name)  # raises LookupError for anything but a text encoding
@@ -75,3 +78,7 @@ class DataOptions(Options):
         self.only_with(given, "binning", bool(self.discretize), "with --discretize")
         self.only_with(given, "bins", self.binning != "mdl", "to --binning width and frequency")
         self.only_with(given, "ignore", not self.use, "without --use")
+
+    def check_only_reads(self, situation: str) -> None:
+        for name in self.changed():
+            self.only_with({name}, name, name in READING, f"to new training data, not to {situation}")

@@ -1,10 +1,15 @@
 """Options that define the distance and the model."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ibk.options.spec import Options, option
 from ibk.options.values import FLAG, WEIGHTS, choice, number, whole
+
+VOTING = ("k", "max_k", "weighting")  # what a saved model can change without being trained again
+_REFINEMENTS = {"k": ("max_k", "mean_squared"), "metric": ("p",)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +45,17 @@ class ModelOptions(Options):
         self.only_with(given, "max_k", self.k == "auto", "with -k auto")
         self.only_with(given, "mean_squared", self.weka and self.k == "auto", "with --weka and -k auto")
         self.only_with(given, "weka", self.normalize in ("range", "none"), "with --normalize range or none")
+
+    def updated(self, given: Mapping[str, Any]) -> "ModelOptions":
+        """These options with some replaced. Any that only refined a replaced one go with it."""
+        dropped = {
+            name
+            for owner in given
+            for name in _REFINEMENTS.get(owner, ())
+            if given[owner] != getattr(self, owner)
+        }
+        kept = {name: value for name, value in self.changed().items() if name not in dropped}
+        return self.parse({**kept, **given})
 
     @property
     def power(self) -> float:

@@ -84,3 +84,13 @@ class Options:
     def __repr__(self) -> str:
         shown = ", ".join(f"{name}={value!r}" for name, value in self.changed().items())
         return f"{type(self).__name__}({shown})"
+
+
+def parse_groups(given: Mapping[str, Any], *groups: type[Options]) -> tuple[Any, ...]:
+    """Sorts keywords into the groups that they belong to."""
+    known = [name for group in groups for name in group.specs()]
+    for name in given.keys() - set(known):
+        raise UsageError(f"there is no option {quoted(name)}; {suggestion(name, known)}")
+    return tuple(
+        group.parse({name: given[name] for name in group.specs() if name in given}) for group in groups
+    )

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ibk.core.dataset import Dataset
+from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import counted
 from ibk.options import ModelOptions, Options
-from ibk.report.sections import Span
+from ibk.report.sections import Heading, Span
 
 
 def data_phrases(data: Dataset) -> list[Span | str]:
@@ -64,3 +64,17 @@ def option_fields(*groups: Options) -> dict[str, Any]:
         for group in groups
         for name, value in group.values().items()
     }
+
+
+def row_columns(data: Dataset) -> list[tuple[Heading, Sequence[Any]]]:
+    """What names a row: its number in the file, and its ID if it has one."""
+    numbers = (Heading("Row", "value"), data.numbers.tolist())
+    return (
+        [numbers]
+        if data.ids is None or not data.schema.id
+        else [numbers, (Heading(data.schema.id.name), data.ids.tolist())]
+    )
+
+
+def value_style(attribute: Attribute) -> str:
+    return "number" if attribute.kind == "numeric" else "text"

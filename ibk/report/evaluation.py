@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ibk.errors import counted
-from ibk.formats.cells import cell_texts
 from ibk.model.evaluate import Evaluation
 from ibk.options import DataOptions, Options
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
+from ibk.report.predictions import predictions_table
 from ibk.report.sections import Figures, Heading, Line, Matrix, Section, Span, Table, shown
 
 # Every summary figure, in the order of the CSV columns.
@@ -43,14 +43,14 @@ _MOST_LISTED = 20
 
 class EvaluationReport:
     def __init__(self, evaluation: Evaluation, sampling: Options, reading: DataOptions) -> None:
-        self._evaluation = evaluation
+        self.evaluation = evaluation
         self._sampling = sampling
         self._reading = reading
         self._scores = evaluation.scores
         self._schema = evaluation.scores.schema
 
     def sections(self) -> list[Section]:
-        evaluation = self._evaluation
+        evaluation = self.evaluation
         model = model_phrase(evaluation.options, evaluation.facts("k"))
         sections: list[Section] = [Line([*data_phrases(evaluation.data), model, evaluation.method], " · ")]
         if self._scores.instances:
@@ -60,7 +60,7 @@ class EvaluationReport:
         return [*sections, *self._unlabelled()]
 
     def document(self) -> dict[str, Any]:
-        evaluation = self._evaluation
+        evaluation = self.evaluation
         document: dict[str, Any] = {
             "data": data_fields(evaluation.data),
             "options": {**option_fields(evaluation.options, self._sampling), **self._reading.changed()},
@@ -75,7 +75,7 @@ class EvaluationReport:
         return document | ({"chosen_k": evaluation.facts("k")} if evaluation.facts("k") else {})
 
     def records(self) -> list[Mapping[str, Any]]:
-        evaluation = self._evaluation
+        evaluation = self.evaluation
         figures = {name: evaluation.summary.get(name) for name in FIGURES}
         reading = {"data_options": " ".join(self._reading.arguments())}
         return [
@@ -95,7 +95,7 @@ class EvaluationReport:
         ]
 
     def _headline(self) -> Line:
-        summary, name = self._evaluation.summary, self._evaluation.headline
+        summary, name = self.evaluation.summary, self.evaluation.headline
         style = "number" if self._schema.is_regression else "percent"
         spread = f" ± {shown(summary[f'{name}_sd'], style)}" if f"{name}_sd" in summary else ""
         score, baseline = shown(summary[name], style) + spread, shown(summary["baseline"], style)
@@ -107,13 +107,13 @@ class EvaluationReport:
             correct = f"{shown(summary['correct'], 'count')} of {instances} correct"
             parts = [f"Accuracy {score}", correct, f"baseline {baseline} (always {majority})"]
         return Line(
-            [Span(parts[0], "good" if self._evaluation.gains else "bad"), parts[1], Span(parts[2], "quiet")],
+            [Span(parts[0], "good" if self.evaluation.gains else "bad"), parts[1], Span(parts[2], "quiet")],
             "   ",
         )
 
     def _side_figures(self) -> Figures:
-        summary = self._evaluation.summary
-        hidden = {self._evaluation.headline, "stored" if summary["stored"] == 1 else ""}
+        summary = self.evaluation.summary
+        hidden = {self.evaluation.headline, "stored" if summary["stored"] == 1 else ""}
         return Figures(
             [
                 (title, summary[name], style)
@@ -153,32 +153,15 @@ class EvaluationReport:
         return Table("", headings, rows, averages)
 
     def _unlabelled(self) -> Sequence[Section]:
-        trial = self._evaluation.trials[0]
+        trial = self.evaluation.trials[0]
         places = np.flatnonzero(~trial.data.has_label[trial.rows])
         if not len(places):
             return []
         listed = places[np.argsort(trial.rows[places])][:_MOST_LISTED]
-        data, prediction = trial.data.take(trial.rows[listed]), trial.prediction.take(listed)
-        columns: list[tuple[Heading, Sequence[Any]]] = [(Heading("Row", "value"), data.numbers.tolist())]
-        if data.ids is not None and data.schema.id:
-            columns.append((Heading(data.schema.id.name), data.ids.tolist()))
-        if self._schema.target.kind == "numeric":
-            columns.append((Heading("Predicted", "number"), prediction.values.tolist()))
-        else:
-            columns.append((Heading("Predicted"), cell_texts(self._schema.target, prediction.values)))
-        if not self._schema.is_regression:
-            columns.append((Heading("Probability", "decimal"), prediction.probabilities.max(axis=1).tolist()))
-        headings, values = zip(*columns, strict=True)
         remark = (
             f"the first {len(listed)}; --predictions FILE writes them all"
             if len(listed) < len(places)
             else ""
         )
-        return [
-            Table(
-                f"{counted(len(places), 'row')} without a label",
-                headings,
-                list(zip(*values, strict=True)),
-                remark=remark,
-            )
-        ]
+        table = predictions_table(trial.data.take(trial.rows[listed]), trial.prediction.take(listed))
+        return [table._replace(title=f"{counted(len(places), 'row')} without a label", remark=remark)]

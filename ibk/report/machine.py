@@ -1,7 +1,7 @@
 """Reports for programs: JSON and CSV, at full precision."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
 import numpy as np
@@ -51,3 +51,14 @@ def write_records(file: TextIO, records: Sequence[Mapping[str, Any]], header: bo
 
     names = [list(map(cell, record)) for record in records[:1] if header]
     write_rows(file, [*names, *(list(map(cell, record.values())) for record in records)])
+
+
+def write_json_list(file: TextIO, name: str, records: Iterable[Mapping[str, Any]]) -> None:
+    """A document of one long list, written as its records arrive."""
+    import json
+
+    separator = f'{{"version": "{__version__}", "{name}": [\n'
+    for record in records:
+        file.write(separator + json.dumps(plain(record), allow_nan=False))
+        separator = ",\n"
+    file.write(separator.removeprefix(",") + "]}\n")

@@ -1,7 +1,7 @@
 """Predictions as a table, with a line for each row in file order."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -9,13 +9,21 @@ from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Attribute, Dataset
 from ibk.core.prediction import Prediction
 from ibk.evaluation.trial import Trial
+from ibk.formats.cells import cell_values
 from ibk.formats.delimited.writer import write_csv
 from ibk.formats.sheet import Texts
+from ibk.report.describe import row_columns, value_style
+from ibk.report.sections import Heading, Table
 
 
 class Listing(NamedTuple):
     attributes: list[Attribute]
     columns: list[Floats]
+
+    def records(self) -> list[dict[str, Any]]:
+        names = [attribute.name for attribute in self.attributes]
+        columns = map(cell_values, self.attributes, self.columns)
+        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def listing(
@@ -55,3 +63,16 @@ def trial_listings(trials: Sequence[Trial]) -> list[Listing]:
 def write_predictions(file: TextIO, trials: Sequence[Trial], header: bool) -> None:
     for index, part in enumerate(trial_listings(trials)):
         write_csv(file, *part, header=header and not index)
+
+
+def predictions_table(data: Dataset, prediction: Prediction) -> Table:
+    target = data.schema.target
+    columns = [
+        *row_columns(data),
+        (Heading("Predicted", value_style(target)), cell_values(target, prediction.values)),
+    ]
+    if data.has_label.any():
+        columns.insert(-1, (Heading("Actual", value_style(target)), cell_values(target, data.target)))
+    if target.has_labels:
+        columns.append((Heading("Probability", "decimal"), prediction.probabilities.max(axis=1).tolist()))
+    return Table.of_columns("", columns)

@@ -33,6 +33,13 @@ class Table(NamedTuple):
     footer: Sequence[Any] = ()
     remark: str = ""
 
+    @classmethod
+    def of_columns(
+        cls, title: str, columns: Sequence[tuple[Heading, Sequence[Any]]], remark: str = ""
+    ) -> "Table":
+        headings, values = zip(*columns, strict=True)
+        return cls(title, headings, list(zip(*values, strict=True)), remark=remark)
+
 
 class Figures(NamedTuple):
     items: Sequence[tuple[str, float, Style]]

@@ -1,5 +1,6 @@
 """Sections as rich renderables."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
@@ -115,3 +116,15 @@ def _table(section: Table, width: int) -> rich.table.Table:
     for row in body:
         table.add_row(*row)
     return table
+
+
+def as_text(sections: Iterable[Section]) -> str:
+    draw(console_for(text := io.StringIO(), color_system=None, force_jupyter=False), sections)
+    return text.getvalue().rstrip()
+
+
+def as_html(sections: Iterable[Section]) -> str:
+    """For notebooks: the same picture, with rich doing the escaping."""
+    console = console_for(io.StringIO(), width=110, record=True, force_jupyter=False)
+    draw(console, sections)
+    return console.export_html(code_format='<pre style="line-height: 1.25">{code}</pre>', inline_styles=True)

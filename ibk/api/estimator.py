@@ -1,0 +1,176 @@
+"""What all estimators share. They follow scikit-learn's conventions without importing it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from ibk.api import inputs
+from ibk.core.arrays import Array, Floats
+from ibk.core.dataset import Dataset
+from ibk.core.parallel import using_jobs
+from ibk.core.prediction import Prediction
+from ibk.errors import IbkError, UsageError, quoted, suggestion
+from ibk.model.fit import Model
+from ibk.options import DataOptions, ModelOptions, OutputOptions
+from ibk.options.spec import parse_groups
+
+if TYPE_CHECKING:
+    from ibk.api.results import Explained
+
+Columns = str | Sequence[str | int]
+
+
+class NotFittedError(IbkError, AttributeError):
+    pass
+
+
+@dataclasses.dataclass(eq=False, repr=False, kw_only=True)
+class Estimator:
+    """Fields are options of the command line, under the same names and with the same defaults."""
+
+    fixed: ClassVar[Mapping[str, Any]] = {}
+
+    ignore: Columns = DataOptions.ignore
+    use: Columns = DataOptions.use
+    id: str | None = DataOptions.id
+    nominal: Columns = DataOptions.nominal
+    ordinal: Mapping[str, Sequence[str]] | Sequence[Any] = DataOptions.ordinal
+    discretize: Columns = DataOptions.discretize
+    bins: int = DataOptions.bins
+    binning: str = DataOptions.binning
+    jobs: int | None = OutputOptions.jobs
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        known = self.get_params()
+        for name, value in params.items():
+            if name not in known:
+                raise UsageError(
+                    f"Invalid parameter {quoted(name)} for {type(self).__name__}; {suggestion(name, known)}"
+                )
+            setattr(self, name, value)
+        return self
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """X is an array or a DataFrame, or data from `ibk.load`, which brings its own y. X is not copied."""
+        given = {**self.fixed, **self._given()}
+        options, reading, _ = parse_groups(given, ModelOptions, DataOptions, OutputOptions)
+        if isinstance(X, Dataset):
+            from ibk.api.results import split_dataset
+
+            X, y, sample_weight = split_dataset(X, y, sample_weight)
+        table = inputs.as_table(X)
+        data = inputs.training_inputs(table, reading, options.weka)
+        codes, classes = self._encode(*inputs.target_vector(y, data.size), None)
+        data = inputs.with_target(data, str(getattr(y, "name", None) or "y"), codes, classes, sample_weight)
+        with self._threads():
+            self._adopt(Model(data, options), classes)
+        self.n_features_in_ = table.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if (names := inputs.column_names(table)) is not None:
+            self.feature_names_in_ = np.array(names, object)
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Adds rows. The result is that of one `fit` on all the rows so far, within the window."""
+        if not self.__sklearn_is_fitted__():
+            self.fit(X, y, sample_weight)
+            if classes is None:
+                return self
+            more = self.model_.train.take(slice(0))
+            y, sample_weight = np.asarray(classes)[:0], None
+        else:
+            more = self._queries(X)
+        train = self.model_.train
+        known = getattr(self, "classes_", None)
+        offered = known if known is None or classes is None else np.union1d(known, classes)
+        codes, merged = self._encode(*inputs.target_vector(y, more.size), offered)
+        more = inputs.with_target(more, train.schema.target.name, codes, merged, sample_weight)
+        if known is not None and merged is not None:
+            train = dataclasses.replace(
+                train, target=np.searchsorted(merged, known)[train.codes].astype(float)
+            )
+        with self._threads():
+            self._adopt(Model(train.followed_by(more), self.model_.options), merged)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self._prediction(X).values
+
+    def explain(self, row: Any) -> "Explained":
+        """The reasons for one prediction. The row is a dict, a Series, a sequence, or a table of one row."""
+        from ibk.api.results import Explained, one_row
+        from ibk.model.explain import explain
+
+        query = self._queries(one_row(row))
+        if query.size != 1:
+            raise UsageError(f"explain takes one row, not {query.size}")
+        return Explained(explain(self.model_, query))
+
+    def save(self, path: Any) -> None:
+        """Writes a model file for `ibk predict` and `ibk explain`."""
+        from ibk.model.store import save_model
+
+        save_model(self._fitted(), path)
+
+    def _encode(self, y: Array, known: Array, classes: Array | None) -> tuple[Floats, Array | None]:
+        raise NotImplementedError
+
+    def _adopt(self, model: Model, classes: Array | None) -> None:
+        self.model_ = model
+        if classes is not None:
+            self.classes_ = classes
+
+    def _given(self) -> dict[str, Any]:
+        defaults = {field.name: field.default for field in dataclasses.fields(self)}
+        return {
+            name: value
+            for name, value in self.get_params().items()
+            if not (isinstance(value, str | int | float | tuple | None) and value == defaults[name])
+        }
+
+    def _threads(self) -> Any:
+        return using_jobs(None if self.jobs in (None, -1) else OutputOptions.parse({"jobs": self.jobs}).jobs)
+
+    def _fitted(self) -> Model:
+        if not self.__sklearn_is_fitted__():
+            raise inputs.sklearn_class("NotFittedError", NotFittedError)(
+                f"This {type(self).__name__} is not fitted yet; call fit first"
+            )
+        return self.model_
+
+    def _queries(self, X: Any) -> Dataset:
+        schema = self._fitted().train.schema
+        return inputs.query_inputs(
+            inputs.as_table(getattr(X, "X", X) if isinstance(X, Dataset) else X), schema, type(self).__name__
+        )
+
+    def _prediction(self, X: Any) -> Prediction:
+        queries = self._queries(X)
+        with self._threads():
+            return self.model_.predict(queries)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(
+            None, TargetTags(required=True), input_tags=InputTags(allow_nan=True, string=True, sparse=True)
+        )
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in (request.fit, request.partial_fit, request.score):
+            method.add_request(param="sample_weight", alias=True)
+        return request
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._given().items())})"

@@ -1,0 +1,129 @@
+"""Data and results that print well, show well in a notebook, and convert to DataFrames."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ibk.core.arrays import Floats
+from ibk.core.dataset import Attribute, Dataset
+from ibk.model.explain import Explanation
+from ibk.report.evaluation import EvaluationReport
+from ibk.report.explanation import ExplanationReport
+from ibk.report.machine import plain
+from ibk.report.predictions import trial_listings
+from ibk.report.sections import Report
+from ibk.report.terminal.draw import as_html, as_text
+
+
+def _series(attribute: Attribute, values: Floats) -> "pd.Series[Any]":
+    if attribute.has_labels:
+        codes = np.fmax(values, -1).astype(int)
+        column: Any = pd.Categorical.from_codes(
+            codes, pd.Index(attribute.labels), attribute.kind == "ordinal"
+        )
+    else:
+        column = pd.to_datetime(values, unit="ms") if attribute.kind == "date" else values
+    return pd.Series(column, name=attribute.name)
+
+
+def _frame(attributes: Sequence[Attribute], columns: Any) -> pd.DataFrame:
+    return pd.concat(map(_series, attributes, columns), axis=1)
+
+
+class Data(Dataset):
+    """What `ibk.load` returns."""
+
+    @property
+    def X(self) -> pd.DataFrame:
+        """The inputs, indexed by the ID column if there is one."""
+        return self._indexed(_frame(self.schema.inputs, self.inputs.T))
+
+    @property
+    def y(self) -> "pd.Series[Any]":
+        return self._indexed(_series(self.schema.target, self.target))
+
+    def to_frame(self) -> pd.DataFrame:
+        return self._indexed(_frame([*self.schema.inputs, self.schema.target], [*self.inputs.T, self.target]))
+
+    def _indexed(self, table: Any) -> Any:
+        return (
+            table
+            if self.ids is None or not self.schema.id
+            else table.set_axis(pd.Index(self.ids, name=self.schema.id.name))
+        )
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(max_rows=10, max_cols=20, show_dimensions=True)
+
+
+def split_dataset(data: Dataset, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+    data = Data(**vars(data))
+    own_weights = None if (data.weights == 1).all() else data.weights
+    return data.X, data.y if y is None else y, own_weights if sample_weight is None else sample_weight
+
+
+def one_row(row: Any) -> Any:
+    if isinstance(row, Mapping | pd.Series):
+        return pd.DataFrame([dict(row)])
+    return [list(row)] if np.ndim(row) == 1 else row
+
+
+class _Shown:
+    def __init__(self, report: Report) -> None:
+        self._report = report
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--format json` prints."""
+        return plain(self._report.document())
+
+    def to_frame(self) -> pd.DataFrame:
+        """What `--format csv` prints."""
+        return pd.DataFrame(list(self._report.records()))
+
+    def __repr__(self) -> str:
+        return as_text(self._report.sections())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._report.sections())
+
+
+class Result(_Shown):
+    """What `ibk.crossval` returns. Each summary figure is also an attribute, as in `result.accuracy`."""
+
+    def __init__(self, report: EvaluationReport) -> None:
+        super().__init__(report)
+        self._class_records = report.class_records
+        self._evaluation = report.evaluation
+        self.summary = dict(report.evaluation.summary)
+
+    def __getattr__(self, name: str) -> float:
+        if name not in vars(self).get("summary", ()):
+            raise AttributeError(f"this result has no figure {name!r}")
+        return self.summary[name]
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        scores = self._evaluation.scores
+        actual, predicted = (pd.Index(scores.schema.classes, name=name) for name in ("actual", "predicted"))
+        return pd.DataFrame(plain(scores.confusion) if len(actual) else [], actual, predicted)
+
+    @property
+    def classes(self) -> pd.DataFrame:
+        records = [] if self._evaluation.data.schema.is_regression else self._class_records()
+        return pd.DataFrame(records).set_index("label") if records else pd.DataFrame()
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        frame = pd.concat(
+            [_frame(*part) for part in trial_listings(self._evaluation.trials)], ignore_index=True
+        )
+        return frame.astype({name: "Int64" for name in ("row", "repeat", "fold") if name in frame})
+
+
+class Explained(_Shown):
+    """What an estimator's `explain` returns. `to_frame` lists the neighbours, with rows numbered from 1."""
+
+    def __init__(self, explanation: Explanation) -> None:
+        super().__init__(ExplanationReport(explanation, "Query"))

@@ -1,0 +1,84 @@
+"""What classifiers and regressors each add to an estimator."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from ibk.api import inputs
+from ibk.api.estimator import Estimator
+from ibk.core.arrays import Array, Floats
+from ibk.errors import DataError
+from ibk.formats.limits import MOST_CLASSES
+
+
+class Classifier(Estimator):
+    def predict(self, X: Any) -> Array:
+        codes = self._prediction(X).values.astype(np.intp)
+        return self.classes_.take(codes)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's share of the vote, in the order of `classes_`."""
+        return self._prediction(X).probabilities
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy."""
+        predicted = self.predict(X)
+        actual, known = inputs.target_vector(y, len(predicted))
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(np.average(predicted[known] == actual[known], weights=weights))
+
+    def _encode(self, y: Array, known: Array, classes: Array | None) -> tuple[Floats, Array | None]:
+        labels = y if known.all() else y[known]
+        if labels.dtype.kind == "O" and not any(isinstance(label, str) for label in labels):
+            labels = np.array(labels.tolist())
+        if labels.dtype.kind == "f" and (labels % 1).any():
+            raise DataError("Unknown label type: continuous. A numeric target needs a regressor")
+        try:
+            found = np.unique(labels) if classes is None else np.union1d(classes, labels)
+        except TypeError:
+            raise DataError(
+                "Unknown label type: y mixes text and numbers; make them all one or the other"
+            ) from None
+        if len(found) > MOST_CLASSES:
+            raise DataError(f"y has {len(found):,} classes, past ibk's limit of {MOST_CLASSES:,}")
+        codes = np.full(len(y), np.nan)
+        counts_from_0 = found.dtype.kind in "iu" and np.array_equal(found, np.arange(len(found)))
+        codes[known] = labels if counts_from_0 else np.searchsorted(found, labels)
+        return codes, found
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        return dataclasses.replace(
+            super().__sklearn_tags__(), estimator_type="classifier", classifier_tags=ClassifierTags()
+        )
+
+
+class Regressor(Estimator):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², the share of variance explained."""
+        predicted = self.predict(X)
+        actual, known = inputs.target_vector(y, len(predicted))
+        actual, weights = (
+            actual[known].astype(float),
+            None if sample_weight is None else np.asarray(sample_weight)[known],
+        )
+        error, spread = (
+            np.average((actual - guess) ** 2, weights=weights)
+            for guess in (predicted[known], np.average(actual, weights=weights))
+        )
+        return float(1 - error / spread if spread else error == 0)
+
+    def _encode(self, y: Array, known: Array, classes: Array | None) -> tuple[Floats, Array | None]:
+        try:
+            return np.where(known, y, np.nan).astype(float), None
+        except (TypeError, ValueError):
+            raise DataError("y must be numbers; labels need a classifier") from None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import RegressorTags
+
+        return dataclasses.replace(
+            super().__sklearn_tags__(), estimator_type="regressor", regressor_tags=RegressorTags()
+        )

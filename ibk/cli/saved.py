@@ -1,0 +1,114 @@
+"""`ibk train` and `ibk predict`."""
+
+from itertools import chain
+from typing import Any
+
+import click
+
+from ibk.cli.command import command, options
+from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, show, start, text_output
+from ibk.errors import DataError, UsageError, quoted
+from ibk.formats.delimited.writer import write_csv
+from ibk.formats.load import read_batches, read_test, read_training
+from ibk.formats.output import check_output
+from ibk.formats.source import locate
+from ibk.model.fit import Model
+from ibk.model.store import load_model, save_model
+from ibk.options import DataOptions, ModelOptions, OutputOptions
+from ibk.options.data import READING
+from ibk.options.model import VOTING
+from ibk.report.machine import write_json_list
+from ibk.report.model import ModelReport
+from ibk.report.predictions import listing, predictions_table
+
+
+@command("ibk train iris -k auto -o iris.ibk", "ibk train today.csv --update sales.ibk --window 5000")
+@data_argument
+@click.option("-o", "--output", "destination", type=click.Path(), metavar="MODEL", help="The file to write.")
+@click.option(
+    "--update", type=click.Path(), metavar="MODEL", help="Add the rows to this model, and fit it again."
+)
+@options("given", ModelOptions, raw=True)
+@options("reading", DataOptions)
+@options("output", OutputOptions, REPORT_OPTIONS)
+def train(
+    data: str,
+    destination: str | None,
+    update: str | None,
+    given: dict[str, Any],
+    reading: DataOptions,
+    output: OutputOptions,
+) -> None:
+    """Fit a model and save it, for predict and explain.
+
+    The file holds the training rows, so share it as you would share them.
+    """
+    start(output)
+    destination = destination or update
+    if destination is None or destination == "-":
+        raise UsageError("name the model file with -o, as in: ibk train iris -o iris.ibk")
+    check_output(destination, [locate(data)])
+    if update is None:
+        settings = ModelOptions.parse(given)
+        model = Model(read_training(data, reading, weka=settings.weka), settings)
+    else:
+        reading.check_only_reads("--update")
+        model = load_model(update)
+        more = read_test(data, model.train.schema, reading)
+        if not more.has_label.any():
+            raise DataError(
+                f"{more.name}: no row has a value for {quoted(more.schema.target.name)}, so none can be added"
+            )
+        model = Model(model.train.followed_by(more), model.options.updated(given))
+    save_model(model, destination)
+    emit(ModelReport(model, destination), output)
+
+
+@command("ibk predict iris.ibk new.csv", "cat new.csv | ibk predict iris.ibk -k 5 --weighting inverse")
+@click.argument("model_file", metavar="MODEL", type=click.Path())
+@data_argument
+@click.option(
+    "-o",
+    "--output",
+    "destination",
+    type=click.Path(),
+    default="-",
+    metavar="FILE",
+    help="Write here instead.",
+)
+@click.option(
+    "--format", "kind", type=click.Choice(["csv", "json", "table"]), default="csv", help="[default: csv]"
+)
+@options("given", ModelOptions, VOTING, raw=True)
+@options("reading", DataOptions, READING)
+@options("output", OutputOptions, ["no_header", "quiet", "jobs"])
+def predict(
+    model_file: str,
+    data: str,
+    destination: str,
+    kind: str,
+    given: dict[str, Any],
+    reading: DataOptions,
+    output: OutputOptions,
+) -> None:
+    """Label the rows of a file with a saved model, one line for each row.
+
+    Columns are matched by name. -k and --weighting replace the model's own for this run.
+    """
+    start(output)
+    if model_file == data == "-":
+        raise UsageError("MODEL and DATA cannot both come from standard input")
+    check_output(destination, [model_file, locate(data)])
+    model = load_model(model_file).with_options(given)
+    batches = model.predict_each(read_batches(data, model.train.schema, reading))
+    batches = chain([next(batches)], batches)  # most faults show here, before anything is written
+    with text_output(destination) as file:
+        if kind == "json":
+            write_json_list(
+                file, "predictions", (row for batch in batches for row in listing(*batch).records())
+            )
+        elif kind == "table":
+            show((predictions_table(*batch) for batch in batches), None if destination == "-" else file)
+        else:
+            for index, batch in enumerate(batches):
+                write_csv(file, *listing(*batch), header=not (index or output.no_header))

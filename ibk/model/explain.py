@@ -1,0 +1,41 @@
+"""One prediction with its reasons."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.dataset import Dataset
+from ibk.core.prediction import Prediction
+from ibk.errors import DataError, UsageError, counted
+from ibk.learners.account import Account, Remoteness, account, remoteness
+from ibk.model.fit import Model
+
+
+class Explanation(NamedTuple):
+    model: Model
+    query: Dataset  # one row, as the learner sees it
+    prediction: Prediction
+    account: Account
+    remoteness: Remoteness
+
+
+def explain(model: Model, query: Dataset) -> Explanation:
+    seen = model.binned(query)
+    reasons = account(model.learner, seen.inputs, model.k, model.options.weighting)
+    return Explanation(
+        model, seen, model.predict(query), reasons, remoteness(model.learner.search, seen.inputs)
+    )
+
+
+def numbered_row(data: Dataset, number: int) -> Dataset:
+    place = np.flatnonzero(data.numbers == number)
+    if not len(place):
+        held = f"{counted(data.size, 'row')}, from {data.numbers[0]} to {data.numbers[-1]}"
+        raise UsageError(f"--row: there is no row {number} in {data.name}, which has {held}")
+    return data.take(place)
+
+
+def without_row(data: Dataset, number: int) -> Dataset:
+    if data.size == 1:
+        raise DataError(f"{data.name} has no other row to compare row {number} with")
+    return data.take(np.flatnonzero(data.numbers != number))

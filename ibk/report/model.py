@@ -1,0 +1,43 @@
+"""The report of `train`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ibk.errors import counted
+from ibk.model.fit import Model
+from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
+from ibk.report.sections import Line, Section, Span
+
+
+class ModelReport:
+    def __init__(self, model: Model, path: str) -> None:
+        self._model = model
+        self._path = path
+
+    def sections(self) -> list[Section]:
+        model = self._model
+        chosen = [model.k] if model.options.k == "auto" else []
+        saved = Span(f"Saved {counted(model.learner.train.size, 'row')} to {self._path}", "good")
+        return [Line([*data_phrases(model.train), model_phrase(model.options, chosen)], " · "), Line([saved])]
+
+    def document(self) -> dict[str, Any]:
+        model = self._model
+        return {
+            "model": self._path,
+            "data": data_fields(model.train),
+            "options": option_fields(model.options),
+            "learned": model.facts(),
+        }
+
+    def records(self) -> list[Mapping[str, Any]]:
+        model = self._model
+        learned = {f"learned_{name}": value for name, value in model.facts().items()}
+        return [
+            {
+                "model": self._path,
+                "data": model.train.name,
+                "rows": model.train.size,
+                **option_fields(model.options),
+                **learned,
+            }
+        ]

@@ -1,0 +1,81 @@
+"""The contract that every model keeps."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from samples import bundled
+
+from ibk.model.evaluate import cross_validate
+from ibk.model.explain import explain
+from ibk.model.fit import Model
+from ibk.model.store import load_model, save_model
+from ibk.options import FoldOptions, ModelOptions
+from ibk.report.explanation import ExplanationReport
+from ibk.report.machine import plain
+from ibk.report.terminal.draw import as_text
+
+FOR_ANY_TARGET = [
+    {},
+    {"k": "auto", "weighting": "inverse", "metric": "minkowski", "p": 3},
+    {"k": "all", "weighting": "inverse-square", "normalize": "rank"},
+    {"k": 3, "weighting": "similarity", "normalize": "zscore", "window": 40, "weights": "1=3"},
+    {"k": "auto", "weka": True},
+]
+FOR_CLASSES = []
+CASES = [("labor", given) for given in FOR_ANY_TARGET + FOR_CLASSES] + [
+    ("cpu", given) for given in FOR_ANY_TARGET
+]
+every_model = pytest.mark.parametrize(("name", "given"), CASES, ids=str)
+
+
+def fitted(name, given):
+    data = bundled(name)
+    return Model(data.take(slice(10, None)), ModelOptions.parse(given)), data.take(slice(10))
+
+
+def assert_identical(first, second):
+    for one, other in zip(first, second, strict=True):
+        np.testing.assert_array_equal(one, other)
+
+
+@every_model
+def test_prediction_is_pure_and_fitting_is_repeatable(name, given):
+    model, test = fitted(name, given)
+    first = model.predict(test)
+    model.predict(
+        replace(
+            test, inputs=np.where([a.has_labels for a in test.schema.inputs], test.inputs, test.inputs * 9)
+        )
+    )
+    assert_identical(model.predict(test), first)
+    assert_identical(fitted(name, given)[0].predict(test), first)
+    assert np.isfinite(first.values).all()
+    np.testing.assert_allclose(first.probabilities.sum(axis=1), bool(test.schema.classes))
+
+
+@every_model
+def test_a_saved_model_predicts_exactly_as_the_fresh_one(tmp_path, name, given):
+    model, test = fitted(name, given)
+    save_model(model, tmp_path / "m")
+    loaded = load_model(tmp_path / "m")
+    assert (loaded.options, loaded.train.schema) == (model.options, model.train.schema)
+    assert_identical(loaded.predict(test), model.predict(test))
+
+
+@every_model
+def test_explain_shows_the_prediction(name, given):
+    model, test = fitted(name, given)
+    report = ExplanationReport(explain(model, test.take(slice(1))), "Query")
+    value, predicted = model.predict(test).values[0], plain(report.document())["predicted"]
+    assert predicted == (test.schema.classes[int(value)] if test.schema.classes else pytest.approx(value))
+    assert "Predicted" in as_text(report.sections())
+
+
+@pytest.mark.parametrize("given", FOR_ANY_TARGET + FOR_CLASSES, ids=str)
+def test_shuffled_labels_score_at_chance(given):
+    data = bundled("credit-g").take(slice(300))
+    data = replace(data, target=np.random.default_rng(0).permutation(np.arange(300) % 2) * 1.0)
+    assert (
+        0.4 < cross_validate(data, ModelOptions.parse(given), FoldOptions(folds=5)).summary["accuracy"] < 0.6
+    )
