@@ -24,6 +24,7 @@ _COMMANDS = {
     "info": "files",
     "convert": "files",
     "datasets": "files",
+    "cases": "cases",
     "weka": "weka.command",
     "completion": "completion",
 }

@@ -1,0 +1,13 @@
+"""Case-based reasoning, over instances that are not points in space.
+
+case, files   a case as named facts, and the files that hold cases
+units         numbers with units
+knowledge     what the user knows of similarity: weights, taxonomies, tables
+measures      how alike two values of one fact are
+base          the cases, indexed by fact
+retrieve      the nearest cases, and why they are near
+reuse         their vote on an unknown fact
+question      the fact most worth asking next
+evaluate      leave-one-out
+design        designs composed from a library of devices, after CADET
+"""

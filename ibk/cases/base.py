@@ -1,0 +1,122 @@
+"""A case base: the cases of a file, indexed by fact, with what the user knows of their similarity."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from ibk.cases.case import ASKED, Path, Value, dotted, fact_key, written
+from ibk.cases.fact import Fact
+from ibk.cases.files.read import SUFFIX, CaseFile, read_cases
+from ibk.cases.files.text import located
+from ibk.cases.knowledge import Knowledge, beside, read_knowledge
+from ibk.core.columns import find_column, find_columns, name_key
+from ibk.errors import caution, error_at, quoted, suggestion
+from ibk.options import DataOptions
+from ibk.options.cases import RetrievalOptions
+
+_ID_NAMES = ("id", "case", "case-id", "case_id", "case id")
+_TARGET_NAMES = ("class", "target", "label")
+
+
+def id_key(keys: Iterable[str], chosen: str | None) -> str | None:
+    """The fact that names a case."""
+    present = set(keys)
+    return name_key(chosen) if chosen else next((name for name in _ID_NAMES if name in present), None)
+
+
+class CaseBase:
+    def __init__(self, file: CaseFile, knowledge: Knowledge) -> None:
+        if not file.cases:
+            raise error_at(file.name, "it holds no cases; `ibk cases add` adds one")
+        self.name, self.cases, self.knowledge = file.name, file.cases, knowledge
+        self.size = len(file.cases)
+        self.weights = np.ones(self.size) if file.weights is None else file.weights
+        for path in file.symbols:
+            knowledge.kinds.setdefault(fact_key(path), "symbol")
+        self.facts = _index(file, knowledge)
+        if not self.facts:
+            raise error_at(file.name, "no case has a known fact")
+        self.id = self.facts.get(id_key(self.facts, None) or "")
+        outer = (fact.path[:depth] for fact in self.facts.values() for depth in range(1, len(fact.path)))
+        self.names = list(dict.fromkeys([*(fact.name for fact in self.facts.values()), *map(dotted, outer)]))
+
+    def within(self, key: str) -> list[Fact]:
+        """The fact itself, or those nested in it."""
+        if key in self.facts:
+            return [self.facts[key]]
+        return [
+            f for f in self.facts.values() if any(fact_key(f.path[:n]) == key for n in range(1, len(f.path)))
+        ]
+
+    def find(self, word: str, flag: str) -> Fact:
+        facts = list(self.facts.values())
+        return facts[find_column(word, [fact.name for fact in facts], flag)]
+
+    def weight(self, path: Path) -> float:
+        return self.knowledge.weights.get(fact_key(path), 1.0)
+
+    def is_evidence(self, fact: Fact) -> bool:
+        return fact is not self.id and all(self.weight(fact.path[: n + 1]) for n in range(len(fact.path)))
+
+    def solution(self) -> list[Fact]:
+        """What a query is about by default: as declared, else a fact named class, else the usual last one."""
+        if declared := [fact for key in self.knowledge.solution for fact in self.within(key)]:
+            return declared
+        if named := [self.facts[name] for name in _TARGET_NAMES if name in self.facts]:
+            return named[:1]
+        last = Counter(fact_key(next(reversed(case.facts))) for case in self.cases if case.facts)
+        return [self.facts[key] for key, _ in last.most_common() if key in self.facts][:1]
+
+    def case_name(self, row: int) -> str:
+        """Its id, or else its number."""
+        name = self.id.value_of(row) if self.id else None
+        return written(name) if name else f"#{row + 1}"
+
+
+def _index(file: CaseFile, knowledge: Knowledge) -> dict[str, Fact]:
+    """Facts whose names differ only in case are one fact."""
+    paths = {fact_key(path): path for path in file.paths}
+    rows: dict[str, list[int]] = defaultdict(list)
+    values: dict[str, list[Value]] = defaultdict(list)
+    for row, case in enumerate(file.cases):
+        for path, value in case.facts.items():
+            if value != ASKED:
+                key = fact_key(path)
+                if key not in paths:
+                    paths[key] = path
+                rows[key].append(row)
+                values[key].append(value)
+    return {key: Fact(path, rows[key], values[key], knowledge) for key, path in paths.items()}
+
+
+def source_files(path: str, retrieval: RetrievalOptions) -> tuple[str, str | None]:
+    """Where the cases are, and where the knowledge about them is."""
+    cases = located(path, SUFFIX)
+    return cases, retrieval.similarity or beside(cases)
+
+
+def open_base(path: str, retrieval: RetrievalOptions, reading: DataOptions) -> CaseBase:
+    _, known = source_files(path, retrieval)
+    knowledge = read_knowledge(known) if known else Knowledge()
+    declared = knowledge.facts()
+    base = CaseBase(read_cases(path, reading), knowledge)
+    for key in declared:
+        if not base.within(key):
+            caution(f"{known}: no case has {quoted(key)}; {suggestion(key, base.names)}")
+
+    def keys(words: Iterable[str], flag: str) -> list[str]:
+        return [name_key(base.names[index]) for index in find_columns(words, base.names, flag)]
+
+    for names, weight in retrieval.weights:
+        knowledge.weights |= dict.fromkeys(keys([names], "--weights"), weight)
+    knowledge.weights |= dict.fromkeys(keys(reading.ignore, "--ignore"), 0.0)
+    knowledge.kinds |= dict.fromkeys(keys(reading.nominal, "--nominal"), "symbol")
+    for name, levels in reading.ordinal:
+        knowledge.orders[base.find(name, "--ordinal").key] = list(map(name_key, levels))
+    if reading.id is not None:
+        base.id = base.find(reading.id, "--id")
+    if reading.target is not None:
+        target = base.find(reading.target, "--class").key
+        knowledge.solution = [target, *(key for key in knowledge.solution if key != target)]
+    return base

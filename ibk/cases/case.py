@@ -1,0 +1,96 @@
+"""A case: named facts, whose values stay as the user wrote them."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from ibk.core.columns import name_key
+from ibk.errors import quoted
+
+ASKED = "???"
+DEEPEST = 32
+TOO_DEEP = f"facts are nested more than {DEEPEST} deep, which is ibk's limit"
+_GAPS = ("", "?")
+
+Value = str | tuple[str, ...]  # a tuple is a set
+Path = tuple[str, ...]  # a nested fact's name, outermost first
+Facts = dict[Path, Value]
+Tree = list[tuple[str, "Value | Tree"]]
+
+
+class Case(NamedTuple):
+    facts: Facts
+    line: int | None = None
+    span: tuple[int, int] | None = None  # of its text in the file, where it can be replaced
+
+
+class Malformed(Exception):
+    """A fault in a case. The reader adds the file and the line."""
+
+
+def dotted(path: Path) -> str:
+    return ".".join(path)
+
+
+@lru_cache(1 << 16)
+def fact_key(path: Path) -> str:
+    return name_key(dotted(path))
+
+
+def written(value: Value) -> str:
+    return value if isinstance(value, str) else ", ".join(value)
+
+
+def value_key(value: Value) -> Value:
+    """Equal for values that differ only in case, spacing or the order of a set."""
+    if isinstance(value, str):
+        return name_key(value)
+    members = tuple(sorted(set(map(name_key, value))))
+    return members[0] if len(members) == 1 else members
+
+
+def flatten(tree: Tree) -> Facts:
+    """The innermost facts by their paths, without those that have no value."""
+    facts: Facts = {}
+    _collect(tree, (), facts)
+    if len(set(map(fact_key, facts))) < len(facts):
+        keys = list(map(fact_key, facts))
+        raise _twice(next(path for path in facts if keys.count(fact_key(path)) > 1))
+    if not facts:
+        raise Malformed("this case has no facts; give it some or remove it")
+    return facts
+
+
+def _collect(tree: Tree, outer: Path, facts: Facts) -> None:
+    if len(outer) >= DEEPEST:
+        raise Malformed(TOO_DEEP)
+    for name, value in tree:
+        path = (*outer, name)
+        if not name or name.isspace():
+            raise Malformed("a fact has no name; give it one")
+        if isinstance(value, list):
+            _collect(value, path, facts)
+        elif path in facts:
+            raise _twice(path)
+        elif isinstance(value, tuple) and ASKED in value:
+            raise Malformed(f"{ASKED} stands for the whole of {quoted(name)}; remove the other values")
+        elif value not in _GAPS:
+            facts[path] = value
+
+
+def _twice(path: Path) -> Malformed:
+    return Malformed(f"the fact {quoted(dotted(path))} is given twice; put its values together in one set")
+
+
+def nest(facts: Iterable[tuple[Path, Value]]) -> Tree:
+    """The inverse of `flatten`."""
+    tree: Tree = []
+    for path, value in facts:
+        level = tree
+        for name in path[:-1]:
+            inner = next((held for known, held in level if known == name and isinstance(held, list)), None)
+            if inner is None:
+                level.append((name, inner := []))
+            level = inner
+        level.append((path[-1], value))
+    return tree

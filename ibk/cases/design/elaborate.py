@@ -1,0 +1,62 @@
+"""Elaboration: A → B becomes A → x → B, with signs that multiply to the original."""
+
+from collections.abc import Collection, Iterator, Mapping
+from itertools import count
+from typing import NamedTuple
+
+from ibk.cases.design.function import Function, Influence, Kind
+
+Chain = tuple[Kind, ...]
+
+
+class Rewrite(NamedTuple):
+    original: Influence
+    steps: tuple[Influence, ...]
+
+
+def chains(kind: Kind, known: Collection[Kind], depth: int) -> Iterator[Chain]:
+    """Ways from one type to another through influences that some device has, shortest first."""
+    start, sign, end = kind
+    kinds = sorted(known)
+    # finishing[n] holds the (type, sign still owed) from which n more steps reach the end.
+    finishing = [{(end, 1)}]
+    for _ in range(depth + 1):
+        finishing.append(
+            {(a, s * owed) for a, s, b in kinds for owed in (1, -1) if (b, owed) in finishing[-1]}
+        )
+
+    def walks(here: str, owed: int, length: int) -> Iterator[Chain]:
+        if not length:
+            yield ()
+        for a, s, b in kinds if length else ():
+            if a == here and (b, owed * s) in finishing[length - 1]:
+                yield from (((a, s, b), *rest) for rest in walks(b, owed * s, length - 1))
+
+    for length in range(2, depth + 2):
+        yield from walks(start, sign, length)
+
+
+def rewritten(
+    query: Function, chosen: Mapping[Influence, Chain], letters: Mapping[str, str]
+) -> tuple[Function, list[Rewrite]]:
+    """Chains that leave one quantity in the same way share their new quantities. `letters` names the types."""
+    types = dict(query.types)
+    fresh: dict[tuple[str, Kind], str] = {}
+    influences: list[Influence] = []
+    rewrites = []
+    for influence in query.influences:
+        if influence not in chosen:
+            influences.append(influence)
+            continue
+        *inner, last = chosen[influence]
+        here, steps = influence.source, []
+        for kind in inner:
+            if (here, kind) not in fresh:
+                names = (f"{letters.get(kind[2], kind[2])}x{n if n > 1 else ''}" for n in count(1))
+                fresh[here, kind] = next(name for name in names if name not in types)
+                types[fresh[here, kind]] = kind[2]
+            steps.append(Influence(here, kind[1], here := fresh[here, kind]))
+        steps.append(Influence(here, last[1], influence.target))
+        rewrites.append(Rewrite(influence, tuple(steps)))
+        influences += steps
+    return Function(query.name, list(dict.fromkeys(influences)), types, query.structure), rewrites

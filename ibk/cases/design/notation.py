@@ -1,0 +1,143 @@
+"""The text form of libraries and queries.
+
+type Q: flow
+device t-junction: Two pipes join into one.
+    Q1 +-> Q3   Q2 +-> Q3
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ibk.cases.design.function import Function, Influence
+from ibk.cases.files.text import bundled_names, located, read_text
+from ibk.core.columns import name_key
+from ibk.errors import DataError, error_at, quoted, suggestion
+
+LIBRARY_SUFFIX, QUERY_SUFFIX = ".library", ".query"
+MOST_INFLUENCES = 200
+_HEADING = re.compile(r"(type|device|query)\s+(?![+\-−–](?:->|→))([^:]*+):?(.*)")
+_QUANTITY = r"(\w++'*)(?::(\w++))?"
+_INFLUENCE = re.compile(rf"{_QUANTITY}\s*+([+\-−–])(?:->|→)\s*+{_QUANTITY}[\s,;]*+")
+
+
+class Library(NamedTuple):
+    name: str
+    devices: list[Function]
+    legend: Mapping[str, str]  # the type that each first letter stands for
+
+
+class _Draft(NamedTuple):
+    keyword: str
+    name: str
+    structure: str
+    line: int
+    signs: dict[tuple[str, str], int]
+    types: dict[str, str]  # those written out
+
+
+def read_library(path: str, encoding: str = "utf-8-sig") -> Library:
+    return parse_library(read_text(located(path, LIBRARY_SUFFIX), encoding), path)
+
+
+def parse_library(text: str, source: str) -> Library:
+    drafts, legend = _parse(text, source, "device")
+    lines: dict[str, int] = {}
+    for draft in drafts:
+        if not draft.name:
+            raise error_at(
+                source, "influences must follow a line such as `device valve: A gate.`", draft.line
+            )
+        if (first := lines.setdefault(name_key(draft.name), draft.line)) != draft.line:
+            raise error_at(
+                source, f"line {first} has a device {quoted(draft.name)} too; rename one", draft.line
+            )
+    if not drafts:
+        raise error_at(source, "it holds no devices")
+    return Library(source, [_function(draft, legend) for draft in drafts], legend)
+
+
+def read_query(given: str, library: Library, encoding: str = "utf-8-sig") -> Function:
+    """A file, a bundled query, or the influences themselves."""
+    path = located(given, QUERY_SUFFIX)
+    if path == "-" or os.path.exists(path):
+        return parse_query(read_text(path, encoding), "standard input" if path == "-" else given, library)
+    if re.search("[>→]", given):
+        return parse_query(given, "the query", library)
+    raise DataError(
+        f"there is no file or bundled query {quoted(given, 200)}; {suggestion(given, bundled_names(QUERY_SUFFIX))}"
+    )
+
+
+def parse_query(text: str, source: str, library: Library) -> Function:
+    drafts, legend = _parse(text, source, "query")
+    if not drafts:
+        raise error_at(source, "it holds no influences; write one as `C +-> Q`")
+    if len(drafts) > 1:
+        raise error_at(source, "a second query starts here; keep one in each file", drafts[1].line)
+    return _function(drafts[0]._replace(name=drafts[0].name or source), {**library.legend, **legend}, library)
+
+
+def _function(draft: _Draft, legend: Mapping[str, str], library: Library | None = None) -> Function:
+    def type_of(quantity: str) -> str:
+        written = draft.types.get(quantity, quantity[0])
+        # A query may explain a letter that its library leaves bare; it is still that type.
+        bare = library and any(written in device.types.values() for device in library.devices)
+        return written if bare else legend.get(written, written)
+
+    influences = [Influence(source, sign, target) for (source, target), sign in draft.signs.items()]
+    types = {
+        quantity: type_of(quantity) for quantity in dict.fromkeys(q for ends in draft.signs for q in ends)
+    }
+    return Function(draft.name, influences, types, draft.structure)
+
+
+def _parse(text: str, source: str, keyword: str) -> tuple[list[_Draft], dict[str, str]]:
+    drafts: list[_Draft] = []
+    legend: dict[str, str] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        line = re.split(r"(?:^|\s)#", line, maxsplit=1)[0].strip()
+        if heading := _HEADING.fullmatch(line):
+            word, name, rest = (part.strip() for part in heading.groups())
+            if word == "type":
+                if len(name) != 1 or not rest or legend.setdefault(name, rest) != rest:
+                    raise error_at(source, "give a letter one meaning, as in `type Q: flow`", number)
+            elif word == "query" and keyword == "device":
+                raise error_at(source, "a library holds only devices; put the query in its own file", number)
+            elif _INFLUENCE.search(line[:500]):
+                raise error_at(source, "start the influences on the line after the name", number)
+            else:
+                drafts.append(_Draft(word, name, rest, number, {}, {}))
+        elif line:
+            if not drafts:
+                drafts.append(_Draft(keyword, "", "", number, {}, {}))
+            if problem := _add_influences(drafts[-1], line):
+                raise error_at(source, problem, number)
+    for draft in drafts:
+        if not draft.signs:
+            raise error_at(
+                source, f"{quoted(draft.name)} has no influences; add one or remove it", draft.line
+            )
+    return drafts, legend
+
+
+def _add_influences(draft: _Draft, line: str) -> str | None:
+    """Gives the fault in the line, if it has one."""
+    place = 0
+    while place < len(line):
+        match = _INFLUENCE.match(line, place)
+        if not match:
+            return f"{quoted(line[place:])} is not an influence; write `A +-> B` for more, `A --> B` for less"
+        source, source_type, mark, target, target_type = match.groups()
+        sign, place = 1 if mark == "+" else -1, match.end()
+        if source == target:
+            return f"{quoted(source)} cannot influence itself; name a quantity in between"
+        if draft.signs.setdefault((source, target), sign) != sign:
+            return f"{quoted(source)} both raises and lowers {quoted(target)}; keep one"
+        for quantity, written in ((source, source_type), (target, target_type)):
+            if written and draft.types.setdefault(quantity, written) != written:
+                return f"{quoted(quantity)} is given two types; keep one"
+        if len(draft.signs) > MOST_INFLUENCES:
+            return f"a {draft.keyword} has more than {MOST_INFLUENCES} influences, which is ibk's limit; split it"
+    return None

@@ -1,0 +1,141 @@
+"""From a query to a design: match, compose, and elaborate what is still uncovered."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ibk.cases.design.cover import smallest_cover
+from ibk.cases.design.elaborate import Chain, Rewrite, chains, rewritten
+from ibk.cases.design.function import Budget, Function, Influence
+from ibk.cases.design.matching import Part, placements
+from ibk.cases.design.notation import Library
+from ibk.errors import caution, listed
+
+
+class Link(NamedTuple):
+    """A quantity, and the parts that meet at it, numbered from 1."""
+
+    name: str
+    type: str
+    set_by: list[int]
+    drives: list[int]
+    is_input: bool
+    is_output: bool
+
+
+class Plan(NamedTuple):
+    """The best cover of a query after some rewrites."""
+
+    function: Function
+    rewrites: list[Rewrite]
+    offers: list[Part]
+    parts: list[Part]
+    uncovered: list[Influence]
+
+    def cost(self) -> tuple[int, int, int]:
+        added = sum(len(rewrite.steps) for rewrite in self.rewrites)
+        return added, len(self.parts), sum(part.spare for part in self.parts)
+
+    def links(self) -> list[Link]:
+        parts, influences = list(enumerate(self.parts, 1)), self.function.influences
+        links = [
+            Link(
+                name,
+                kind,
+                [number for number, part in parts if any(i.target == name for i in part.provides)],
+                [number for number, part in parts if any(i.source == name for i in part.provides)],
+                all(influence.target != name for influence in influences),
+                all(influence.source != name for influence in influences),
+            )
+            for name, kind in self.function.types.items()
+        ]
+        return sorted(links, key=lambda link: (link.is_output, not link.is_input))
+
+    def substitutes(self, part: Part) -> list[Function]:
+        """Other devices that could do what only this part does, leanest first."""
+        needed = set(part.provides).difference(*(other.provides for other in self.parts if other is not part))
+        fitting = [o for o in self.offers if o.device is not part.device and needed.issubset(o.provides)]
+        return list(dict.fromkeys(offer.device for offer in sorted(fitting, key=lambda offer: offer.spare)))
+
+
+class Design(NamedTuple):
+    query: Function
+    library: Library
+    plan: Plan
+    matches: list[Part]  # each device's largest share of the query as it was asked, best first
+    rivals: list[Plan]  # that cover as much by other rewrites
+    bounded: bool
+
+    @property
+    def stage(self) -> str:
+        parts = self.plan.parts
+        if self.plan.rewrites:
+            return "elaboration"
+        if len(parts) != 1:
+            return "composition" if parts else "none"
+        return "partial" if parts[0].spare or self.plan.uncovered else "exact"
+
+
+def find_design(query: Function, library: Library, depth: int, max_steps: int) -> Design:
+    known_types = {name for device in library.devices for name in device.types.values()}
+    if strange := [quantity for quantity, name in query.types.items() if name not in known_types]:
+        caution(
+            f"no device has a quantity of the type of {listed(strange)}; a type is the first letter of a name, "
+            f"or follows it as in inlet:Q, and the library has {listed(sorted(known_types), 20)}"
+        )
+    # Each step has its own share of the bound, so that none can starve the next.
+    budgets = matching, covering, elaborating = [Budget(max_steps // 3) for _ in range(3)]
+    direct = _plan(query, {}, library, matching, covering)
+    plan, rivals = _elaborate(direct, library, depth, elaborating)
+    largest: dict[Function, Part] = {}
+    for offer in sorted(direct.offers, key=lambda offer: (-len(offer.provides), offer.spare)):
+        largest.setdefault(offer.device, offer)
+    bounded = any(budget.exceeded for budget in budgets)
+    return Design(query, library, plan, list(largest.values()), rivals, bounded)
+
+
+def _plan(
+    query: Function, chosen: Mapping[Influence, Chain], library: Library, matching: Budget, covering: Budget
+) -> Plan:
+    function, rewrites = rewritten(query, chosen, {name: letter for letter, name in library.legend.items()})
+    devices = sorted(library.devices, key=lambda device: (len(device.influences), device.name))
+    offers = [offer for device in devices for offer in placements(device, function, matching)]
+    parts = smallest_cover(offers, function.influences, covering)
+    provided = {influence for part in parts for influence in part.provides}
+    return Plan(function, rewrites, offers, parts, [i for i in function.influences if i not in provided])
+
+
+def _elaborate(direct: Plan, library: Library, depth: int, budget: Budget) -> tuple[Plan, list[Plan]]:
+    """Uncovered influences of one kind get the same chain: of the shortest that work, the one with fewest parts."""
+    query, plan = direct.function, direct
+    known = {kind for device in library.devices for kind in device.by_kind}
+    chosen: dict[Influence, Chain] = {}
+    rivals: list[Plan] = []
+    for kind, influences in query.by_kind.items():
+        open_ = [influence for influence in influences if influence in direct.uncovered]
+        working: list[tuple[Plan, Chain]] = []
+        for tried, chain in enumerate(chains(kind, known, depth) if open_ else ()):
+            if working and len(chain) > len(working[0][1]):
+                break
+            # The first chain is tried even past the bound, so that every influence has its chance.
+            if not budget.spend(_plan_steps(query, library)) and tried:
+                break
+            trial = _plan(query, chosen | dict.fromkeys(open_, chain), library, budget, budget)
+            if set(trial.uncovered) <= set(plan.uncovered):
+                working.append((trial, chain))
+        if working:
+            working.sort(key=lambda option: option[0].cost())
+            plan = working[0][0]
+            chosen |= dict.fromkeys(open_, working[0][1])
+            rivals += [_about(trial, open_) for trial, _ in working[1:]]
+    return plan, rivals
+
+
+def _plan_steps(query: Function, library: Library) -> int:
+    return 4 * len(library.devices) + 10 * len(query.influences)
+
+
+def _about(plan: Plan, influences: Sequence[Influence]) -> Plan:
+    """Only the rewrites of these influences, and the parts that serve them."""
+    rewrites = [rewrite for rewrite in plan.rewrites if rewrite.original in influences]
+    steps = {step for rewrite in rewrites for step in rewrite.steps}
+    return plan._replace(rewrites=rewrites, parts=[p for p in plan.parts if steps.intersection(p.provides)])

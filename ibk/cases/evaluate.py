@@ -1,0 +1,75 @@
+"""Leave-one-out: each case is solved from all the others, with its solution hidden."""
+
+import numpy as np
+
+from ibk.cases.base import CaseBase
+from ibk.cases.case import ASKED, fact_key, written
+from ibk.cases.retrieve import retrieve
+from ibk.cases.reuse import Target
+from ibk.cases.units import in_unit
+from ibk.core.arrays import Floats
+from ibk.core.dataset import Attribute, Dataset, Schema
+from ibk.core.prediction import Prediction
+from ibk.core.progress import tracked
+from ibk.errors import caution, counted, error_at, quoted
+from ibk.evaluation.trial import Trial, priors_without_each
+from ibk.formats.limits import MOST_CLASSES
+
+
+class LeaveOneOut:
+    def __init__(self, base: CaseBase) -> None:
+        self._base = base
+        solution = base.solution()
+        if not solution:
+            raise error_at(base.name, "no fact stands out as the solution; name one with --class")
+        self._target = target = Target(base, solution[0])
+        name = quoted(target.fact.name)
+        if len(target.rows) < 2:
+            raise error_at(base.name, f"fewer than 2 cases have {name}; name another fact with --class")
+        if len(target.classes) > MOST_CLASSES:
+            raise error_at(base.name, f"{name} has over {MOST_CLASSES:,} values; name another with --class")
+        self._evidence = {
+            key: fact
+            for key, fact in base.facts.items()
+            if fact not in solution and base.is_evidence(fact) and len(fact.rows) > 1
+        }
+        if not self._evidence:
+            raise error_at(base.name, f"the cases share no fact to infer {name} from")
+        self._unit = target.unit_of(target.rows).unit if target.is_numeric else ""
+        self.data = self._dataset()
+
+    def _in_one_unit(self, outcomes: Floats) -> Floats:
+        return in_unit(outcomes, self._unit, self._base.knowledge.units)
+
+    def _dataset(self) -> Dataset:
+        """What scores and reports need to know of the cases. Facts are not numbers, so its cells are blank."""
+        base, target = self._base, self._target
+        outcome = Attribute(target.fact.name, "nominal", tuple(map(written, target.classes)))
+        if target.is_numeric:
+            outcome = Attribute(target.fact.name + (f" in {self._unit}" if self._unit else ""))
+        inputs = tuple(Attribute(fact.name, "text") for fact in self._evidence.values())
+        return Dataset(
+            base.name,
+            Schema(inputs, outcome, Attribute(base.id.name, "text") if base.id else None),
+            np.broadcast_to(np.nan, (base.size, len(inputs))),
+            self._in_one_unit(target.outcomes),
+            base.weights,
+            np.arange(1, base.size + 1),
+            np.array([base.case_name(row) for row in range(base.size)], object) if base.id else None,
+        )
+
+    def run(self, k: int) -> Trial:
+        base, target = self._base, self._target
+        prediction = Prediction.empty(base.size, self.data.schema)
+        for row, case in enumerate(tracked(base.cases, "Solving cases", base.size)):
+            told = ((self._evidence.get(fact_key(path)), value) for path, value in case.facts.items())
+            evidence = {fact: value for fact, value in told if fact and value != ASKED}
+            vote = target.vote(retrieve(base, evidence, row), k, row)
+            prediction.values[row] = vote.outcome
+            if not target.is_numeric:
+                prediction.probabilities[row] = target.tally(vote)
+        if unsolved := int(np.isnan(prediction.values).sum()):
+            caution(f"{counted(unsolved, 'case')} had nothing in common with any other, and got no answer")
+        prediction = prediction._replace(values=self._in_one_unit(prediction.values))
+        priors, prior_of_row = priors_without_each(self.data)
+        return Trial(self.data, np.arange(base.size), prediction, priors, prior_of_row, [{"stored": 1.0}])

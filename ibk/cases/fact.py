@@ -1,0 +1,106 @@
+"""One fact across a case base: which cases have it, its distinct values, and its measure."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from ibk.cases.case import Path, Value, dotted, fact_key, value_key, written
+from ibk.cases.knowledge import Knowledge
+from ibk.cases.measures import Measure, Nearness, Overlap, Ranks, Wording, infer_kind, itself, members
+from ibk.cases.units import amount
+from ibk.core.arrays import Floats, Ints
+from ibk.formats.columns.labels import natural_key
+
+_FEW_VALUES = 256  # up to here, every stored value's similarities are kept
+
+
+class Fact:
+    """Values are compared once for each distinct one, and the result is spread over the cases."""
+
+    def __init__(
+        self, path: Path, rows: Sequence[int], values: Sequence[Value], knowledge: Knowledge
+    ) -> None:
+        self.path, self.name, self.key = path, dotted(path), fact_key(path)
+        self.rows: Ints = np.array(rows, np.intp)
+        self.values = list(dict.fromkeys(values))
+        code_of = {value: code for code, value in enumerate(self.values)}
+        self.codes: Ints = np.fromiter(map(code_of.__getitem__, values), np.intp, len(values))
+        self._knowledge = knowledge
+        self._kept: dict[Value, Floats] = {}
+
+    @cached_property
+    def kind(self) -> str:
+        """symbol, number, set, text, order or taxonomy."""
+        knowledge = self._knowledge
+        kind = knowledge.kinds.get(self.key) or infer_kind(self.values, knowledge.units)
+        if kind == "set":
+            return kind
+        return (
+            "order"
+            if self.key in knowledge.orders
+            else "taxonomy"
+            if self.key in knowledge.lineages
+            else kind
+        )
+
+    @cached_property
+    def measure(self) -> Measure:
+        knowledge = self._knowledge
+        lineages = knowledge.lineages.get(self.key, {})
+
+        def with_ancestors(value: Value) -> Collection[Value]:
+            terms = members(value if self.kind == "set" else (written(value),))
+            return {ancestor for term in terms for ancestor in lineages.get(term, (term,))}
+
+        if self.kind == "number":
+            return Nearness(self.values, partial(amount, units=knowledge.units))
+        if self.kind == "order":
+            return Ranks(self.values, knowledge.orders[self.key])
+        if self.kind == "text":
+            return Wording(self.values, np.bincount(self.codes))
+        if lineages:
+            return Overlap(self.values, with_ancestors, alpha=0.5)
+        return Overlap(self.values, members if self.kind == "set" else itself)
+
+    def similarities(self, value: Value, stored: bool = False) -> Floats:
+        """To each distinct value. The user's table has the last word."""
+        if stored and value in self._kept:
+            return self._kept[value]
+        similarities = self.measure.against(value, stored)
+        if row := self._knowledge.tables.get(self.key, {}).get(written(value_key(value))):
+            given = [row.get(written(key), np.nan) for key in self._keys]
+            similarities = np.where(np.isnan(given), similarities, given)
+        if stored and len(self.values) <= _FEW_VALUES:
+            self._kept[value] = similarities
+        return similarities
+
+    def codes_of(self, rows: Ints) -> Ints:
+        """−1 for a case that lacks the fact."""
+        if not len(self.rows):
+            return np.full(len(rows), -1)
+        places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
+        return np.where(self.rows[places] == rows, self.codes[places], -1)
+
+    def code_of(self, row: int) -> int:
+        place = int(self.rows.searchsorted(row))
+        return int(self.codes[place]) if place < len(self.rows) and self.rows[place] == row else -1
+
+    def value_of(self, row: int) -> Value | None:
+        return self.values[code] if (code := self.code_of(row)) >= 0 else None
+
+    @cached_property
+    def _keys(self) -> list[Value]:
+        return list(map(value_key, self.values))
+
+    @cached_property
+    def classes(self) -> tuple[list[Value], Ints]:
+        """The values that differ by more than spelling, in order of name, and each value's place among them."""
+        spellings: dict[Value, Value] = {}
+        for key, value in sorted(
+            zip(self._keys, self.values, strict=True), key=lambda pair: written(pair[1])
+        ):
+            spellings.setdefault(key, value)
+        keys = sorted(spellings, key=lambda key: natural_key(written(key)))
+        places = {key: place for place, key in enumerate(keys)}
+        return [spellings[key] for key in keys], np.array([places[key] for key in self._keys], np.intp)

@@ -1,0 +1,1 @@
+"""Case files: S-expressions, JSON Lines and tables."""

@@ -1,0 +1,107 @@
+"""From a path, or from text on the command line, to cases."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ibk.cases.case import ASKED, Case, Facts, Malformed, Path, fact_key, flatten
+from ibk.cases.files.jsonl import read_json
+from ibk.cases.files.sexp import read_sexp
+from ibk.cases.files.text import located, whole_text
+from ibk.core.arrays import Floats
+from ibk.errors import UsageError, counted, error_at, quoted
+from ibk.formats.source import Source
+from ibk.options import DataOptions
+from ibk.options.values import assignments
+
+SUFFIX = ".cases"
+_READERS = {"sexp": read_sexp, "json": read_json}
+_SUFFIXES = dict.fromkeys([SUFFIX, ".sexp", ".lisp"], "sexp") | dict.fromkeys(
+    [".jsonl", ".ndjson", ".json"], "json"
+)
+_SUFFIXES |= dict.fromkeys([".csv", ".tsv", ".arff", ".xlsx", ".parquet"], "table")
+_OPENING = re.compile(r"(?:\s++|(?:;|#|//)[^\n]*+)*+(?:(\()|\{|\[\s*[{\[\]])")
+
+
+class CaseFile(NamedTuple):
+    name: str
+    cases: Sequence[Case]
+    paths: Sequence[Path] = ()  # of a table's columns
+    symbols: Sequence[Path] = ()  # facts that a table declares to be labels
+    weights: Floats | None = None
+
+
+def named_syntax(path: str) -> str | None:
+    return _SUFFIXES.get(os.path.splitext(path.lower().removesuffix(".gz"))[1])
+
+
+def _opening_syntax(text: str) -> str | None:
+    opening = _OPENING.match(text)
+    return opening and ("sexp" if opening[1] else "json")
+
+
+def syntax_of(source: Source) -> str:
+    """sexp, json or table. A table is known by its name, and the others by how they open."""
+    named = named_syntax(source.name)
+    if named == "table" or source.starts_with(b"PAR1", b"PK\x03\x04"):
+        return "table"
+    return _opening_syntax(source.head(1 << 20)) or named or "table"
+
+
+def parse_cases(text: str, syntax: str, name: str) -> list[Case]:
+    return list(_READERS[syntax](text, name))
+
+
+def read_cases(path: str, options: DataOptions) -> CaseFile:
+    with Source(located(path, SUFFIX), options.encoding) as source:
+        name = source.name if path == "-" else path
+        if (syntax := syntax_of(source)) != "table":
+            return CaseFile(name, parse_cases(whole_text(source), syntax, name))
+
+        from ibk.cases.files.table import table_cases
+        from ibk.formats.load import whole_sheet
+
+        sheet = whole_sheet(source, options)
+        return CaseFile(name, *table_cases(sheet, options), sheet.weights)
+
+
+def read_one(given: str, role: str, encoding: str = "utf-8-sig") -> Facts:
+    """One case: a file, an S-expression, a JSON object, or name=value pairs."""
+    if os.path.exists(given) or not re.search(r"^\s*[({\[]|=", given):
+        cases = read_cases(given, DataOptions(encoding=encoding)).cases
+        name = "standard input" if given == "-" else given
+    elif given.lstrip()[0] in "({[":
+        name = f"the {role}"
+        cases = parse_cases(given, "sexp" if given.lstrip()[0] == "(" else "json", name)
+    else:
+        return _assigned_facts(given)
+    if len(cases) != 1:
+        problem = f"it holds {counted(len(cases), 'case')}, and the {role} must be one"
+        raise error_at(name, problem, cases[1].line if cases else None)
+    return cases[0].facts
+
+
+def with_assigned(facts: Facts, pairs: Iterable[str]) -> Facts:
+    """Each FACT=VALUE fills in, corrects or adds one fact. Its value may hold commas."""
+    facts, paths = dict(facts), {fact_key(path): path for path in facts}
+    for pair in pairs:
+        name, _, value = (part.strip() for part in pair.partition("="))
+        if not name or not value:
+            raise UsageError(
+                f"--set takes a fact and its value, such as 'cause=loose-cable', not {quoted(pair)}"
+            )
+        facts[paths.setdefault(fact_key((name,)), (name,))] = value
+    return facts
+
+
+def _assigned_facts(text: str) -> Facts:
+    try:
+        return flatten([*assignments(text)])
+    except Malformed as fault:
+        raise UsageError(f"{quoted(text)}: {fault}") from None
+    except ValueError:
+        raise UsageError(
+            f"{quoted(text)} is not a list of facts such as 'memory=48meg,cause={ASKED}'; "
+            "write a set as in '((applications Excel Netscape))'"
+        ) from None

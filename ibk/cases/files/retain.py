@@ -1,0 +1,164 @@
+"""Adding a case to a file. Writers take turns, and the file is replaced whole or not at all."""
+
+import codecs
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ibk.cases.base import id_key
+from ibk.cases.case import (
+    ASKED,
+    Case,
+    Facts,
+    Malformed,
+    Path,
+    dotted,
+    fact_key,
+    flatten,
+    nest,
+    value_key,
+    written,
+)
+from ibk.cases.files.jsonl import is_array, write_object
+from ibk.cases.files.read import SUFFIX, named_syntax, parse_cases, read_cases, syntax_of
+from ibk.cases.files.sexp import write_sexp
+from ibk.cases.files.text import located, whole_text
+from ibk.errors import DataError, UsageError, error_at, listed, note, quoted, suggestion
+from ibk.formats.output import check_output, replacing_text
+from ibk.formats.source import Source, locate
+from ibk.options import DataOptions
+
+_PATIENCE = 60  # seconds to wait for another writer
+
+
+class Retained(NamedTuple):
+    replaced: bool
+    size: int
+
+
+class _Held(NamedTuple):
+    """A file's text, with what it takes to write it back as it was."""
+
+    text: str
+    syntax: str
+    mark: str = ""
+    newline: str = "\n"
+
+
+def retain(path: str, facts: Facts, options: DataOptions, replace: bool) -> Retained:
+    if unknown := [dotted(name) for name, value in facts.items() if value == ASKED]:
+        raise UsageError(f"only a solved case can be added; fill in {listed(unknown)} with --set FACT=VALUE")
+    if (original := locate(located(path, SUFFIX))) != path:
+        raise UsageError(f"{path} is bundled with ibk; copy {original} and add to the copy")
+    if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
+        raise UsageError(f"cases can be added only to a file, which {quoted(path)} is not")
+    check_output(path)
+    with _sole_writer(path):
+        held = _hold(path)
+        if held.syntax == "table":
+            from ibk.cases.files.rows import row_spans
+
+            cases = row_spans(held.text, read_cases(path, options).cases)
+        else:
+            cases = parse_cases(held.text, held.syntax, path)
+        facts = _spelled_like(cases, facts)
+        old = _namesake(path, cases, facts, options.id, replace)
+        text = _edited(path, held, cases, facts, old, options)
+        with replacing_text(path) as file:
+            file.write(held.mark + text.replace("\n", held.newline))
+    return Retained(old is not None, len(cases) + (old is None))
+
+
+@contextmanager
+def _sole_writer(path: str) -> Iterator[None]:
+    """The lock is the operating system's, so it dies with a writer that crashes."""
+    from filelock import FileLock, Timeout
+
+    folder, name = os.path.split(os.path.realpath(path))
+    try:
+        with FileLock(os.path.join(folder, f".{name}.lock"), timeout=_PATIENCE):
+            yield
+    except Timeout:
+        raise DataError(
+            f"another program has been writing {path} for {_PATIENCE} seconds; try again"
+        ) from None
+
+
+def _hold(path: str) -> _Held:
+    if not os.path.exists(path) or not os.path.getsize(path):
+        if named_syntax(path) == "table":
+            raise DataError(
+                f"there is no table {quoted(path, 200)} to add to; start a {SUFFIX} or .jsonl file"
+            )
+        note(f"{path} is a new case base")
+        return _Held("", named_syntax(path) or "sexp")
+    with Source(path) as source:
+        syntax = syntax_of(source)
+        if syntax == "table":
+            from ibk.formats.load import file_format
+
+            if file_format(source) != "csv":
+                raise error_at(
+                    path, "of tables, only CSV takes new cases; write it as CSV with `ibk convert`"
+                )
+        mark = "\ufeff" if source.starts_with(codecs.BOM_UTF8) else ""
+        newline = "\r\n" if source.file.readline().endswith(b"\r\n") else "\n"
+        return _Held(whole_text(source), syntax, mark, newline)
+
+
+def _spelled_like(cases: Sequence[Case], facts: Facts) -> Facts:
+    """The facts under the names, and in the nesting, that the base uses."""
+    known = {fact_key(path): path for case in cases for path in case.facts}
+    for path in facts:
+        if known and fact_key(path) not in known:
+            hint = suggestion(dotted(path), map(dotted, known.values()))
+            note(f"no other case has {quoted(dotted(path))}" + (f"; {hint}" if hint.endswith("?") else ""))
+    return {known.get(fact_key(path), path): value for path, value in facts.items()}
+
+
+def _namesake(path: str, cases: Sequence[Case], facts: Facts, id: str | None, replace: bool) -> Case | None:
+    """The case that the new one corrects."""
+    key = id_key(map(fact_key, facts), id)
+    naming: Path | None = next((name for name in facts if fact_key(name) == key), None)
+    if naming is None:
+        if replace or id:
+            raise UsageError(f"the case has no {quoted(id or 'id')} fact to name it; add one")
+        return None
+    name = value_key(facts[naming])
+    same = [
+        case
+        for case in cases
+        if any(fact_key(fact) == key and value_key(value) == name for fact, value in case.facts.items())
+    ]
+    shown = quoted(written(facts[naming]))
+    if same and not replace:
+        raise error_at(path, f"there is already a case {shown}; --replace corrects it", same[0].line)
+    if replace and not same:
+        raise error_at(path, f"there is no case {shown} to replace; leave out --replace to add it")
+    if len(same) > 1:
+        raise error_at(path, f"two cases are named {shown}; rename one", same[1].line)
+    return same[0] if same else None
+
+
+def _edited(
+    path: str, held: _Held, cases: Sequence[Case], facts: Facts, old: Case | None, options: DataOptions
+) -> str:
+    text = held.text
+    if held.syntax == "table":
+        from ibk.cases.files.rows import with_row
+
+        return with_row(path, text, facts, cases, old, options)
+    tree = nest(facts.items())
+    entry = write_sexp(tree) if held.syntax == "sexp" else write_object(tree)
+    try:
+        entry.encode()
+        flatten(tree)
+    except (UnicodeError, Malformed) as fault:
+        raise DataError(f"the case cannot be written: {fault}") from None
+    if old and old.span:
+        return text[: old.span[0]] + entry + text[old.span[1] :]
+    if held.syntax == "json" and is_array(text):
+        end = cases[-1].span[1] if cases and cases[-1].span else text.rindex("]")
+        return text[:end] + ("," if cases else "") + "\n  " + entry + text[end:]
+    return text + entry + "\n"

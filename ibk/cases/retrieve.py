@@ -1,0 +1,75 @@
+"""Retrieve: a case's similarity to a query is the weighted mean, over the query's facts, of theirs.
+
+A fact that the case lacks scores 0. A nested fact counts once, and its parts share its weight.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.cases.base import CaseBase
+from ibk.cases.case import Value, fact_key
+from ibk.cases.fact import Fact
+from ibk.core.arrays import Floats, Ints
+from ibk.core.conventions import TEXTBOOK
+
+TOLERANCE = TEXTBOOK.tie_tolerance
+
+
+class Clue(NamedTuple):
+    """A fact of the query."""
+
+    fact: Fact
+    value: Value
+    share: float  # of the whole weight
+    similarities: Floats  # to each of the fact's distinct values
+
+    def similarity(self, row: int) -> float:
+        return float(self.similarities[code]) if (code := self.fact.code_of(row)) >= 0 else 0.0
+
+
+class Retrieval(NamedTuple):
+    clues: list[Clue]
+    similarities: Floats  # to each case
+
+    def nearest(self, k: int, among: Ints | None = None) -> Ints:
+        """The k most similar cases and all tied with the last, best first. A case with nothing alike is not near."""
+        scores = self.similarities if among is None else self.similarities[among]
+        if not len(scores):
+            return np.empty(0, np.intp)
+        kth = scores.max() if k == 1 else np.partition(scores, -min(k, len(scores)))[-min(k, len(scores))]
+        places = np.flatnonzero((scores >= kth * (1 - TOLERANCE)) & (scores > 0))
+        places = places[np.argsort(-scores[places].round(12), kind="stable")]
+        return places if among is None else among[places]
+
+
+def retrieve(base: CaseBase, evidence: Mapping[Fact, Value], own_row: int | None = None) -> Retrieval:
+    """With `own_row`, the query is that case, which is left out."""
+    total, clues = np.zeros(base.size), []
+    for fact, share in _shares(base, evidence).items():
+        clues.append(
+            Clue(fact, evidence[fact], share, fact.similarities(evidence[fact], own_row is not None))
+        )
+    for clue in sorted(clues, key=lambda clue: clue.fact.key):  # so that the order of facts cannot round
+        rows = slice(None) if len(clue.fact.rows) == base.size else clue.fact.rows
+        total[rows] += (clue.share * clue.similarities).take(clue.fact.codes)
+    if own_row is not None:
+        total[own_row] = 0
+    return Retrieval(clues, np.minimum(total, 1, out=total))
+
+
+def _shares(base: CaseBase, evidence: Mapping[Fact, Value]) -> dict[Fact, float]:
+    """At each level of nesting, the facts that the query gives divide the share of the fact around them."""
+    levels: dict[str, dict[str, float]] = defaultdict(dict)
+    for fact in evidence:
+        for depth in range(len(fact.path)):
+            inner = fact.path[: depth + 1]
+            levels[fact_key(inner[:-1])][fact_key(inner)] = base.weight(inner)
+    totals = {outer: sum(sorted(weights.values())) for outer, weights in levels.items()}
+    shares = dict.fromkeys(evidence, 1.0)
+    for fact in evidence:
+        for depth in range(len(fact.path)):
+            shares[fact] *= base.weight(fact.path[: depth + 1]) / totals[fact_key(fact.path[:depth])]
+    return shares

@@ -1,0 +1,89 @@
+"""Reuse: the nearest cases that have a fact vote on it, each as much as it is similar."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.cases.base import CaseBase
+from ibk.cases.case import Value
+from ibk.cases.fact import Fact
+from ibk.cases.measures import Nearness
+from ibk.cases.retrieve import TOLERANCE, Retrieval
+from ibk.cases.units import Amount, amount_value
+from ibk.core.arrays import Floats, Ints, sum_by
+
+
+class Vote(NamedTuple):
+    voters: Ints  # best first
+    shares: Floats  # of the vote, for each voter
+    outcome: float  # a class, or the weighted mean; NaN without voters
+
+
+class Target:
+    """A fact to infer. `outcomes` has each case's class or magnitude, and NaN where it has none."""
+
+    def __init__(self, base: CaseBase, fact: Fact) -> None:
+        self.fact, self._base = fact, base
+        self.outcomes = np.full(base.size, np.nan)
+        self.classes: list[Value] = []
+        self._amounts: list[Amount | None] = []
+        if fact.kind == "number" and isinstance(measure := fact.measure, Nearness) and measure.dimensions:
+            # Only amounts of one dimension have a mean, so those of the commonest vote.
+            uses = np.bincount(fact.codes)
+            codes, _ = max(
+                (measure.dimensions[d] for d in sorted(measure.dimensions)), key=lambda d: uses[d[0]].sum()
+            )
+            self.outcomes[fact.rows] = np.where(
+                np.isin(fact.codes, codes), measure.magnitudes[fact.codes], np.nan
+            )
+            self._amounts = measure.amounts
+        else:
+            self.classes, places = fact.classes
+            self.outcomes[fact.rows] = places[fact.codes]
+        self.is_numeric = bool(self._amounts)
+        self.rows = np.flatnonzero(~np.isnan(self.outcomes))
+
+    def vote(self, retrieval: Retrieval, k: int, own_row: int | None = None) -> Vote:
+        voters = retrieval.nearest(k, self.rows)
+        if not len(voters):
+            return Vote(voters, np.empty(0), np.nan)
+        similarities = retrieval.similarities[voters]
+        votes = similarities * self._base.weights[voters]
+        shares = votes / votes.sum() if votes.any() else similarities / similarities.sum()
+        outcomes = self.outcomes[voters]
+        if self.is_numeric:
+            return Vote(voters, shares, float(np.clip(shares @ outcomes, outcomes.min(), outcomes.max())))
+
+        # A tie goes to the class with the nearest voter, then to the commoner one, then to the first by name.
+        vote = Vote(voters, shares, np.nan)
+        codes = outcomes.astype(np.intp)
+        sizes = self._class_sizes[codes]
+        if own_row is not None:
+            sizes = sizes - self._base.weights[own_row] * (outcomes == self.outcomes[own_row])
+        leading = np.ones(len(voters), bool)
+        for merit in (self.tally(vote)[codes], similarities, sizes):
+            leading &= merit >= merit[leading].max() * (1 - TOLERANCE)
+        return vote._replace(outcome=float(codes[leading].min()))
+
+    def tally(self, vote: Vote) -> Floats:
+        """Each class's share of the vote."""
+        return sum_by(self.outcomes[vote.voters].astype(np.intp), vote.shares, len(self.classes))
+
+    def unit_of(self, rows: Ints) -> Amount:
+        """An amount whose unit suits these cases: that of the first."""
+        found = self._amounts[self.fact.code_of(rows[0])]
+        assert found
+        return found
+
+    def value(self, outcome: float, voters: Ints) -> Value | float | None:
+        """An outcome as a user would write it."""
+        if not len(voters):
+            return None
+        if not self.is_numeric:
+            return self.classes[int(outcome)]
+        return amount_value(self.unit_of(voters)._replace(magnitude=outcome), self._base.knowledge.units)
+
+    @cached_property
+    def _class_sizes(self) -> Floats:
+        return sum_by(self.outcomes[self.rows].astype(np.intp), self._base.weights[self.rows])

@@ -1,0 +1,88 @@
+"""One query from start to end: retrieve, reuse, and see what to ask next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.cases.base import CaseBase
+from ibk.cases.case import ASKED, Facts, Value, dotted, fact_key, written
+from ibk.cases.fact import Fact
+from ibk.cases.measures import Nearness
+from ibk.cases.question import Question, next_question
+from ibk.cases.retrieve import Retrieval, retrieve
+from ibk.cases.reuse import Target, Vote
+from ibk.cases.units import amount
+from ibk.core.arrays import Ints
+from ibk.errors import DataError, caution, quoted, suggestion
+
+
+class Solution(NamedTuple):
+    base: CaseBase
+    retrieval: Retrieval
+    votes: list[tuple[Target, Vote]]
+    question: Question | None
+
+    def cases(self, count: int) -> Ints:
+        """The nearest cases, best first, and after them each answer's best voter if it is not among them."""
+        rows = [
+            *self.retrieval.nearest(count)[:count],
+            *(row for _, vote in self.votes for row in vote.voters[:1]),
+        ]
+        return np.array(list(dict.fromkeys(rows)), np.intp)
+
+
+def solve(base: CaseBase, query: Facts, k: int) -> Solution:
+    evidence, asked = _understand(base, query)
+    retrieval = retrieve(base, evidence)
+    if not retrieval.similarities.any():
+        caution("no case has anything in common with the query")
+    targets = [Target(base, fact) for fact in asked]
+    votes = [(target, target.vote(retrieval, k)) for target in targets]
+    for target, vote in votes:
+        if not len(vote.voters) and retrieval.similarities.any():
+            caution(f"no case that is like the query has {quoted(target.fact.name)}")
+    settled = {*evidence, *asked, *base.solution()}
+    unasked = [fact for fact in base.facts.values() if fact not in settled and base.is_evidence(fact)]
+    questions = (next_question(retrieval, target, vote, unasked) for target, vote in votes)
+    return Solution(base, retrieval, votes, next(filter(None, questions), None))
+
+
+def _understand(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[Fact]]:
+    """What the query tells, and what it asks."""
+    evidence: dict[Fact, Value] = {}
+    asked: list[Fact] = []
+    doubts = []
+    for path, value in query.items():
+        name, facts = dotted(path), base.within(fact_key(path))
+        if not facts:
+            doubts.append(f"no case has {quoted(name)}; {suggestion(name, base.names)}")
+            if value == ASKED:
+                raise DataError(f"{base.name}: {doubts[-1]}")
+        elif value == ASKED:
+            asked += facts
+        elif fact_key(path) != facts[0].key:
+            raise DataError(
+                f"{base.name}: {quoted(name)} has parts; give one, such as {quoted(facts[0].name)}"
+            )
+        elif base.is_evidence(facts[0]):
+            evidence[facts[0]] = value
+            doubts += _doubts(base, facts[0], value)
+    if not evidence:
+        reason = doubts[0] if doubts else f"give at least one fact besides those marked {ASKED}"
+        raise DataError(f"the query has nothing to compare: {reason}")
+    for doubt in doubts:
+        caution(doubt)
+    return evidence, [fact for fact in dict.fromkeys(asked or base.solution()) if fact not in evidence]
+
+
+def _doubts(base: CaseBase, fact: Fact, value: Value) -> list[str]:
+    """A value that matches nothing is often a slip."""
+    if not fact.values or fact.kind == "text" or fact.similarities(value).any():
+        return []
+    problem = f"no case has anything like {quoted(written(value))} as {quoted(fact.name)}"
+    if not isinstance(fact.measure, Nearness):
+        return [f"{problem}; {suggestion(written(value), map(written, fact.values[:1000]))}"]
+    found = amount(written(value), base.knowledge.units)
+    if found and found.dimension in fact.measure.dimensions:
+        return []
+    return [f"{problem}; write it like {quoted(written(fact.values[0]))}"]

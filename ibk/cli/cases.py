@@ -1,0 +1,170 @@
+"""`ibk cases`: solve, add, evaluate and design."""
+
+from typing import Any
+
+import click
+
+from ibk.cli.command import Group, options
+from ibk.cli.common import emit, show, start, text_output
+from ibk.errors import UsageError, counted
+from ibk.formats.output import check_output
+from ibk.options import DataOptions, ModelOptions, OutputOptions
+from ibk.options.cases import DesignOptions, RetainOptions, RetrievalOptions, SolveOptions
+from ibk.report.sections import Line
+
+_REPORT = ("format", "no_header", "quiet")
+_TABLE = ("delimiter", "missing", "decimal", "dates", "header_row", "footer_rows")
+_READING = ("target", "ignore", "id", "nominal", "ordinal", "encoding", *_TABLE, "sheet")
+
+
+@click.group(
+    cls=Group,
+    no_args_is_help=False,
+    invoke_without_command=True,
+    examples=[
+        "ibk cases solve helpdesk '((complaint no-boot) (memory 48meg) (cause ???))'",
+        "ibk cases evaluate helpdesk",
+        "ibk cases design faucet",
+    ],
+)
+@click.pass_context
+def cases(context: click.Context) -> None:
+    """Reason from cases that are not points in space: symbolic facts, and designs."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@cases.command(
+    examples=[
+        "ibk cases solve helpdesk '((complaint no-boot) (memory 48meg) (cause ???))'",
+        "ibk cases solve tickets.jsonl new.json --similarity desk.toml -k 3",
+        "ibk cases solve houses.csv 'rooms=4,town=Leeds,price=???'",
+    ]
+)
+@click.argument("base", type=click.Path())
+@click.argument("query", type=click.Path())
+@options("solving", SolveOptions)
+@options("reading", DataOptions, _READING)
+@options("output", OutputOptions, _REPORT)
+def solve(base: str, query: str, solving: SolveOptions, reading: DataOptions, output: OutputOptions) -> None:
+    """Find the most similar cases, and infer the facts marked ???.
+
+    BASE is a file of S-expressions, JSON Lines or a table, or the bundled helpdesk. QUERY is a file with one
+    case, or the case itself: an S-expression, a JSON object or FACT=VALUE pairs.
+    """
+    from ibk.cases import solve as solver
+    from ibk.cases.base import open_base
+    from ibk.cases.files.read import read_one
+    from ibk.report.cases.solution import SolutionReport
+
+    start(output)
+    if base == query == "-":
+        raise UsageError("BASE and QUERY cannot both come from standard input")
+    facts = read_one(query, "query", reading.encoding)
+    emit(SolutionReport(solver.solve(open_base(base, solving, reading), facts, solving.k), solving), output)
+
+
+@cases.command(
+    examples=[
+        "ibk cases add desk.cases '((id t90) (complaint no-sound) (cause muted))'",
+        "ibk cases add desk.cases query.cases --set cause=loose-cable",
+        "ibk cases add desk.cases corrected.json --replace",
+    ]
+)
+@click.argument("base", type=click.Path())
+@click.argument("case", type=click.Path())
+@options("retaining", RetainOptions)
+@options("reading", DataOptions, ("id", *_TABLE))
+@options("output", OutputOptions, ["quiet"])
+def add(base: str, case: str, retaining: RetainOptions, reading: DataOptions, output: OutputOptions) -> None:
+    """Retain a solved or corrected case.
+
+    BASE is a UTF-8 file of S-expressions, JSON or CSV. CASE is written like the QUERY of solve. Writers take
+    turns, and a crash leaves the file as it was.
+    """
+    from ibk.cases.files.read import read_one, with_assigned
+    from ibk.cases.files.retain import retain
+
+    start(output)
+    done = retain(base, with_assigned(read_one(case, "case"), retaining.solved), reading, retaining.replace)
+    if not output.quiet:
+        action = "Replaced a case in" if done.replaced else "Added a case to"
+        show([Line([f"{action} {base}, which now holds {counted(done.size, 'case')}."])])
+
+
+class _Voting(ModelOptions):
+    """All that the usual report should say of the model; the other options have no meaning for cases."""
+
+    def values(self) -> dict[str, Any]:
+        return {"k": self.k, "weighting": self.weighting}
+
+
+@cases.command(
+    examples=["ibk cases evaluate helpdesk", "ibk cases evaluate tickets.jsonl --class cause -k 3"]
+)
+@click.argument("base", type=click.Path())
+@options("retrieval", RetrievalOptions)
+@options("reading", DataOptions, _READING)
+@options("output", OutputOptions, (*_REPORT, "figure", "predictions", "costs"))
+def evaluate(base: str, retrieval: RetrievalOptions, reading: DataOptions, output: OutputOptions) -> None:
+    """Score a case base by leave-one-out.
+
+    Each case is solved from all the others, with its solution hidden.
+    """
+    from ibk.cases.base import open_base, source_files
+    from ibk.cases.evaluate import LeaveOneOut
+    from ibk.cli.evaluate import _finish, _prepare
+    from ibk.model.evaluate import Evaluation
+
+    _prepare(output, *source_files(base, retrieval))
+    test = LeaveOneOut(open_base(base, retrieval, reading))
+    voting = _Voting(k=retrieval.k, weighting="similarity")
+
+    def run() -> Evaluation:
+        return Evaluation(test.data, voting, "leave-one-out over cases", [test.run(retrieval.k)])
+
+    _finish(test.data, run, retrieval, reading, output)
+
+
+@cases.command(
+    examples=[
+        "ibk cases design faucet",
+        "ibk cases design 'Troom --> Qradiator' --dot design.dot",
+        "ibk cases design wanted.query --library parts.library",
+    ]
+)
+@click.argument("query", type=click.Path())
+@options("designing", DesignOptions)
+@options("reading", DataOptions, ["encoding"])
+@options("output", OutputOptions, _REPORT)
+def design(query: str, designing: DesignOptions, reading: DataOptions, output: OutputOptions) -> None:
+    """Compose devices into a design that has the influences asked for.
+
+    QUERY is a file, a bundled query, or the influences themselves. 'A +-> B' says that more A gives more B,
+    and 'A --> B' that it gives less. A name's first letter is its type, such as Q for flow. Bundled queries:
+    faucet, junction, hydraulic-brake, thermostatic-valve, governor and sun-blind.
+    """
+    from ibk.cases.design.notation import LIBRARY_SUFFIX, QUERY_SUFFIX, read_library, read_query
+    from ibk.cases.design.search import find_design
+    from ibk.cases.files.text import located
+    from ibk.report.cases.design import DesignReport
+    from ibk.report.cases.dot import dot_lines
+
+    start(output)
+    if query == designing.library == "-":
+        raise UsageError("QUERY and --library cannot both come from standard input")
+    if designing.dot == "-" and output.format != "table":
+        raise UsageError("--format applies only without --dot -")
+    if designing.dot is not None:
+        check_output(
+            designing.dot, [located(query, QUERY_SUFFIX), located(designing.library, LIBRARY_SUFFIX)]
+        )
+    library = read_library(designing.library, reading.encoding)
+    found = find_design(
+        read_query(query, library, reading.encoding), library, designing.depth, designing.max_steps
+    )
+    if designing.dot is not None:
+        with text_output(designing.dot) as file:
+            file.writelines(line + "\n" for line in dot_lines(found))
+    if designing.dot != "-":
+        emit(DesignReport(found), output)
