@@ -2,15 +2,17 @@
 
 import math
 import statistics
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 
 import numpy as np
 
 
-def _quantile(value, column):
-    distinct = sorted(set(column))
-    places = [(sum(x < v for x in column) + sum(x <= v for x in column) - 1) / 2 for v in distinct]
-    return float(np.interp(value, distinct, places)) / (len(column) - 1)
+def _quantiles(column):
+    ordered, distinct = sorted(column), sorted(set(column))
+    places = [(bisect_left(ordered, x) + bisect_right(ordered, x) - 1) / 2 / (len(column) - 1) for x in distinct]
+    known = dict(zip(distinct, places, strict=True))
+    return lambda x: known[x] if x in known else known.setdefault(x, float(np.interp(x, distinct, places)))
 
 
 def difference_rule(attribute, column, normalize, weka):
@@ -25,8 +27,7 @@ def difference_rule(attribute, column, normalize, weka):
     elif min(column) == max(column) and normalize != "none":
         low, high, span, place = 0, 1, 1, lambda _: 0.0
     elif normalize == "rank":
-        cache = {}
-        place = lambda x: cache[x] if x in cache else cache.setdefault(x, _quantile(x, column))  # noqa: E731
+        place = _quantiles(column)
         low, high, span = place(min(column)), place(max(column)), 1
     else:
         low, high, place = min(column), max(column), float

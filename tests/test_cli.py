@@ -232,8 +232,8 @@ def test_many_classes_fit_80_columns(classes, errors, panels):
         np.arange(classes) % 3 > 0
     )
     drawn = list(matrix_lines(Matrix([chr(65 + index) for index in range(classes)], counts), 80))
-    assert len(drawn) == panels
-    assert max(cell_len(line) for panel in drawn for line in panel.plain.splitlines()) <= 80
+    assert drawn.count([]) + 1 == panels
+    assert max(cell_len("".join(span.text for span in line)) for line in drawn) <= 80
 
 
 def test_a_small_job_loads_no_heavy_library():

@@ -150,9 +150,9 @@ def test_leave_one_out_equals_a_fold_for_each_row(data, options, with_unlabelled
     quick, slow = (
         cross_validate(data, options, way) for way in (FoldOptions(loo=True), FoldOptions(folds=data.size))
     )
-    order = np.argsort(slow.trials[0].rows)
-    assert_same(quick.trials[0].prediction, slow.trials[0].prediction.take(order))
-    assert quick.trials[0].folds.tolist() == slow.trials[0].folds[order].tolist()
+    first, second = (np.argsort(evaluation.trials[0].rows) for evaluation in (quick, slow))
+    assert_same(quick.trials[0].prediction.take(first), slow.trials[0].prediction.take(second))
+    assert quick.trials[0].folds[first].tolist() == slow.trials[0].folds[second].tolist()
     assert quick.summary == pytest.approx(slow.summary, nan_ok=True, abs=1e-6)
 
 

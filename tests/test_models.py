@@ -13,7 +13,7 @@ from ibk.model.store import load_model, save_model
 from ibk.options import FoldOptions, ModelOptions
 from ibk.report.explanation import ExplanationReport
 from ibk.report.machine import plain
-from ibk.report.terminal.draw import as_text
+from ibk.report.terminal.layout import plain_lines
 
 FOR_ANY_TARGET = [
     {},
@@ -69,7 +69,7 @@ def test_explain_shows_the_prediction(name, given):
     report = ExplanationReport(explain(model, test.take(slice(1))), "Query")
     value, predicted = model.predict(test).values[0], plain(report.document())["predicted"]
     assert predicted == (test.schema.classes[int(value)] if test.schema.classes else pytest.approx(value))
-    assert "Predicted" in as_text(report.sections())
+    assert "Predicted" in "".join(plain_lines(report.sections()))
 
 
 @pytest.mark.parametrize("given", FOR_ANY_TARGET + FOR_CLASSES, ids=str)

@@ -15,9 +15,11 @@ from ibk.core.parallel import using_jobs
 from ibk.distance.metric import Metric
 from ibk.model.evaluate import cross_validate
 from ibk.options import FoldOptions, ModelOptions
-from ibk.search import Search, engine
-from ibk.search.choice import Plan
+from ibk.search import Search, choice, engine
+from ibk.search.choice import Cost, Plan
+from ibk.search.positions import Positions
 from ibk.search.product import Product
+from ibk.search.projection import principal_axes
 from ibk.search.scan import Scan
 from ibk.search.tree import Tree
 
@@ -34,9 +36,25 @@ BACK_ENDS = {
 
 @contextmanager
 def forced(back_end, block_pairs=engine.BLOCK_PAIRS):
-    plan = Plan(back_end, 0, 0 if back_end else np.inf)
-    with patch.multiple(engine, plans=lambda *_: [plan], BLOCK_PAIRS=block_pairs, _WORTH_THREADS=-1):
+    plans = [Plan(back_end, Cost(-np.inf, 0))] if back_end else []
+    with (
+        patch.multiple(choice, plans=lambda *_: plans, _LEAST_BUILD_COST=0),
+        patch.multiple(engine, BLOCK_PAIRS=block_pairs, _WORTH_THREADS=-1),
+    ):
         yield
+
+
+def projected(positions):
+    """On axes that suit nothing, which must still give true bounds."""
+    columns = np.count_nonzero(~positions.nominal)
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(columns, (columns + 1) // 2)))[0].astype(
+        np.float32
+    )
+    with patch("ibk.search.projection.principal_axes", return_value=axes):
+        return Product(positions, project=True)
+
+
+BACK_ENDS["projection"] = (projected, {}, METRICS[:1])
 
 
 def weights_for(data, seed):
@@ -88,7 +106,7 @@ def test_back_end_block_size_and_threads_change_no_bit(name, draws):
         np.testing.assert_array_equal(getattr(found, field), getattr(expected, field))
 
 
-@pytest.mark.parametrize("name", list(BACK_ENDS)[1:])
+@pytest.mark.parametrize("name", list(BACK_ENDS)[1:-1])
 def test_shortlists_are_tight_on_ordinary_data(name):
     """The other tests would also pass with bounds of 0."""
     back_end, shape, metrics = BACK_ENDS[name]
@@ -100,12 +118,22 @@ def test_shortlists_are_tight_on_ordinary_data(name):
     data = mixed(1, 5000, kinds, missing=0 if shape is COMPLETE_NUMBERS else 0.1)
     metric = Metric(data, ModelOptions(**metrics[0]), np.ones(len(kinds)))
     queries = metric.queries(data.inputs[:50])
-    rows, bounds = back_end(engine.Positions(metric, metric.scale, metric.has_missing)).nearest(
-        queries.values, 12
-    )
+    rows, bounds = back_end(Positions(metric, metric.scale, metric.has_missing)).nearest(queries.values, 12)
     exact = engine.Ruler(metric, queries, np.arange(50)).all_keys()
     assert (bounds <= np.take_along_axis(exact, rows, axis=1)).all()
     np.testing.assert_allclose(bounds, np.sort(exact, axis=1)[:, :12], rtol=1e-3, atol=3e-3)
+
+
+def test_projection_is_used_only_where_few_axes_hold_the_spread():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(3000, 120)).astype(np.float32)
+    assert principal_axes(noise) is None
+    data = dataset(noise[:, :6] @ rng.normal(size=(6, 120)) + noise / 20, np.zeros(3000))
+    metric = Metric(data, ModelOptions(), np.ones(120))
+    positions = Positions(metric, metric.scale, metric.has_missing)
+    assert principal_axes(positions.of(data.inputs)).shape == (120, 30)
+    quick, full = (Product(positions, project).nearest(data.inputs[:40], 7)[0] for project in (True, False))
+    assert (np.sort(quick) == np.sort(full)).mean() > 0.99
 
 
 def test_a_large_job_goes_through_a_shortlist():

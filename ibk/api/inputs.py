@@ -10,6 +10,7 @@ import numpy as np
 
 from ibk.core.arrays import Array, Floats
 from ibk.core.dataset import Attribute, Dataset, Schema
+from ibk.core.parallel import for_row_blocks
 from ibk.errors import DataError
 from ibk.options import DataOptions
 
@@ -60,7 +61,7 @@ def _numbers(table: Any) -> Floats | None:
     if not kinds <= set("fiu" if is_frame(table) else "fiub"):
         return None
     values = np.ascontiguousarray(table.to_numpy(float) if is_frame(table) else table, float)
-    return None if np.isinf(values).any() else values
+    return None if any(for_row_blocks(lambda block: np.isinf(values[block]).any(), values)) else values
 
 
 def _sheet(table: Any) -> Any:

@@ -14,7 +14,8 @@ from ibk.report.explanation import ExplanationReport
 from ibk.report.machine import plain
 from ibk.report.predictions import trial_listings
 from ibk.report.sections import Report
-from ibk.report.terminal.draw import as_html, as_text
+from ibk.report.terminal.colour import as_html
+from ibk.report.terminal.layout import plain_lines
 
 
 def _series(attribute: Attribute, values: Floats) -> "pd.Series[Any]":
@@ -83,7 +84,7 @@ class _Shown:
         return pd.DataFrame(list(self._report.records()))
 
     def __repr__(self) -> str:
-        return as_text(self._report.sections())
+        return "".join(plain_lines(self._report.sections())).rstrip()
 
     def _repr_html_(self) -> str:
         return as_html(self._report.sections())

@@ -12,6 +12,13 @@ from ibk.errors import DataError
 from ibk.formats.limits import MOST_CLASSES
 
 
+def _distinct(labels: Array) -> Array:
+    """np.unique, but counting is several times faster on the usual small codes."""
+    if labels.dtype.kind == "i" and len(labels) and labels.min() >= 0 and labels.max() < MOST_CLASSES:
+        return np.flatnonzero(np.bincount(labels)).astype(labels.dtype)
+    return np.unique(labels)
+
+
 class Classifier(Estimator):
     def predict(self, X: Any) -> Array:
         codes = self._prediction(X).values.astype(np.intp)
@@ -35,7 +42,7 @@ class Classifier(Estimator):
         if labels.dtype.kind == "f" and (labels % 1).any():
             raise DataError("Unknown label type: continuous. A numeric target needs a regressor")
         try:
-            found = np.unique(labels) if classes is None else np.union1d(classes, labels)
+            found = _distinct(labels) if classes is None else np.union1d(classes, labels)
         except TypeError:
             raise DataError(
                 "Unknown label type: y mixes text and numbers; make them all one or the other"

@@ -70,10 +70,15 @@ def text_output(path: str = "-") -> Iterator[TextIO]:
 
 
 def show(sections: Iterable[Section], file: TextIO | None = None) -> None:
-    from ibk.report.terminal.draw import console_for, draw
-
     before_output()
-    draw(console_for(file or sys.stdout), sections)
+    if file is None and (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")):
+        from ibk.report.terminal.colour import console_for, draw
+
+        draw(console_for(sys.stdout), sections)
+    else:
+        from ibk.report.terminal.layout import plain_lines
+
+        (file or sys.stdout).writelines(plain_lines(sections))
 
 
 def emit(report: Report, output: OutputOptions) -> None:

@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
+from ibk.core.arrays import Array, row_blocks
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -52,6 +54,22 @@ def stop_if_abandoned() -> None:
     """Long loops call this, so that an interrupt or an error elsewhere ends every thread promptly."""
     if hasattr(_worker, "stop") and _worker.stop.is_set():
         raise _Abandoned
+
+
+def for_row_blocks(work: Callable[[slice], R], matrix: Array) -> list[R]:
+    """Work on blocks of rows that fit a core's cache, on threads if there are many."""
+    blocks = list(row_blocks(matrix))
+    if len(blocks) < 12:
+        return list(map(work, blocks))
+    runs = run_each(lambda run: list(map(work, blocks[run])), even_shares(len(blocks), 32))
+    return [result for run in runs for result in run]
+
+
+def even_shares(total: int, largest: int) -> list[slice]:
+    """Equal parts of at most the given size, so many that every thread gets the same number."""
+    threads = jobs()
+    count = min(total, -(-total // (largest * threads)) * threads)
+    return [slice(total * part // count, total * (part + 1) // count) for part in range(count)]
 
 
 def run_each(work: Callable[[T], R], items: Sequence[T], threaded: bool = True) -> list[R]:

@@ -1,7 +1,6 @@
 """A distance fitted to training rows, and queries made ready for it."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from ibk.distance.scale import (
     Scale,
     extents_without_each,
     running_extents,
+    survey,
 )
 from ibk.options import ModelOptions
 
@@ -25,9 +25,9 @@ _HUGE = np.finfo(float).max / 8
 class Queries(NamedTuple):
     values: Floats  # encoded like Metric.rows
     scale: Callable[[Ints], Scale]  # of the given queries
-    shared_scale: Scale  # one scale close to every query's, for a shortlist to work in
     own_rows: Ints | None = None  # the training row that each query must not find
     stages: Ints | None = None  # queries with equal values and stages have equal scales
+    breaks: Sequence[int] = ()  # where the scale changes too much for one index to serve both sides
 
 
 class Metric:
@@ -50,24 +50,22 @@ class Metric:
 
         self._shrink = np.ones(len(self.columns))
         self._quantiles: dict[int, Quantiles] = {}
+        self._transforms = False
         self.rows = self.encode(train.inputs)
-        self.extent = Extent.of(self.rows)
+        self.extent, self.has_missing = survey(self.rows)
         self._shrink[(self.extent.high > _HUGE) | (self.extent.low < -_HUGE)] = 1 / 8  # so ranges stay finite
         if options.normalize == "rank":
             numeric = np.flatnonzero(self.numeric).tolist()
             self._quantiles = {c: Quantiles(self.rows[:, c] * self._shrink[c]) for c in numeric}
-        if options.normalize in ("rank", "zscore") or (self._shrink != 1).any():
+        self._transforms = options.normalize == "rank" or bool((self._shrink != 1).any())
+        if self._transforms or options.normalize == "zscore":
             self.rows = self.encode(train.inputs)
-            self.extent = Extent.of(self.rows, with_deviation=options.normalize == "zscore")
+            self.extent, _ = survey(self.rows, with_deviation=options.normalize == "zscore")
         self.scale = self.scale_of(self.extent)
-
-    @cached_property
-    def has_missing(self) -> Mask:
-        return missing_columns(self.rows)
 
     def encode(self, inputs: Floats) -> Floats:
         values = inputs if len(self.columns) == inputs.shape[1] else inputs.take(self.columns, axis=1)
-        if self._quantiles or (self._shrink != 1).any():
+        if self._transforms:
             values = values * self._shrink
         for column, quantiles in self._quantiles.items():
             values[:, column] = quantiles(values[:, column])
@@ -97,15 +95,25 @@ class Metric:
     def queries(self, inputs: Floats) -> Queries:
         values = self.encode(inputs)
         if not self.conventions.running_ranges or not len(values):
-            return Queries(values, lambda _: self.scale, self.scale)
-        extent, stages = running_extents(self.extent, values)
-        widest = Extent(*(ends[0] for ends in extent(np.array([-1]))[:2]))
-        shared = self.scale_of(widest) if stages[-1] else self.scale
-        return Queries(values, lambda which: self.scale_of(extent(which)), shared, stages=stages)
+            return Queries(values, lambda _: self.scale)
+        extents, stages = running_extents(self.extent, values)
+
+        def scale(which: Ints) -> Scale:
+            stage = stages[which]
+            if not stage.any():
+                return self.scale
+            stage = stage[0] if (stage == stage[0]).all() else stage
+            return self.scale_of(Extent(extents.low[stage], extents.high[stage]))
+
+        # Wider ranges only shrink the differences between present values, but they move missing ones.
+        missing = self.has_missing | missing_columns(values)
+        moves = (extents.low[1:] != extents.low[:-1]) | (extents.high[1:] != extents.high[:-1])
+        breaks = np.searchsorted(stages, np.flatnonzero(moves[:, missing].any(axis=1)) + 1)
+        return Queries(values, scale, stages=stages, breaks=breaks.tolist())
 
     def own_queries(self, refit: bool = False) -> Queries:
         """Each training row as a query that cannot find itself; with `refit`, on the scale of the others."""
-        queries = Queries(self.rows, lambda _: self.scale, self.scale, np.arange(len(self.rows)))
+        queries = Queries(self.rows, lambda _: self.scale, np.arange(len(self.rows)))
         if not refit or self.conventions.running_ranges:  # there the query puts its own values back
             return queries
         extent = extents_without_each(self.extent, self.rows)
@@ -115,10 +123,8 @@ class Metric:
         """What a difference is multiplied by, if weights are applied before the power is."""
         return scale.weight if self.power == np.inf else scale.weight ** (1 / self.power)
 
-    def least_ratio(self, values: Floats, scale: Scale, shared: Scale) -> Floats | float:
+    def least_ratio(self, values: Floats, scale: Scale, shared: Scale) -> Floats:
         """A factor ρ for each query, such that its distances are at least ρ times those on the shared scale."""
-        if scale is shared:
-            return 1.0
         ratio = divide(self.stretch(scale), self.stretch(shared)) * divide(shared.span, scale.span)
         # A missing value lies half the range, plus the way to its middle, from a present one.
         half, shared_half = (scale.high - scale.low) / 2, (shared.high - shared.low) / 2

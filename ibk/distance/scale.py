@@ -1,11 +1,13 @@
 """Putting columns on one scale."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints, Mask, divide, reduce_columns, row_blocks
+from ibk.core.parallel import for_row_blocks
 
 # Four deviations cover most values, so a z-scored number weighs about as much as a nominal mismatch.
 DEVIATIONS = 4
@@ -18,10 +20,20 @@ class Extent(NamedTuple):
     high: Floats
     deviation: Floats | None = None
 
-    @classmethod
-    def of(cls, rows: Floats, with_deviation: bool = False) -> "Extent":
-        low, high = reduce_columns(np.fmin, rows, np.inf), reduce_columns(np.fmax, rows, -np.inf)
-        return cls(low, high, _Moments(rows, low, high).deviation() if with_deviation else None)
+
+def survey(rows: Floats, with_deviation: bool = False) -> tuple[Extent, Mask]:
+    """The extent of the rows, and which columns lack a value somewhere."""
+
+    def of_block(block: slice) -> tuple[Floats, Floats, Floats]:
+        low = strict_low = reduce_columns(np.minimum, rows[block], np.inf)
+        if np.isnan(strict_low).any():
+            low = reduce_columns(np.fmin, rows[block], np.inf)
+        return low, reduce_columns(np.fmax, rows[block], -np.inf), strict_low
+
+    lows, highs, strict_lows = zip(*for_row_blocks(of_block, rows), strict=True)
+    low, high = reduce(np.minimum, lows), reduce(np.maximum, highs)
+    deviation = _Moments(rows, low, high).deviation() if with_deviation else None
+    return Extent(low, high, deviation), np.isnan(reduce(np.minimum, strict_lows))
 
 
 class Scale(NamedTuple):
@@ -66,21 +78,17 @@ class _Moments:
         return np.where(np.isnan(values), self.deviation(), np.sqrt(squares / rest) * self.unit)
 
 
-def running_extents(trained: Extent, queries: Floats) -> tuple[ExtentOfQueries, Ints]:
-    """WEKA's ranges: query i sees the training rows and queries 1 … i. Also numbers each distinct range."""
+def running_extents(trained: Extent, queries: Floats) -> tuple[Extent, Ints]:
+    """WEKA's ranges, in which query i sees the training rows and queries 1 … i.
+
+    Returns the distinct extents, one in each row, and the one that each query has.
+    """
     outside = np.flatnonzero(((queries < trained.low) | (queries > trained.high)).any(axis=1))
     low = np.fmin.accumulate(np.vstack([trained.low, queries[outside]]))
     high = np.fmax.accumulate(np.vstack([trained.high, queries[outside]]))
     widens = np.concatenate([[True], ((low[1:] < low[:-1]) | (high[1:] > high[:-1])).any(axis=1)])
-    low, high = low[widens], high[widens]
     stages = np.searchsorted(outside[widens[1:]], np.arange(len(queries)), side="right")
-
-    def extent(which: Ints) -> Extent:
-        stage = stages[which]
-        shared = stage[:1] if (stage == stage[0]).all() else stage
-        return Extent(low[shared], high[shared])
-
-    return extent, stages
+    return Extent(low[widens], high[widens]), stages
 
 
 def extents_without_each(trained: Extent, rows: Floats) -> ExtentOfQueries:

@@ -63,7 +63,9 @@ class Evaluation:
 
 
 def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) -> Evaluation:
-    if sampling.loo and data.groups is None and leaves_out_cheaply(data.schema, options):
+    # WEKA adds unequal votes in each fold's shuffled order, and the last bit can decide its ties.
+    order_matters = options.weka and (data.weights != data.weights[0]).any()
+    if sampling.loo and data.groups is None and leaves_out_cheaply(data.schema, options) and not order_matters:
         return Evaluation(data, options, "leave-one-out", [_leave_one_out(data, options, sampling.seed)])
 
     trials = []

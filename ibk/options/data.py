@@ -1,7 +1,6 @@
 """Options that say how a file is read and what its columns are for."""
 
 import codecs
-from dataclasses import dataclass
 
 from ibk.options.spec import Options, option
 from ibk.options.values import COLUMNS, ORDERS, choice, text, texts, whole
@@ -22,7 +21,6 @@ def _delimiter(given: str) -> str:
     return character
 
 
-@dataclass(frozen=True, repr=False)
 class DataOptions(Options):
     title = "Data"
 

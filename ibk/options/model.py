@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from ibk.options.spec import Options, option
@@ -12,7 +11,6 @@ VOTING = ("k", "max_k", "weighting")  # what a saved model can change without be
 _REFINEMENTS = {"k": ("max_k", "mean_squared"), "metric": ("p",)}
 
 
-@dataclass(frozen=True, repr=False)
 class ModelOptions(Options):
     title = "Model"
 

@@ -1,12 +1,9 @@
 """Options that say what is printed, and how."""
 
-from dataclasses import dataclass
-
 from ibk.options.spec import Options, option
 from ibk.options.values import FLAG, choice, text, whole
 
 
-@dataclass(frozen=True, repr=False)
 class OutputOptions(Options):
     title = "Output"
 

@@ -1,19 +1,15 @@
 """Options that say which rows train and which are tested."""
 
-from dataclasses import dataclass
-
 from ibk.options.spec import Options, option
 from ibk.options.values import FLAG, number, text, whole
 
 
-@dataclass(frozen=True, repr=False)
 class _Seeded(Options):
     title = "Evaluation"
 
     seed: int = option(1, whole(-(2**63)), "Seed of the shuffle. The same seed draws the same rows as WEKA.")
 
 
-@dataclass(frozen=True, repr=False)
 class FoldOptions(_Seeded):
     folds: int = option(10, whole(2), "How many folds.")
     repeats: int = option(1, whole(1), "Repeat with the seeds that follow, and pool the results.")
@@ -25,7 +21,6 @@ class FoldOptions(_Seeded):
         self.only_with(given, "repeats", not self.loo, "without --loo, which has no chance in it")
 
 
-@dataclass(frozen=True, repr=False)
 class HoldoutOptions(_Seeded):
     test: str | None = option(None, text("FILE"), "Train on DATA and classify the rows of this file.")
     split: float | None = option(

@@ -2,7 +2,8 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple, Self
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from ibk.errors import UsageError, quoted, suggestion
 from ibk.options.values import Kind
@@ -20,13 +21,34 @@ def option(default: Any, kind: Kind, help: str, flag: str | None = None) -> Any:
     return dataclasses.field(default=default, metadata={"kind": kind, "help": help, "flag": flag})
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclass_transform(frozen_default=True, kw_only_default=True)
 class Options:
-    """A group of options. Values from users come in through `parse`, which checks them."""
+    """An immutable group of options. Values from users come in through `parse`, which checks them."""
 
     title: ClassVar[str]
+    __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        # The methods below serve every group. Generating them for each would add 5% to a small job.
+        cls.__doc__ = cls.__doc__ or cls.title
+        dataclasses.dataclass(init=False, repr=False, eq=False)(cls)
+
+    def __init__(self, **values: Any) -> None:
+        vars(self).update({name: values.pop(name, getattr(self, name)) for name in self.specs()})
+        if values:
+            raise TypeError(f"{type(self).__name__} has no option {next(iter(values))!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise dataclasses.FrozenInstanceError(name)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
 
     @classmethod
+    @cache
     def specs(cls) -> dict[str, Spec]:
         return {
             field.name: Spec(
@@ -66,7 +88,7 @@ class Options:
             raise UsageError(f"{self.specs()[name].flag} applies only {condition}")
 
     def values(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return dict(vars(self))
 
     def changed(self) -> dict[str, Any]:
         """The values that differ from the defaults; `parse` turns them back into these options."""

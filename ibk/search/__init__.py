@@ -13,6 +13,8 @@ end can therefore round, hash or project as it likes. A loose bound costs time, 
     choice      which back end suits the shape of a job
     positions   rows as centred float32 coordinates, which all back ends start from
     product     Euclidean distance, or any sum over labels, as one matrix product
+    minima      the smallest of those products, without storing them all
+    projection  the same on principal components first, for many columns
     scan        any metric, as a compiled loop over every row
     tree        a k-d tree, for few columns
 """

@@ -2,23 +2,42 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Mask
-from ibk.distance.metric import Metric
+from ibk.core.arrays import Floats, Mask
+from ibk.distance.metric import Metric, missing_columns
+from ibk.distance.scale import Scale
 from ibk.search.positions import Positions, Shortlist
 from ibk.search.product import BUCKETS, Product, feature_count
 
 _LOADING_NUMBA = 7e8
+_LEAST_BUILD_COST = 3e5
 _TREE_COLUMNS = 8
+_PROJECTION_COLUMNS = 96
+
+
+class Cost(NamedTuple):
+    build_cost: float
+    query_cost: float
+    call_cost: float = 0  # however few the queries
+
+    def of_call(self, queries: int) -> float:
+        return self.call_cost + queries * self.query_cost
 
 
 class Plan(NamedTuple):
     build: Callable[[Positions], Shortlist]
-    build_cost: float
-    query_cost: float
+    cost: Cost
+
+
+class Index(NamedTuple):
+    shortlist: Shortlist
+    cost: Cost
+    scale: Scale
+    missing: Mask
 
 
 def _tree(positions: Positions) -> Shortlist:
@@ -33,10 +52,9 @@ def _scan(positions: Positions) -> Shortlist:
     return Scan(positions)
 
 
-def exhaustive_cost(metric: Metric) -> float:
-    """Of one query."""
+def _exhaustive(metric: Metric) -> Cost:
     rows, columns = metric.rows.shape
-    return rows * (10 + columns * (1.5 if metric.power in (1, 2, np.inf) else 5))
+    return Cost(0, rows * (6 + columns * (1.5 if metric.power in (1, 2, np.inf) else 5)), rows * columns)
 
 
 def plans(metric: Metric, missing: Mask, k: int) -> list[Plan]:
@@ -46,16 +64,56 @@ def plans(metric: Metric, missing: Mask, k: int) -> list[Plan]:
     if metric.power == 2 or (metric.nominal.all() and metric.power <= 8):
         features = feature_count(metric.nominal, metric.levels, missing)
         hashed = np.count_nonzero(metric.nominal & (metric.levels > 2 * BUCKETS))
-        false_matches = min(1, 4 * hashed / BUCKETS) * exhaustive_cost(metric)
-        cost = rows * (0.1 + 0.011 * features) + 300 * (k + 6) + false_matches
-        found.append(Plan(Product, 4e5 + rows * (20 + 3 * features), cost))
+        false_matches = min(1, 4 * hashed / BUCKETS) * _exhaustive(metric).query_cost
+        query = rows * (0.1 + 0.011 * features) + 300 * (k + 6) + false_matches
+        plain = Cost(_LEAST_BUILD_COST + rows * (20 + 3 * features), query, 1e5 + rows * features / 8)
+        found.append(Plan(Product, plain))
+        if np.count_nonzero(~metric.nominal) >= _PROJECTION_COLUMNS:
+            cost = Cost(
+                2 * plain.build_cost + 1e5 * columns, query / 4 + 30 * (k + 6) * columns, plain.call_cost
+            )
+            found.append(Plan(partial(Product, project=True), cost))
     if columns <= _TREE_COLUMNS and not (missing | metric.nominal).any():
         loading = 0 if "ibk.search.tree" in sys.modules else 2e6
         spare = 1 if metric.power == 2 else 1.7**columns
-        found.append(Plan(_tree, loading + 3e5 + 90 * rows, 25 * (k + 3) * spare * 1.9**columns))
+        cost = Cost(loading + _LEAST_BUILD_COST + 70 * rows, 25 * (k + 3) * spare * 1.9**columns, 6e4)
+        found.append(Plan(_tree, cost))
     general = np.count_nonzero(missing | metric.nominal)
-    cost = rows * (0.1 + 0.02 * (columns + 2 * general)) + 500 * (k + 6)
+    query = rows * (0.15 + 0.02 * (columns + 2 * general)) + 500 * (k + 6)
     # A job of some size is seldom alone: the other folds will share the cost of loading.
     loading = 4e6 if "ibk.search.scan" in sys.modules else _LOADING_NUMBA / 6
-    found.append(Plan(_scan, loading + 3e5 + rows * (150 + 4 * columns), cost))
+    found.append(Plan(_scan, Cost(loading + rows * (30 + 4 * columns), query, 2e5 + rows * columns / 8)))
     return found
+
+
+class Chooser:
+    """Keeps the index in use. A stream of small calls earns a better one once that would have paid for itself."""
+
+    def __init__(self, metric: Metric) -> None:
+        self._metric = metric
+        self.exhaustive = _exhaustive(metric)
+        self._index: Index | None = None
+        self._calls = 0
+
+    def index_for(self, values: Floats, scale: Scale, k: int, size: int) -> Index | None:
+        """None if measuring every row is quickest. `size` of the queries in `values` are to be searched."""
+        index, missing = self._index, self._metric.has_missing | missing_columns(values)
+        if index and (index.scale is not scale or (missing > index.missing).any()):
+            index = None
+        calls = self._calls = 1 + self._calls * (size < 64)
+        spent = calls * (index.cost if index else self.exhaustive).of_call(size)
+        if spent < _LEAST_BUILD_COST or (
+            calls & (calls - 1) and (index or calls > 16)
+        ):  # think again now and then
+            return index
+
+        def total(plan: Plan) -> float:
+            return plan.cost.build_cost + calls * plan.cost.of_call(size)
+
+        plan = min(plans(self._metric, missing, k), key=total, default=None)
+        if plan is None or total(plan) >= spent:
+            return index
+        positions = Positions(self._metric, scale, missing)
+        if positions.usable:
+            self._index = index = Index(plan.build(positions), plan.cost, scale, missing)
+        return index

@@ -5,15 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask, slices
+from ibk.core.arrays import Floats, Ints, Mask
 from ibk.core.neighbours import Neighbours, tie_limit
-from ibk.core.parallel import jobs, run_each, stop_if_abandoned
+from ibk.core.parallel import even_shares, run_each, stop_if_abandoned
 from ibk.core.progress import task
 from ibk.distance.exact import Ruler
-from ibk.distance.metric import Metric, Queries, missing_columns
-from ibk.distance.scale import Scale
-from ibk.search.choice import exhaustive_cost, plans
-from ibk.search.positions import Positions, Shortlist
+from ibk.distance.metric import Metric, Queries
+from ibk.search.choice import Chooser, Index
 
 BLOCK_PAIRS = 1 << 18  # pairs of query and row that a thread holds at a time
 _WORTH_THREADS = 4e6  # nanoseconds
@@ -28,41 +26,43 @@ class Found(NamedTuple):
     places: Ints  # of those queries in the ruler's block
 
 
-class _Index(NamedTuple):
-    shortlist: Shortlist
-    scale: Scale
-    missing: Mask
-    query_cost: float
-
-
 class Search:
     def __init__(self, metric: Metric) -> None:
         self.metric = metric
-        self._index: _Index | None = None
-        self._unaided_queries = 0
+        self._chooser = Chooser(metric)
 
-    def __getstate__(self) -> dict[str, object]:
-        """An index is a cache, and holds compiled code."""
-        return {**self.__dict__, "_index": None}
+    def __reduce__(self) -> tuple[type, tuple[Metric]]:
+        """An index is only a cache, and may hold compiled code."""
+        return Search, (self.metric,)
 
     def run(
         self, queries: Queries, k: int, consume: Callable[[Found], None], which: Ints | None = None
     ) -> None:
-        """Hands every query's neighbours to `consume` once, in blocks, from any thread and in any order."""
+        """Hands every query's neighbours to `consume` once, in blocks, from any thread and in any order.
+
+        `which` picks some of the queries, in ascending order.
+        """
         which = np.arange(len(queries.values)) if which is None else which
         k = min(k, len(self.metric.rows) - (queries.own_rows is not None))
-        index = self._index_for(queries, k, len(which))
-        job = _Job(self.metric, queries, k, consume, index.shortlist if index else None)
-        cost = len(which) * (index.query_cost if index else exhaustive_cost(self.metric))
-        share = -(-len(which) // (2 * jobs() - 1)) if cost > _WORTH_THREADS else len(which)
-        block = job.block(job.count)
+        for part in np.split(which, np.searchsorted(which, queries.breaks)) if queries.breaks else [which]:
+            if len(part):
+                self._run_part(queries, k, consume, part)
+
+    def _run_part(self, queries: Queries, k: int, consume: Callable[[Found], None], which: Ints) -> None:
+        scale = self.metric.scale if queries.stages is None else queries.scale(which[-1:])  # the widest
+        worth_listing = self.metric.rows.size and _is_short(_first_count(k), self.metric)
+        index = self._chooser.index_for(queries.values, scale, k, len(which)) if worth_listing else None
+        job = _Job(self.metric, queries, k, consume, index)
+        if len(which) * (index.cost if index else self._chooser.exhaustive).query_cost < _WORTH_THREADS:
+            job.settle(which)
+            return
         with task("Finding neighbours", len(which)) as progress:
 
             def work(part: slice) -> None:
                 job.settle(which[part])
                 progress.done += part.stop - part.start
 
-            run_each(work, list(slices(len(which), min(8 * block, share))), cost > _WORTH_THREADS)
+            run_each(work, even_shares(len(which), 8 * job.block(job.count)))
 
     def neighbours(self, queries: Queries, k: int) -> Neighbours:
         """All the neighbours at once, in query order."""
@@ -73,26 +73,6 @@ class Search:
         rows = np.concatenate([block.rows for _, block in found])[order]
         distances = np.concatenate([block.distances for _, block in found])[order]
         return Neighbours(rows, distances, np.bincount(owners), self.metric.conventions.tie_tolerance)
-
-    def _index_for(self, queries: Queries, k: int, size: int) -> _Index | None:
-        metric, index = self.metric, self._index
-        if not metric.rows.size or not _is_short(_first_count(k), metric):
-            return None
-        missing = metric.has_missing | missing_columns(queries.values)
-        if index and index.scale is queries.shared_scale and not (missing & ~index.missing).any():
-            return index
-        # A stream of small requests earns an index once it has cost as much as building one.
-        self._unaided_queries += size
-        size = self._unaided_queries
-        plan = min(plans(metric, missing, k), key=lambda plan: plan.build_cost + size * plan.query_cost)
-        if plan.build_cost + size * plan.query_cost >= size * exhaustive_cost(metric):
-            return None
-        positions = Positions(metric, queries.shared_scale, missing)
-        if not positions.usable:
-            return None
-        self._unaided_queries = 0
-        self._index = index = _Index(plan.build(positions), queries.shared_scale, missing, plan.query_cost)
-        return index
 
 
 def _first_count(k: int) -> int:
@@ -111,16 +91,16 @@ class _Job:
         queries: Queries,
         k: int,
         consume: Callable[[Found], None],
-        shortlist: Shortlist | None,
+        index: Index | None,
     ) -> None:
         self._metric, self._queries, self._k, self._consume = metric, queries, k, consume
-        self._shortlist = shortlist
+        self._index = index
         self._needed = k + (queries.own_rows is not None)  # a query may find itself
         self.count = _first_count(self._needed)
 
     def block(self, count: int) -> int:
-        if self._shortlist and _is_short(count, self._metric):
-            return max(1, min(self._shortlist.block, BLOCK_PAIRS // count))
+        if self._index and _is_short(count, self._metric):
+            return max(1, min(self._index.shortlist.block, BLOCK_PAIRS // count))
         return max(1, BLOCK_PAIRS // max(self._metric.rows.shape))
 
     def settle(self, which: Ints) -> None:
@@ -140,10 +120,11 @@ class _Job:
         """Returns the queries whose shortlist was too short."""
         ruler = Ruler(self._metric, self._queries, which)
         own = None if self._queries.own_rows is None else self._queries.own_rows[which, None]
-        if self._shortlist and _is_short(count, self._metric):
-            rows, keys, settled = self._measure_shortlist(
-                ruler, own, *self._shortlist.nearest(ruler.values, count)
-            )
+        if self._index and _is_short(count, self._metric):
+            rows, bounds = self._index.shortlist.nearest(ruler.values, count)
+            if ruler.scale is not self._index.scale:
+                bounds *= self._metric.least_ratio(ruler.values, ruler.scale, self._index.scale)[:, None]
+            rows, keys, settled = self._measure_shortlist(ruler, own, rows, bounds)
         else:
             rows, keys = self._measure_all(ruler, own)
             settled = np.ones(len(which), bool)
@@ -172,8 +153,6 @@ class _Job:
         self, ruler: Ruler, own: Ints | None, rows: Ints, bounds: Floats
     ) -> tuple[Ints, Floats, Mask]:
         """Measures in growing stages, skipping rows whose bound is already past the k-th distance."""
-        ratio = self._metric.least_ratio(ruler.values, ruler.scale, self._queries.shared_scale)
-        bounds *= np.reshape(ratio, (-1, 1))
         keys, reach = np.full(rows.shape, np.inf), np.full((len(rows), 1), np.inf)
         start, stop = 0, self._needed
         while start < rows.shape[1]:

@@ -45,16 +45,19 @@ class Positions:
         self._factor = np.where(scale.constant, 0, factor)
         self.usable = bool(np.isfinite(factor).all() and 1e-200 < self.unit < 1e200)
 
-    def of(self, values: Floats, columns: Ints | slice = slice(None)) -> Floats:
-        """Coordinates of the given columns. Missing values stay NaN."""
-        chosen = values[:, columns] if isinstance(columns, slice) else values.take(columns, axis=1)
+    def of(self, values: Floats, columns: Ints | None = None) -> Floats:
+        """Coordinates of the given columns, which are in order. Missing values stay NaN."""
+        centre, factor = self._centre, self._factor
+        if columns is not None and len(columns) < len(centre):
+            values, centre, factor = values.take(columns, axis=1), centre[columns], factor[columns]
         with np.errstate(over="ignore", invalid="ignore"):
-            placed = chosen - self._centre[columns]
-            placed *= self._factor[columns]
+            # NumPy's inner loop runs along a row, and a short one leaves it mostly overhead.
+            placed = np.subtract(values, centre, order="F" if len(centre) < 12 else "C")
+            placed *= factor
             return placed.astype(np.float32)
 
-    def of_queries(self, values: Floats, columns: Ints | slice = slice(None)) -> Floats:
-        return np.clip(self.of(values, columns), -_FARTHEST, _FARTHEST)
+    def of_queries(self, values: Floats, columns: Ints | None = None) -> Floats:
+        return np.minimum(np.maximum(self.of(values, columns), -_FARTHEST), _FARTHEST)
 
     def bounds(self, computed: Floats, query_sizes: Floats | None = None) -> Floats:
         """Lower bounds on true distances, from distances computed between rounded coordinates.

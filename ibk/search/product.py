@@ -7,21 +7,19 @@ Each column adds a few features to the row and to the query, whose products sum 
                that leaves out of the true term
     label      the row's label, one-hot, picks from the query's list of costs. Many labels share a few
                buckets, which can only hide mismatches
-
-The nearest rows are then found by descending a small tree of minima, so that the full table of products
-never has to leave the cache.
 """
 
-import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, row_blocks, slices
+from ibk.core.arrays import Floats, Ints, row_blocks
+from ibk.core.parallel import for_row_blocks
+from ibk.search.minima import NEVER, ROW_MULTIPLE, smallest_products
 from ibk.search.positions import ROUNDING, Positions
 
 BUCKETS = 32
-_TILE = 1024  # rows in one product
-_NEVER = 1e30  # the score of the padding that fills the last tile
 
 
 def feature_count(nominal: np.ndarray, levels: Ints, missing: np.ndarray) -> int:
@@ -40,7 +38,7 @@ class _Features:
 
         # A column's first bucket needs no feature: its cost is the base that the others add to.
         seen = np.zeros((len(self._nominal), BUCKETS + 1), bool)
-        for block in row_blocks(positions.rows):
+        for block in row_blocks(positions.rows) if len(self._nominal) else ():
             seen.reshape(-1)[self._slots(positions.rows[block])] = True
         self._first_bucket = seen.argmax(axis=1)
         seen[np.arange(len(seen)), self._first_bucket] = False
@@ -60,29 +58,31 @@ class _Features:
         codes = np.fmax(values.take(self._nominal, axis=1), -1).astype(np.intp)
         return np.where(codes < 0, BUCKETS, codes % BUCKETS) + (BUCKETS + 1) * np.arange(len(self._nominal))
 
-    def _numbers(self, placed: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """Coordinates, their squared norm, and for columns with holes the indicators and the shortfalls."""
-        values = placed[:, self._holes].astype(float)
-        absent = np.isnan(values)
-        farthest = np.maximum(self._high - values, values - self._low)
-        # values² is known to float32 precision only, and the subtraction must not magnify that.
-        present_shortfall = np.maximum(farthest**2 - values**2 * (1 + 8 * ROUNDING), 0)
-        shortfall = np.where(absent, (self._high - self._low) ** 2 / 2, present_shortfall)
-        placed[:, self._holes] = np.where(absent, 0, values)
-        keep = 1 - self._allowance
-        return placed, np.einsum("ij,ij->i", placed, placed) * keep * keep, absent, shortfall * keep
+    def _write_numbers(self, placed: Floats, out: Floats, is_query: bool) -> Floats:
+        """Coordinates, and for columns with holes the indicators and shortfalls. Returns the squared norms."""
+        keep, width = 1 - self._allowance, placed.shape[1]
+        if len(self._holes):
+            values = placed[:, self._holes].astype(float)
+            absent = np.isnan(values)
+            farthest = np.maximum(self._high - values, values - self._low)
+            # values² is known to float32 precision only, and the subtraction must not magnify that.
+            present_shortfall = np.maximum(farthest**2 - values**2 * (1 + 8 * ROUNDING), 0)
+            shortfall = np.where(absent, (self._high - self._low) ** 2 / 2, present_shortfall) * keep
+            placed[:, self._holes] = np.where(absent, 0, values)
+            pair = (shortfall, absent) if is_query else (absent, shortfall)
+            np.concatenate(pair, axis=1, out=out[:, width : self._labels_start])
+        out[:, :width] = -2 * placed if is_query else placed
+        return np.einsum("ij,ij->i", placed, placed) * keep * keep
 
     def write_rows(self, values: Floats, out: Floats) -> None:
-        placed, norms, absent, shortfall = self._numbers(self._positions.of(values, self._numeric))
-        np.concatenate([placed, absent, shortfall], axis=1, out=out[:, : self._labels_start])
+        norms = self._write_numbers(self._positions.of(values, self._numeric), out, is_query=False)
         if len(self._nominal):
             np.put_along_axis(out, self._feature_of_slot[self._slots(values)], 1, axis=1)
         out[:, -2], out[:, -1] = norms, 1
 
     def of_queries(self, values: Floats) -> Floats:
         out = np.zeros((len(values), self.count), np.float32)
-        placed, norms, absent, shortfall = self._numbers(self._positions.of_queries(values, self._numeric))
-        np.concatenate([-2 * placed, shortfall, absent], axis=1, out=out[:, : self._labels_start])
+        norms = self._write_numbers(self._positions.of_queries(values, self._numeric), out, is_query=True)
         if len(self._nominal):
             slots = self._slots(values)
             buckets = slots % (BUCKETS + 1)
@@ -96,92 +96,22 @@ class _Features:
 
 
 class Product:
-    def __init__(self, positions: Positions) -> None:
+    block = 256
+
+    def __init__(self, positions: Positions, project: bool = False) -> None:
         self._positions = positions
-        self._features = _Features(positions)
-        self._size = len(positions.rows)
-        self._rows = np.zeros((-(-self._size // 64) * 64, self._features.count), np.float32)
-        self._rows[self._size :, -2] = _NEVER
-        for block in row_blocks(positions.rows):
-            self._features.write_rows(positions.rows[block], self._rows[block])
-        self.block = 256
+        self._features = features = _Features(positions)
+        size = len(positions.rows)
+        rows = np.zeros((-(-size // ROW_MULTIPLE) * ROW_MULTIPLE, features.count), np.float32)
+        rows[size:, -2] = NEVER
+        for_row_blocks(lambda block: features.write_rows(positions.rows[block], rows[block]), positions.rows)
+        self._smallest: Callable[[Floats, int], tuple[Ints, Floats]] = partial(smallest_products, rows)
+        if project:
+            from ibk.search.projection import Projection, principal_axes
+
+            if (axes := principal_axes(rows[:size, : np.count_nonzero(~positions.nominal)])) is not None:
+                self._smallest = Projection(rows, axes).smallest_products
 
     def nearest(self, values: Floats, count: int) -> tuple[Ints, Floats]:
-        rows, scores = smallest_products(self._rows, self._features.of_queries(values), count)
+        rows, scores = self._smallest(self._features.of_queries(values), count)
         return rows, self._positions.bounds(scores ** (1 / self._positions.power))
-
-
-def smallest_products(rows: Floats, queries: Floats, count: int) -> tuple[Ints, Floats]:
-    """The `count` smallest products of each query, ascending. The number of rows is a multiple of 64."""
-    # Larger groups leave fewer minima to store, and more rows to multiply again.
-    group = _power_of_two(math.sqrt(3 * len(rows) / (count * rows.shape[1])), 64)
-    group = group if group > 2 else 1
-    most_queries = max(16, (1 << 23) * group // len(rows))
-    parts = [_descend(rows, queries[part], count, group) for part in slices(len(queries), most_queries)]
-    return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
-
-
-def _descend(rows: Floats, queries: Floats, count: int, group: int) -> tuple[Ints, Floats]:
-    groups, owners = len(rows) // group, np.arange(len(queries))[:, None]
-    branch = _power_of_two(math.sqrt(groups / count), 64)
-    tops = -(-groups // branch)
-    minima = np.empty((tops * branch, len(queries)), np.float32)
-    minima[groups:] = _NEVER
-    _group_minima(rows, np.ascontiguousarray(queries.T), group, minima[:groups])
-
-    top_minima = np.minimum.reduce(minima.reshape(branch, -1)).reshape(tops, -1)
-    chosen, top_scores = _smallest(np.ascontiguousarray(top_minima.T), count)
-    members = (chosen[:, :, None] + tops * np.arange(branch)).reshape(len(queries), -1)
-    places, scores = _smallest(minima.reshape(-1).take(members * len(queries) + owners), count)
-    chosen = members[owners, places]
-    floor = np.minimum(scores[:, -1:], top_scores[:, -1:])
-    if group > 1:
-        tile, place = np.divmod(chosen, _TILE // group)
-        stride = np.minimum(_TILE, len(rows) - tile * _TILE) // group
-        members = ((tile * _TILE + place)[:, :, None] + stride[:, :, None] * np.arange(group)).reshape(
-            len(queries), -1
-        )
-        places, scores = _smallest(products_with(rows, members, queries), count)
-        chosen = members[owners, places]
-    return chosen, np.minimum(scores, floor)
-
-
-def _group_minima(rows: Floats, queries: Floats, group: int, out: Floats) -> None:
-    """A group is evenly spaced rows of one tile, so that its minimum is element-wise over long runs."""
-    if group == 1:
-        np.matmul(rows, queries, out=out)
-        return
-    products = np.empty((_TILE, queries.shape[1]), np.float32)
-    for tile in slices(len(rows), _TILE):
-        scores = np.matmul(rows[tile], queries, out=products[: tile.stop - tile.start])
-        np.minimum.reduce(
-            scores.reshape(group, -1), out=out[tile.start // group : tile.stop // group].reshape(-1)
-        )
-
-
-def products_with(rows: Floats, chosen: Ints, queries: Floats) -> Floats:
-    """Each query's products with its own chosen rows."""
-    scores = np.empty(chosen.shape, np.float32)
-    for part in slices(len(queries), (1 << 17) // (chosen.shape[1] * rows.shape[1])):
-        np.matmul(rows.take(chosen[part], axis=0), queries[part, :, None], out=scores[part, :, None])
-    return scores
-
-
-def _smallest(scores: Floats, count: int) -> tuple[Ints, Floats]:
-    """Places and values of the smallest scores in each row, ascending. Overwrites the scores.
-
-    Floats from 0 up sort as their bits do. Writing each place over the lowest bits rounds a score down,
-    and lets a plain sort do the work of argpartition ten times faster.
-    """
-    low_bits = np.int32((1 << (scores.shape[1] - 1).bit_length()) - 1)
-    packed = scores.view(np.int32)
-    np.maximum(packed, 0, out=packed)
-    packed &= ~low_bits
-    packed |= np.arange(scores.shape[1], dtype=np.int32)
-    packed.partition(count - 1, axis=1)
-    packed = np.sort(packed[:, :count], axis=1)
-    return (packed & low_bits).astype(np.intp), (packed & ~low_bits).view(np.float32)
-
-
-def _power_of_two(near: float, most: int) -> int:
-    return min(most, 1 << int(math.log2(max(near, 1))))

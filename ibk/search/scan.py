@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, slices
+from ibk.core.arrays import CACHE_CELLS, Floats, Ints, slices
 from ibk.core.compiled import compiled
-from ibk.core.parallel import stop_if_abandoned
+from ibk.core.parallel import run_each, stop_if_abandoned
 from ibk.search.positions import Positions
 
 _TILE = 256
@@ -115,6 +115,8 @@ def _in_steps(columns: Floats, step: int) -> Floats:
 class Scan:
     """Complete numeric columns are plain. The others are intervals with a capped gap, as in the exact rule."""
 
+    block = 256
+
     def __init__(self, positions: Positions) -> None:
         self._positions = positions
         self._power = positions.power if positions.power <= _MOST_POWER else np.inf
@@ -130,11 +132,15 @@ class Scan:
         plain, ends = self._lay_out(positions.rows[:1], positions.of)
         self._plain = _aligned_zeros((tiles, *plain.shape[1:], _TILE))
         self._ends = _aligned_zeros((tiles, *ends.shape[1:], _TILE))
-        for tile, block in enumerate(slices(len(positions.rows), _TILE)):
-            laid_out = self._lay_out(positions.rows[block], positions.of)
-            for store, part in zip((self._plain, self._ends), laid_out, strict=True):
-                store[tile, ..., : len(part)] = np.moveaxis(part, 0, -1)
-        self.block = 256
+
+        def store(tiles: slice) -> None:
+            laid_out = self._lay_out(positions.rows[tiles.start * _TILE : tiles.stop * _TILE], positions.of)
+            for kept, part in zip((self._plain, self._ends), laid_out, strict=True):
+                padded = np.zeros((len(kept[tiles]), _TILE, *part.shape[1:]), np.float32)
+                padded.reshape(len(padded) * _TILE, *part.shape[1:])[: len(part)] = part
+                kept[tiles] = np.moveaxis(padded, 1, -1)
+
+        run_each(store, list(slices(tiles, CACHE_CELLS // _TILE // len(general))))
 
     def _lay_out(self, values: Floats, place: Callable[[Floats, Ints], Floats]) -> tuple[Floats, Floats]:
         columns, positions = self._general_columns, self._positions

@@ -10,9 +10,11 @@ import numpy as np
 from pykdtree.kdtree import KDTree
 from threadpoolctl import ThreadpoolController
 
-from ibk.core.arrays import Floats, Ints, row_blocks
-from ibk.core.parallel import run_each
+from ibk.core.arrays import Floats, Ints
+from ibk.core.parallel import for_row_blocks
 from ibk.search.positions import Positions
+
+_WORTH_SORTING = 256
 
 
 @cache
@@ -21,6 +23,8 @@ def _openmp() -> Any:
 
 
 class Tree:
+    block = 1 << 15  # the more queries are sorted together, the closer each is to the last
+
     def __init__(self, positions: Positions) -> None:
         self._positions = positions
         columns = positions.rows.shape[1]
@@ -36,10 +40,9 @@ class Tree:
             points[block] = positions.of(positions.rows[block])
             keys[block] = self._curve_keys(points[block], block.start)
 
-        run_each(place, list(row_blocks(points)))
+        for_row_blocks(place, points)
         self._order = _sorted_places(keys)
-        self._tree = KDTree(points.take(self._order, axis=0))
-        self.block = 8192
+        self._tree = KDTree(points.take(self._order, axis=0), leafsize=32)
 
     def _curve_keys(self, points: Floats, start: int) -> Ints:
         """Place on a Z-order curve, above the row number. Rows close in space then lie close in memory."""
@@ -51,15 +54,23 @@ class Tree:
 
     def nearest(self, values: Floats, count: int) -> tuple[Ints, Floats]:
         points = self._positions.of_queries(values)
-        order = _sorted_places(self._curve_keys(points, 0))
-        with _openmp().limit(limits=1):  # blocks of queries already run on threads
-            found, places = self._tree.query(points.take(order, axis=0), k=count)
-        back = np.empty_like(order)
-        back[order] = np.arange(len(order))
-        rows = self._order.take(places.take(back, axis=0))
+        if len(points) < _WORTH_SORTING:
+            found, places = self._query(points, count)
+        else:
+            order = _sorted_places(self._curve_keys(points, 0))
+            back = np.empty_like(order)
+            back[order] = np.arange(len(order))
+            found, places = self._query(points.take(order, axis=0), count)
+            found, places = found.take(back, axis=0), places.take(back, axis=0)
         # The tree prunes on running float32 sums, whose error grows with its depth.
-        distances = found.take(back, axis=0) * (self._ratio * (1 - 1e-4))
-        return rows, self._positions.bounds(distances, np.abs(points) @ np.ones(points.shape[1], np.float32))
+        distances = found * (self._ratio * (1 - 1e-4))
+        return self._order.take(places), self._positions.bounds(
+            distances, np.abs(points) @ np.ones(points.shape[1], np.float32)
+        )
+
+    def _query(self, points: Floats, count: int) -> tuple[Floats, Ints]:
+        with _openmp().limit(limits=1):  # blocks of queries already run on threads
+            return self._tree.query(np.ascontiguousarray(points), k=count)
 
 
 def _sorted_places(keys: Ints) -> Ints:

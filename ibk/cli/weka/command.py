@@ -166,4 +166,6 @@ class _Run:
         return hold_out(self._data, self._model.options, self._percentage, seed).trials[0]
 
     def _on_folds(self) -> Trial:
-        return cross_validate(self._data, self._model.options, FoldOptions(self._seed, self._folds)).trials[0]
+        return cross_validate(
+            self._data, self._model.options, FoldOptions(seed=self._seed, folds=self._folds)
+        ).trials[0]

@@ -7,9 +7,8 @@ and counts on the diagonal, which move to the right. Last, it splits into panels
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, set_cell_size
-from rich.text import Text
 
-from ibk.report.sections import Matrix, column_key, shown, visible
+from ibk.report.sections import Matrix, Span, column_key, shown, visible
 
 _RIGHT = ("color(16) on color(151)", "color(16) on color(114)", "bold color(231) on color(28)")
 _WRONG = ("color(167)", "color(16) on color(224)", "color(16) on color(217)", "bold color(231) on color(160)")
@@ -17,7 +16,7 @@ _RIGHT_STEPS, _WRONG_STEPS = (0.5, 0.8), (0.015, 0.1, 0.3)  # shares of the row 
 _SHORTEST_LABEL = 14
 
 
-def matrix_lines(matrix: Matrix, width: int) -> Iterator[Text]:
+def matrix_lines(matrix: Matrix, width: int) -> Iterator[list[Span]]:
     labels = [visible(label) for label in matrix.labels]
     counts = matrix.counts.tolist()
     cells = [[shown(count, "count").replace(",", "") if count else "·" for count in row] for row in counts]
@@ -51,23 +50,21 @@ def matrix_lines(matrix: Matrix, width: int) -> Iterator[Text]:
     margin = " " * (sum(widths) + name_width + len(correct[0]) < width)
 
     for number, panel in enumerate(_panels(widths, width - name_width - len(correct[0]))):
-        text = Text("\n" if number else "", no_wrap=True)
-        text.append(
-            " " * name_width + margin + "".join(_aligned(heads[c], widths[c], gap) for c in panel).rstrip(),
-            "bold",
-        )
-        text.append("■".rjust(len(correct[0])) if correct[0] else "", "bold")
+        if number:
+            yield []
+        head = " " * name_width + margin + "".join(_aligned(heads[c], widths[c], gap) for c in panel)
+        yield [Span(head + ("■".rjust(len(correct[0])) if correct[0] else ""), "strong")]
         for index, name in enumerate(names):
-            cut = cell_len(name) > name_width
-            text.append("\n" + set_cell_size(name, name_width - cut) + "…" * cut + margin)
-            total = sum(counts[index])
-            for column in panel:
-                share = counts[index][column] / total if total else 0
-                text.append(
-                    _aligned(cells[index][column], widths[column], gap), _shade(share, column == index)
-                )
-            text.append(correct[index], "color(35)")
-        yield text
+            cut, total = cell_len(name) > name_width, sum(counts[index]) or 1
+            shaded = [
+                Span(_aligned(cells[index][c], widths[c], gap), _shade(counts[index][c] / total, c == index))
+                for c in panel
+            ]
+            yield [
+                Span(set_cell_size(name, name_width - cut) + "…" * cut + margin),
+                *shaded,
+                Span(correct[index], "color(35)"),
+            ]
 
 
 def _aligned(text: str, width: int, gap: int) -> str:
@@ -76,7 +73,7 @@ def _aligned(text: str, width: int, gap: int) -> str:
 
 def _shade(share: float, on_diagonal: bool) -> str:
     shades, steps = (_RIGHT, _RIGHT_STEPS) if on_diagonal else (_WRONG, _WRONG_STEPS)
-    return shades[sum(share >= step for step in steps)] if share else "dim"
+    return shades[sum(share >= step for step in steps)] if share else "quiet"
 
 
 def _panels(widths: Sequence[int], room: int) -> list[range]:

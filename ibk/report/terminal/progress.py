@@ -6,7 +6,7 @@ from typing import TextIO
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from ibk.core import progress
-from ibk.report.terminal.draw import console_for
+from ibk.report.terminal.colour import console_for
 
 
 def show_progress(file: TextIO, finished: Callable[[float], bool]) -> None:

@@ -1,0 +1,1 @@
+"""ibk beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,116 @@
+"""Sections as lines that fit a width. rich measures the text, and later colours it.
+
+rich's own tables would take a third of a small job's time to load, and a millisecond for every few rows.
+"""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+
+from ibk.report.sections import Figures, Line, Matrix, Section, Span, Table, shown, visible
+from ibk.report.terminal.matrix import matrix_lines
+
+Spans = Sequence[Span]
+
+UNLIMITED = 1 << 30
+_NARROWEST_TEXT = 10
+
+
+def lines(sections: Iterable[Section], width: int = UNLIMITED) -> Iterator[Spans]:
+    for index, section in enumerate(sections):
+        if index:
+            yield []
+        if isinstance(section, Line):
+            yield from _flow([[_span(part)] for part in section.parts], section.separator, width)
+        elif isinstance(section, Figures):
+            items = [[Span(name + " ", "quiet"), _span(value, style)] for name, value, style in section.items]
+            yield from _flow(items, "   ", width)
+        elif isinstance(section, Matrix):
+            yield from _title("Confusion matrix", "rows are actual classes, columns predicted", width)
+            yield from matrix_lines(section, width)
+        elif section.title:
+            yield from _title(section.title, section.remark, width)
+            yield from _table(section, width)
+        else:
+            yield from _table(section, width)
+            yield from _title("", section.remark, width)
+
+
+def plain_lines(sections: Iterable[Section]) -> Iterator[str]:
+    """With no colour and no limit on width, as a pipe or a file gets them."""
+    return ("".join(span.text for span in line).rstrip(" ") + "\n" for line in lines(sections))
+
+
+def _span(value: Any, style: str = "text", tone: str = "") -> Span:
+    own_tone = value.tone if isinstance(value, Span) else "accent" if style == "bar" else tone
+    return Span(visible(shown(value, style)), own_tone)
+
+
+def _title(title: str, remark: str, width: int) -> Iterator[Spans]:
+    parts = [_span(title, tone="strong"), _span(remark, tone="quiet")]
+    return _flow([[part] for part in parts if part.text], "  ", width)
+
+
+def _flow(groups: Sequence[Spans], separator: str, width: int) -> Iterator[Spans]:
+    """Breaks between groups, and within one only if it is wider than a line."""
+    line: list[Span] = []
+    for group in groups:
+        if line and sum(cell_len(span.text) for span in (*line, *group)) + len(separator) > width:
+            yield line
+            line = []
+        if len(group) == 1 and cell_len(group[0].text) > width:
+            *full, rest = (
+                [Span(piece, group[0].tone)] for piece in textwrap.wrap(group[0].text, width) or [""]
+            )
+            yield from full
+            group = rest
+        line += [Span(separator, "quiet"), *group] if line else group
+    if line:
+        yield line
+
+
+def _table(table: Table, width: int) -> Iterator[Spans]:
+    styles = [heading.style for heading in table.headings]
+    head = [_span(heading.title, tone="quiet") for heading in table.headings]
+    body = [list(map(_span, row, styles)) for row in table.rows]
+    foot = [_span(value, style, "strong") for value, style in zip(table.footer, styles, strict=False)]
+    widths = [
+        max(cell_len(cell.text) for cell in cells) for cells in zip(head, *body, foot or head, strict=True)
+    ]
+    gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= width else " "
+    # Numbers are never cut. The widest column of text gives way first.
+    flexible = [index for index, style in enumerate(styles) if style in ("text", "bar")]
+    for _ in range(sum(widths) + len(widths) - 1 - width if flexible else 0):
+        widest = max(flexible, key=widths.__getitem__)
+        widths[widest] -= widths[widest] > _NARROWEST_TEXT
+
+    def draw(row: Spans) -> Iterator[Spans]:
+        for pieces in zip_longest(*map(_pieces, row, widths), fillvalue=""):
+            line = []
+            for piece, cell, size, style in zip(pieces, row, widths, styles, strict=True):
+                padding = " " * (size - cell_len(piece))
+                line += [
+                    Span(gap),
+                    Span(piece + padding if style in ("text", "bar") else padding + piece, cell.tone),
+                ]
+            yield line[1:]
+
+    rule = [Span("─" * (sum(widths) + len(gap) * (len(widths) - 1)), "quiet")]
+    yield from draw(head)
+    yield rule
+    for row in body:
+        yield from draw(row)
+    if foot:
+        yield rule
+        yield from draw(foot)
+
+
+def _pieces(cell: Span, width: int) -> list[str]:
+    """Wraps at spaces, and ends a word that is too long with an ellipsis."""
+    if cell_len(cell.text) <= width:
+        return [cell.text]
+    pieces = textwrap.wrap(cell.text, width, break_long_words=False, break_on_hyphens=False)
+    return [piece if cell_len(piece) <= width else set_cell_size(piece, width - 1) + "…" for piece in pieces]
