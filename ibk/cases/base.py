@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
@@ -59,14 +60,19 @@ class CaseBase:
     def is_evidence(self, fact: Fact) -> bool:
         return fact is not self.id and all(self.weight(fact.path[: n + 1]) for n in range(len(fact.path)))
 
+    def declared_solution(self) -> list[Fact]:
+        return [fact for key in self.knowledge.solution for fact in self.within(key)]
+
+    @cached_property
     def solution(self) -> list[Fact]:
         """What a query is about by default: as declared, else a fact named class, else the usual last one."""
-        if declared := [fact for key in self.knowledge.solution for fact in self.within(key)]:
+        if declared := self.declared_solution():
             return declared
         if named := [self.facts[name] for name in _TARGET_NAMES if name in self.facts]:
             return named[:1]
         last = Counter(fact_key(next(reversed(case.facts))) for case in self.cases if case.facts)
-        return [self.facts[key] for key, _ in last.most_common() if key in self.facts][:1]
+        usual = (self.facts.get(key) for key, _ in last.most_common())
+        return [fact for fact in usual if fact and fact is not self.id][:1]
 
     def case_name(self, row: int) -> str:
         """Its id, or else its number."""

@@ -65,9 +65,7 @@ def _collect(tree: Tree, outer: Path, facts: Facts) -> None:
     if len(outer) >= DEEPEST:
         raise Malformed(TOO_DEEP)
     for name, value in tree:
-        path = (*outer, name)
-        if not name or name.isspace():
-            raise Malformed("a fact has no name; give it one")
+        path = _path(outer, name)
         if isinstance(value, list):
             _collect(value, path, facts)
         elif path in facts:
@@ -76,6 +74,14 @@ def _collect(tree: Tree, outer: Path, facts: Facts) -> None:
             raise Malformed(f"{ASKED} stands for the whole of {quoted(name)}; remove the other values")
         elif value not in _GAPS:
             facts[path] = value
+
+
+@lru_cache(1 << 16)
+def _path(outer: Path, name: str) -> Path:
+    """Cached so that cases share their paths."""
+    if not name.strip():
+        raise Malformed("a fact has no name; give it one")
+    return (*outer, name)
 
 
 def _twice(path: Path) -> Malformed:

@@ -11,15 +11,17 @@ from ibk.core.arrays import Floats
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.core.prediction import Prediction
 from ibk.core.progress import tracked
-from ibk.errors import caution, counted, error_at, quoted
+from ibk.errors import caution, counted, error_at, note, quoted
 from ibk.evaluation.trial import Trial, priors_without_each
 from ibk.formats.limits import MOST_CLASSES
+
+_FEW_NUMBERS = 10
 
 
 class LeaveOneOut:
     def __init__(self, base: CaseBase) -> None:
         self._base = base
-        solution = base.solution()
+        solution = base.solution
         if not solution:
             raise error_at(base.name, "no fact stands out as the solution; name one with --class")
         self._target = target = Target(base, solution[0])
@@ -35,6 +37,8 @@ class LeaveOneOut:
         }
         if not self._evidence:
             raise error_at(base.name, f"the cases share no fact to infer {name} from")
+        if target.is_numeric and len(target.fact.values) <= _FEW_NUMBERS < len(target.rows):
+            note(f"{name} holds numbers, so its answers are means (--nominal {name} makes them classes)")
         self._unit = target.unit_of(target.rows).unit if target.is_numeric else ""
         self.data = self._dataset()
 

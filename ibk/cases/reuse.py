@@ -44,8 +44,10 @@ class Target:
         self.is_numeric = bool(self._amounts)
         self.rows = np.flatnonzero(~np.isnan(self.outcomes))
 
-    def vote(self, retrieval: Retrieval, k: int, own_row: int | None = None) -> Vote:
-        voters = retrieval.nearest(k, self.rows)
+    def vote(
+        self, retrieval: Retrieval, k: int, own_row: int | None = None, among: Ints | None = None
+    ) -> Vote:
+        voters = retrieval.nearest(k, self.rows if among is None else among)
         if not len(voters):
             return Vote(voters, np.empty(0), np.nan)
         similarities = retrieval.similarities[voters]

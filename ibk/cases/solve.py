@@ -36,15 +36,27 @@ def solve(base: CaseBase, query: Facts, k: int) -> Solution:
     retrieval = retrieve(base, evidence)
     if not retrieval.similarities.any():
         caution("no case has anything in common with the query")
-    targets = [Target(base, fact) for fact in asked]
-    votes = [(target, target.vote(retrieval, k)) for target in targets]
+    votes = _votes(retrieval, [Target(base, fact) for fact in asked], k)
     for target, vote in votes:
         if not len(vote.voters) and retrieval.similarities.any():
             caution(f"no case that is like the query has {quoted(target.fact.name)}")
-    settled = {*evidence, *asked, *base.solution()}
+    settled = {*evidence, *asked, *base.declared_solution()}
     unasked = [fact for fact in base.facts.values() if fact not in settled and base.is_evidence(fact)]
     questions = (next_question(retrieval, target, vote, unasked) for target, vote in votes)
     return Solution(base, retrieval, votes, next(filter(None, questions), None))
+
+
+def _votes(retrieval: Retrieval, targets: list[Target], k: int) -> list[tuple[Target, Vote]]:
+    """Free text, such as a remedy, comes from the cases behind the first voted answer, so that the two agree."""
+    votes = {target: target.vote(retrieval, k) for target in targets}
+    texts = [target for target in targets if target.fact.kind == "text"]
+    if leader := next((target for target in targets if target not in texts and not target.is_numeric), None):
+        voters, _, outcome = votes[leader]
+        backers = voters[leader.outcomes[voters] == outcome]
+        for target in texts:
+            if len(among := np.intersect1d(backers, target.rows)):
+                votes[target] = target.vote(retrieval, k, among=among)
+    return list(votes.items())
 
 
 def _understand(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[Fact]]:
@@ -72,7 +84,7 @@ def _understand(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[F
         raise DataError(f"the query has nothing to compare: {reason}")
     for doubt in doubts:
         caution(doubt)
-    return evidence, [fact for fact in dict.fromkeys(asked or base.solution()) if fact not in evidence]
+    return evidence, [fact for fact in dict.fromkeys(asked or base.solution) if fact not in evidence]
 
 
 def _doubts(base: CaseBase, fact: Fact, value: Value) -> list[str]:

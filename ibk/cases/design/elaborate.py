@@ -1,6 +1,6 @@
 """Elaboration: A → B becomes A → x → B, with signs that multiply to the original."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
@@ -37,9 +37,9 @@ def chains(kind: Kind, known: Collection[Kind], depth: int) -> Iterator[Chain]:
 
 
 def rewritten(
-    query: Function, chosen: Mapping[Influence, Chain], letters: Mapping[str, str]
+    query: Function, chosen: Mapping[Influence, Chain], letter: Callable[[str], str]
 ) -> tuple[Function, list[Rewrite]]:
-    """Chains that leave one quantity in the same way share their new quantities. `letters` names the types."""
+    """Chains that leave one quantity in the same way share their new quantities. `letter` shortens a type."""
     types = dict(query.types)
     fresh: dict[tuple[str, Kind], str] = {}
     influences: list[Influence] = []
@@ -52,7 +52,7 @@ def rewritten(
         here, steps = influence.source, []
         for kind in inner:
             if (here, kind) not in fresh:
-                names = (f"{letters.get(kind[2], kind[2])}x{n if n > 1 else ''}" for n in count(1))
+                names = (f"{letter(kind[2])}x{n if n > 1 else ''}" for n in count(1))
                 fresh[here, kind] = next(name for name in names if name not in types)
                 types[fresh[here, kind]] = kind[2]
             steps.append(Influence(here, kind[1], here := fresh[here, kind]))

@@ -27,6 +27,9 @@ class Library(NamedTuple):
     devices: list[Function]
     legend: Mapping[str, str]  # the type that each first letter stands for
 
+    def letter(self, type_name: str) -> str:
+        return next((letter for letter, name in self.legend.items() if name == type_name), type_name)
+
 
 class _Draft(NamedTuple):
     keyword: str

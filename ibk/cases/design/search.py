@@ -10,6 +10,8 @@ from ibk.cases.design.matching import Part, placements
 from ibk.cases.design.notation import Library
 from ibk.errors import caution, listed
 
+_SUBSTITUTE_STEPS = 1000  # an alternative need not be the smallest
+
 
 class Link(NamedTuple):
     """A quantity, and the parts that meet at it, numbered from 1."""
@@ -50,11 +52,19 @@ class Plan(NamedTuple):
         ]
         return sorted(links, key=lambda link: (link.is_output, not link.is_input))
 
-    def substitutes(self, part: Part) -> list[Function]:
-        """Other devices that could do what only this part does, leanest first."""
-        needed = set(part.provides).difference(*(other.provides for other in self.parts if other is not part))
-        fitting = [o for o in self.offers if o.device is not part.device and needed.issubset(o.provides)]
-        return list(dict.fromkeys(offer.device for offer in sorted(fitting, key=lambda offer: offer.spare)))
+    def substitutes(self, part: Part) -> list[list[str]]:
+        """Other devices that could do what only this part does: each one that could alone, or else a few together."""
+        shared = {influence for other in self.parts if other is not part for influence in other.provides}
+        needed = [influence for influence in part.provides if influence not in shared]
+        offers = [
+            offer._replace(provides=useful)
+            for offer in self.offers
+            if offer.device is not part.device and (useful := tuple(i for i in offer.provides if i in needed))
+        ]
+        alone = sorted((o for o in offers if len(o.provides) == len(needed)), key=lambda offer: offer.spare)
+        if alone or len({influence for offer in offers for influence in offer.provides}) < len(needed):
+            return [[name] for name in dict.fromkeys(offer.device.name for offer in alone)]
+        return [[other.device.name for other in smallest_cover(offers, needed, Budget(_SUBSTITUTE_STEPS))]]
 
 
 class Design(NamedTuple):
@@ -79,8 +89,9 @@ def find_design(query: Function, library: Library, depth: int, max_steps: int) -
     known_types = {name for device in library.devices for name in device.types.values()}
     if strange := [quantity for quantity, name in query.types.items() if name not in known_types]:
         caution(
-            f"no device has a quantity of the type of {listed(strange)}; a type is the first letter of a name, "
-            f"or follows it as in inlet:Q, and the library has {listed(sorted(known_types), 20)}"
+            f"no device has a quantity like {listed(strange)}; the library's types are "
+            f"{listed(sorted(library.letter(name) for name in known_types), 20)}, "
+            "and a name starts with its type or is written as inlet:Q"
         )
     # Each step has its own share of the bound, so that none can starve the next.
     budgets = matching, covering, elaborating = [Budget(max_steps // 3) for _ in range(3)]
@@ -96,7 +107,7 @@ def find_design(query: Function, library: Library, depth: int, max_steps: int) -
 def _plan(
     query: Function, chosen: Mapping[Influence, Chain], library: Library, matching: Budget, covering: Budget
 ) -> Plan:
-    function, rewrites = rewritten(query, chosen, {name: letter for letter, name in library.legend.items()})
+    function, rewrites = rewritten(query, chosen, library.letter)
     devices = sorted(library.devices, key=lambda device: (len(device.influences), device.name))
     offers = [offer for device in devices for offer in placements(device, function, matching)]
     parts = smallest_cover(offers, function.influences, covering)

@@ -69,9 +69,12 @@ def _value(name: str, value: Any, depth: int) -> Value | Tree:
         return _tree(value, depth + 1)
     if not isinstance(value, list):
         return _scalar(value)
-    if any(isinstance(member, list) for member in value):
+    kinds = set(map(type, value))
+    if kinds <= {str}:
+        return tuple(value)
+    if list in kinds:
         raise Malformed(f"{quoted(name)} holds a list in a list; use a flat list or an object")
-    if any(isinstance(member, tuple) for member in value):
+    if tuple in kinds:
         return _tree(tuple((str(place), member) for place, member in enumerate(value, 1)), depth + 1)
     return tuple(_scalar(member) for member in value if member is not None)
 

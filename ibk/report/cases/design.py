@@ -41,10 +41,7 @@ class DesignReport:
             "stage": design.stage,
             "complete": not plan.uncovered,
             "bounded": design.bounded,
-            "cases": [
-                _part_fields(part) | {"alternatives": [device.name for device in plan.substitutes(part)]}
-                for part in plan.parts
-            ],
+            "cases": [_part_fields(part) | {"alternatives": plan.substitutes(part)} for part in plan.parts],
             "uncovered": _fields(plan.uncovered),
             "rewrites": _rewrite_fields(plan.rewrites),
             "quantities": [link._asdict() for link in plan.links()],
@@ -129,11 +126,11 @@ class DesignReport:
         rows: list[Sequence[Any]] = []
         for number, part in enumerate(self._plan.parts, 1):
             if devices := self._plan.substitutes(part):
-                rows.append((self._named(number), ", ".join(d.name for d in devices[:_MOST_LISTED])))
+                rows.append((self._named(number), ", or ".join(map(" + ".join, devices[:_MOST_LISTED]))))
         for rival in self._design.rivals[:_MOST_LISTED]:
             devices_in_order = " + ".join(dict.fromkeys(part.device.name for part in rival.parts))
             rows.append((str(rival.rewrites[0].original), f"{_chain(rival.rewrites[0])}: {devices_in_order}"))
-        return Table("Alternatives", [Heading("For"), Heading("Use")], rows)
+        return Table("Alternatives", [Heading("For"), Heading("Instead")], rows)
 
     def _matches(self) -> Table:
         rows = [
