@@ -204,6 +204,16 @@ def test_a_search_that_hits_its_bound_says_so_and_still_covers(ibk, write):
     assert "hit its bound" in ibk(*words).out
 
 
+def test_a_large_device_is_still_matched_exactly(ibk, write):
+    device = random_edges(random.Random(2), [f"{'QT'[n % 2]}{n}" for n in range(30)], 60)
+    query = {(f"{a[0]}{99 - int(a[1:])}", sign, f"{b[0]}{99 - int(b[1:])}") for a, sign, b in device}
+    design = designed(
+        ibk, text_of(query), "--library", library_of(write, {"plant": device}), "--max-steps", 3000
+    )
+    check(design, query, {"plant": device})
+    assert (design["stage"], design["bounded"]) == ("exact", False)
+
+
 def test_other_spellings_of_a_query(ibk, write):
     text = "\ufeff# mixer\r\ntype K: heat\r\na:Q +→ out:flow, b:Q +→ out; Ta +→ Tout\r\nTb+->Tout  # last\r\n"
     design = designed(ibk, write(text.encode(), "q.txt"))

@@ -227,6 +227,7 @@ def test_what_cannot_take_a_case_is_left_alone(ibk, write):
     assert ibk("cases", "add", "helpdesk", "a=1").fails_with(2, "bundled", "copy")
     for name, text, case, words in [
         ("broken.cases", b"((a 1)\n", "a=2", "never closed"),
+        ("fine.cases", b"((a 1))\n", '{"a": "x\\u0000"}', "NUL"),
         ("table.arff", b"@relation r\n@attribute a real\n@data\n1\n", "a=2", "only CSV"),
         ("table.csv", b"a,b\n1,x\n2,y\n3,z\n", "a=2,c=3", "no column 'c'"),
         ("table.csv", b"a,b\n1,x\n2,y\n3,z\n", "a=many,b=x", "not a number"),
@@ -234,6 +235,12 @@ def test_what_cannot_take_a_case_is_left_alone(ibk, write):
         assert ibk("cases", "add", write(text, name), case).fails_with(1, words)
         with open(name, "rb") as file:
             assert file.read() == text
+
+
+def test_an_unknown_name_gets_the_likely_one(ibk):
+    assert ibk("cases", "solve", "helpdsk", "a=1").fails_with(1, "did you mean 'helpdesk'")
+    assert ibk("cases", "solve", "helpdesk", "slow").fails_with(1, "no file 'slow'", "FACT=VALUE")
+    assert ibk("cases", "design", "fauct").fails_with(1, "did you mean 'faucet'")
 
 
 def test_writers_at_once_lose_nothing(tmp_path):

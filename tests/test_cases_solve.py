@@ -110,9 +110,7 @@ def test_similarities_and_means_equal_the_reference(ibk, desk, seed):
     expected = {row: reference(query, case, [*cases, query]) for row, case in enumerate(cases, 1)}
     found = {case["number"]: case["similarity"] for case in result["cases"]}
     assert found == pytest.approx({row: score for row, score in expected.items() if score})
-    assert [round(score, 9) for score in found.values()] == sorted(round(s, 9) for s in found.values())[
-        ::-1
-    ]
+    assert [round(score, 9) for score in found.values()] == sorted(round(s, 9) for s in found.values())[::-1]
     for case in result["cases"]:
         assert sum(fact["weight"] * fact["similarity"] for fact in case["why"]) == pytest.approx(
             case["similarity"]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Kind = tuple[str, int, str]  # an influence's sign between the types of its ends
 
@@ -40,6 +40,14 @@ class Function:
         for influence in self.influences:
             groups.setdefault(self.kind(influence), []).append(influence)
         return groups
+
+    @cached_property
+    def graph(self) -> Any:
+        import networkx
+
+        graph = networkx.DiGraph((source, target, {"sign": sign}) for source, sign, target in self.influences)
+        networkx.set_node_attributes(graph, dict(self.types), "type")
+        return graph
 
     @cached_property
     def _outgoing(self) -> Mapping[str, list[Influence]]:

@@ -5,15 +5,17 @@ are joined if they can hold together. A maximal clique is then a shared subgraph
 The match is not induced: the query may relate the same quantities in further ways. The device may not.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+import operator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 from ibk.cases.design.function import Budget, Function, Influence
 
 Binding = tuple[str, str]  # a device's quantity, and the query's
 _CLIQUE_STEPS = 10  # a clique takes about as long as this many tests of a pair
+_STEPS_PER_QUANTITY = 50  # to fit a device whole, once the bound is hit
 
 
 class Part(NamedTuple):
@@ -30,45 +32,84 @@ class Part(NamedTuple):
 
 
 def placements(device: Function, query: Function, budget: Budget) -> Iterator[Part]:
-    @cache
-    def agree(first: Binding, second: Binding) -> bool:
+    fit = _Fit(device, query)
+    count = sum(len(own) * len(query.by_kind.get(kind, ())) for kind, own in device.by_kind.items())
+    if count > 1 and budget.spend(count * (count - 1) // 2):
+        for bindings in fit.largest():
+            if not budget.spend(_CLIQUE_STEPS):
+                break
+            yield fit.part(bindings)
+        else:
+            return
+    # Past the bound, a device is still offered whole, and one influence at a time.
+    if count > 1 and (whole := fit.whole()):
+        yield fit.part(whole)
+    for wanted in query.influences if count else ():
+        yield from map(fit.part, islice(fit.pairings(wanted), 1))
+
+
+class _Fit:
+    def __init__(self, device: Function, query: Function) -> None:
+        self._device, self._query = device, query
+
+    def _agree(self, first: Binding, second: Binding) -> bool:
         """Bindings are one to one, and the device does nothing between them that the query does not ask."""
         if first[0] == second[0] or first[1] == second[1]:
             return first == second
-        return all(
-            device.signs.get((a, b)) in (None, query.signs.get((x, y)))
-            and (not (signs := device.effects(a, b)) or signs <= query.effects(x, y))
-            for (a, x), (b, y) in ((first, second), (second, first))
-        )
+        return self._harmless(first, second) and self._harmless(second, first)
 
-    pairings = [
-        (((own.source, wanted.source), (own.target, wanted.target)), wanted)
-        for kind, influences in device.by_kind.items()
-        for wanted in query.by_kind.get(kind, ())
-        for own in influences
-        if agree((own.source, wanted.source), (own.target, wanted.target))
-    ]
+    def _harmless(self, source: Binding, target: Binding) -> bool:
+        own, wanted = (source[0], target[0]), (source[1], target[1])
+        if self._device.signs.get(own) not in (None, self._query.signs.get(wanted)):
+            return False
+        signs = self._device.effects(*own)
+        return not signs or signs <= self._query.effects(*wanted)
 
-    def part(clique: Sequence[int]) -> Part:
-        bound = {name: to for node in clique for name, to in pairings[node][0]}
-        provided = {pairings[node][1] for node in clique}
-        bindings = {name: bound[name] for name in device.types if name in bound}
-        return Part(device, bindings, tuple(filter(provided.__contains__, query.influences)))
+    def pairings(self, wanted: Influence) -> Iterator[tuple[Binding, Binding]]:
+        for own in self._device.by_kind.get(self._query.kind(wanted), ()):
+            ends = (own.source, wanted.source), (own.target, wanted.target)
+            if self._agree(*ends):
+                yield ends
 
-    if len(pairings) > 1 and budget.spend(len(pairings) * (len(pairings) - 1) // 2):
+    def largest(self) -> Iterator[Iterable[Binding]]:
         import networkx
 
-        product = networkx.empty_graph(len(pairings))
+        agree = cache(self._agree)
+        nodes = [ends for wanted in self._query.influences for ends in self.pairings(wanted)]
+        product = networkx.empty_graph(len(nodes))
         product.add_edges_from(
             (i, j)
-            for (i, (these, _)), (j, (those, _)) in combinations(enumerate(pairings), 2)
+            for (i, these), (j, those) in combinations(enumerate(nodes), 2)
             if all(agree(this, that) for this in these for that in those)
         )
-        for clique in networkx.find_cliques(product):
-            if not budget.spend(_CLIQUE_STEPS):
-                break
-            yield part(clique)
-        else:
-            return
-    # Past the bound, the device still offers its influences one at a time.
-    yield from (part([node]) for node in {wanted: node for node, (_, wanted) in enumerate(pairings)}.values())
+        return (
+            [binding for node in clique for binding in nodes[node]]
+            for clique in networkx.find_cliques(product)
+        )
+
+    def whole(self) -> Iterable[Binding]:
+        """One embedding of all the device's influences, if VF2 finds it soon."""
+        if any(
+            len(own) > len(self._query.by_kind.get(kind, ())) for kind, own in self._device.by_kind.items()
+        ):
+            return ()
+        import networkx
+
+        patience = Budget(_STEPS_PER_QUANTITY * len(self._device.types))
+        matcher = networkx.isomorphism.DiGraphMatcher(
+            self._query.graph, self._device.graph, lambda a, b: patience.spend() and a == b, operator.eq
+        )
+        same_size = len(self._device.influences) == len(self._query.influences)
+        found = matcher.isomorphisms_iter() if same_size else matcher.subgraph_monomorphisms_iter()
+        return [(own, wanted) for wanted, own in next(found, {}).items()]
+
+    def part(self, bindings: Iterable[Binding]) -> Part:
+        bound = dict(bindings)
+        provided = {
+            (bound[a], sign, bound[b]) for a, sign, b in self._device.influences if a in bound and b in bound
+        }
+        return Part(
+            self._device,
+            {name: bound[name] for name in self._device.types if name in bound},
+            tuple(filter(provided.__contains__, self._query.influences)),
+        )

@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ibk.cases.design.function import Function, Influence
-from ibk.cases.files.text import bundled_names, located, read_text
+from ibk.cases.files.text import existing, read_text
 from ibk.core.columns import name_key
-from ibk.errors import DataError, error_at, quoted, suggestion
+from ibk.errors import error_at, quoted
 
 LIBRARY_SUFFIX, QUERY_SUFFIX = ".library", ".query"
 MOST_INFLUENCES = 200
@@ -41,7 +41,7 @@ class _Draft(NamedTuple):
 
 
 def read_library(path: str, encoding: str = "utf-8-sig") -> Library:
-    return parse_library(read_text(located(path, LIBRARY_SUFFIX), encoding), path)
+    return parse_library(read_text(existing(path, LIBRARY_SUFFIX), encoding), path)
 
 
 def parse_library(text: str, source: str) -> Library:
@@ -63,14 +63,10 @@ def parse_library(text: str, source: str) -> Library:
 
 def read_query(given: str, library: Library, encoding: str = "utf-8-sig") -> Function:
     """A file, a bundled query, or the influences themselves."""
-    path = located(given, QUERY_SUFFIX)
-    if path == "-" or os.path.exists(path):
-        return parse_query(read_text(path, encoding), "standard input" if path == "-" else given, library)
-    if re.search("[>→]", given):
+    if re.search("[>→]", given) and not os.path.exists(given):
         return parse_query(given, "the query", library)
-    raise DataError(
-        f"there is no file or bundled query {quoted(given, 200)}; {suggestion(given, bundled_names(QUERY_SUFFIX))}"
-    )
+    text = read_text(existing(given, QUERY_SUFFIX), encoding)
+    return parse_query(text, "standard input" if given == "-" else given, library)
 
 
 def parse_query(text: str, source: str, library: Library) -> Function:

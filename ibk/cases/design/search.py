@@ -100,8 +100,8 @@ def find_design(query: Function, library: Library, depth: int, max_steps: int) -
     largest: dict[Function, Part] = {}
     for offer in sorted(direct.offers, key=lambda offer: (-len(offer.provides), offer.spare)):
         largest.setdefault(offer.device, offer)
-    bounded = any(budget.exceeded for budget in budgets)
-    return Design(query, library, plan, list(largest.values()), rivals, bounded)
+    design = Design(query, library, plan, list(largest.values()), rivals, False)
+    return design._replace(bounded=design.stage != "exact" and any(budget.exceeded for budget in budgets))
 
 
 def _plan(

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ibk.cases.case import ASKED, Case, Facts, Malformed, Path, fact_key, flatten
 from ibk.cases.files.jsonl import read_json
 from ibk.cases.files.sexp import read_sexp
-from ibk.cases.files.text import located, whole_text
+from ibk.cases.files.text import existing, whole_text
 from ibk.core.arrays import Floats
-from ibk.errors import UsageError, counted, error_at, quoted
+from ibk.errors import DataError, UsageError, counted, error_at, quoted
 from ibk.formats.source import Source
 from ibk.options import DataOptions
 from ibk.options.values import assignments
@@ -54,7 +54,7 @@ def parse_cases(text: str, syntax: str, name: str) -> list[Case]:
 
 
 def read_cases(path: str, options: DataOptions) -> CaseFile:
-    with Source(located(path, SUFFIX), options.encoding) as source:
+    with Source(existing(path, SUFFIX), options.encoding) as source:
         name = source.name if path == "-" else path
         if (syntax := syntax_of(source)) != "table":
             return CaseFile(name, parse_cases(whole_text(source), syntax, name))
@@ -68,14 +68,18 @@ def read_cases(path: str, options: DataOptions) -> CaseFile:
 
 def read_one(given: str, role: str, encoding: str = "utf-8-sig") -> Facts:
     """One case: a file, an S-expression, a JSON object, or name=value pairs."""
-    if os.path.exists(given) or not re.search(r"^\s*[({\[]|=", given):
+    if given == "-" or os.path.exists(given):
         cases = read_cases(given, DataOptions(encoding=encoding)).cases
         name = "standard input" if given == "-" else given
-    elif given.lstrip()[0] in "({[":
+    elif given.lstrip().startswith(("(", "{", "[")):
         name = f"the {role}"
         cases = parse_cases(given, "sexp" if given.lstrip()[0] == "(" else "json", name)
-    else:
+    elif "=" in given:
         return _assigned_facts(given)
+    else:
+        raise DataError(
+            f"there is no file {quoted(given, 200)}; a {role} can also be written as 'FACT=VALUE,...'"
+        )
     if len(cases) != 1:
         problem = f"it holds {counted(len(cases), 'case')}, and the {role} must be one"
         raise error_at(name, problem, cases[1].line if cases else None)

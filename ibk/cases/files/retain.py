@@ -154,6 +154,8 @@ def _edited(
     try:
         entry.encode()
         flatten(tree)
+        if "\0" in entry:
+            raise Malformed("it holds a NUL character")
     except (UnicodeError, Malformed) as fault:
         raise DataError(f"the case cannot be written: {fault}") from None
     if old and old.span:

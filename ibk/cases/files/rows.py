@@ -50,11 +50,9 @@ def with_row(
 
     # A spreadsheet can be laid out in many ways, so the proof of the edit is that it reads back.
     place = cases.index(old) if old else len(cases)
-    after = [case.facts for case in table_cases(_sheet(path, edited, options), options)[0]]
-    others = [case.facts for case in cases if case is not old]
-    if len(after) != len(others) + 1 or [len(each) for each in after[:place] + after[place + 1 :]] != list(
-        map(len, others)
-    ):
+    before = [len(case.facts) for case in cases if case is not old]
+    after = [len(case.facts) for case in table_cases(_sheet(path, edited, options), options)[0]]
+    if len(after) != len(before) + 1 or after[:place] + after[place + 1 :] != before:
         raise error_at(path, "the new row would change how the others are read; add it in a spreadsheet")
     return edited
 

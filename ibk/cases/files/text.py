@@ -1,10 +1,12 @@
 """Finding and reading the text files of case-based reasoning."""
 
 import os
+import re
 
 from ibk.core.memory import require_memory
+from ibk.errors import DataError, quoted, suggestion
 from ibk.formats import bundled
-from ibk.formats.source import Source
+from ibk.formats.source import Source, locate
 
 _GROWTH = 10  # bytes of Python objects for each character read
 
@@ -23,6 +25,15 @@ def located(name: str, suffix: str) -> str:
     if not os.path.isfile(name) and stem in bundled_names(suffix):
         return os.path.join(bundled_folder(), stem + suffix)
     return name
+
+
+def existing(name: str, suffix: str) -> str:
+    """Like `located`. A bare word that names nothing was likely meant for a bundled file."""
+    path = located(name, suffix)
+    if re.fullmatch(r"\w[\w-]*", name) and not os.path.exists(locate(path)):
+        hint = suggestion(name, bundled_names(suffix))
+        raise DataError(f"there is no file {quoted(name, 200)}, and none is bundled; {hint}")
+    return path
 
 
 def whole_text(source: Source) -> str:

@@ -114,11 +114,14 @@ class DesignReport:
     def _named(self, number: int) -> str:
         return f"{number} {self._plan.parts[number - 1].device.name}"
 
+    def _ends(self, numbers: Sequence[int], otherwise: str) -> list[Span]:
+        return [Span(self._named(number)) for number in numbers] or [Span(otherwise, "quiet")]
+
     def _connections(self) -> Table:
         rows: list[Sequence[Any]] = []
         for link in self._plan.links() if self._plan.parts else ():
-            sources = [*map(self._named, link.set_by)] or [Span("input" if link.is_input else "–", "quiet")]
-            sinks = [*map(self._named, link.drives)] or [Span("output" if link.is_output else "–", "quiet")]
+            sources = self._ends(link.set_by, "input" if link.is_input else "–")
+            sinks = self._ends(link.drives, "output" if link.is_output else "–")
             rows += zip_longest([link.name], [Span(link.type, "quiet")], sources, sinks, fillvalue="")
         return Table("Connections", list(map(Heading, ("Quantity", "Type", "Set by", "Drives"))), rows)
 

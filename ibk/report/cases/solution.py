@@ -48,7 +48,7 @@ class SolutionReport:
                     [
                         Span(f"Ask next: {question.fact.name}", "title"),
                         f"({_some(values)})",
-                        Span(f"It best tells apart the {question.contenders:,} closest cases.", "quiet"),
+                        Span(f"to tell apart the {question.contenders:,} closest cases", "quiet"),
                     ],
                     " ",
                 )
