@@ -57,7 +57,7 @@ Races = Callable[[Setup], Iterator[Race]]
 
 def percentage(pattern: str) -> Callable[[str], float]:
     """Reads a share from a report."""
-    return lambda text: float(re.findall(pattern + r".*?([\d.]+) ?%", text)[-1]) / 100
+    return lambda text: float(re.findall(pattern + r".*?([\d.]+) *%", text)[-1]) / 100
 
 
 def fastest(timings: Sequence[Timing]) -> Timing:

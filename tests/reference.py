@@ -10,7 +10,9 @@ import numpy as np
 
 def _quantiles(column):
     ordered, distinct = sorted(column), sorted(set(column))
-    places = [(bisect_left(ordered, x) + bisect_right(ordered, x) - 1) / 2 / (len(column) - 1) for x in distinct]
+    places = [
+        (bisect_left(ordered, x) + bisect_right(ordered, x) - 1) / 2 / (len(column) - 1) for x in distinct
+    ]
     known = dict(zip(distinct, places, strict=True))
     return lambda x: known[x] if x in known else known.setdefault(x, float(np.interp(x, distinct, places)))
 

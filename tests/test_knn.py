@@ -174,3 +174,14 @@ def test_auto_takes_the_smallest_k_with_the_least_error(classes, weighting, seed
         ]
         errors.append(round(((guesses - data.target) ** 2).sum(), 9))
     assert Model(data, replace(options, k="auto", max_k=12)).k == 1 + errors.index(min(errors))
+
+
+@given(datasets([12, 60], weighted=True), model_options(weka=(False, True)))
+def test_a_sweep_equals_separate_models(data, options):
+    train, test = data.take(slice(6, None)), data.take(slice(6))
+    variants = {"none": [5, 1, 2, 99], options.weighting: [1, 3, 4]}
+    for (weighting, k), swept in Model(train, options).learner.sweep(test, variants).items():
+        for one, other in zip(
+            swept, Model(train, replace(options, k=k, weighting=weighting)).predict(test), strict=True
+        ):
+            np.testing.assert_array_equal(one, other)

@@ -2,6 +2,7 @@
 
 import tracemalloc
 from contextlib import contextmanager
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -134,6 +135,32 @@ def test_projection_is_used_only_where_few_axes_hold_the_spread():
     assert principal_axes(positions.of(data.inputs)).shape == (120, 30)
     quick, full = (Product(positions, project).nearest(data.inputs[:40], 7)[0] for project in (True, False))
     assert (np.sort(quick) == np.sort(full)).mean() > 0.99
+
+
+@given(st.data())
+def test_sharing_a_search_among_folds_changes_no_bit(draws):
+    data = draws.draw(datasets([300]))
+    options = replace(
+        draws.draw(model_options(weka=(False, True))),
+        **draws.draw(st.sampled_from([{}, {"k": "auto", "max_k": 5}])),
+    )
+    sampling = FoldOptions(folds=draws.draw(st.sampled_from([2, 5])), repeats=2)
+    with forced(Product if options.power == 2 else Scan):
+        shared = cross_validate(data, options, sampling)
+    with forced(None):
+        alone = cross_validate(data, options, sampling)
+    for first, second in zip(shared.trials, alone.trials, strict=True):
+        for one, other in zip(first.prediction, second.prediction, strict=True):
+            np.testing.assert_array_equal(one, other)
+
+
+def test_repeats_and_choosing_k_reuse_one_search():
+    data = mixed(0, 4000, ["tenths"] * 10, missing=0)
+    with patch.object(Product, "nearest", autospec=True, side_effect=Product.nearest) as nearest:
+        cross_validate(data, ModelOptions(k="auto", max_k=8), FoldOptions(repeats=2))
+    assert (
+        data.size <= sum(len(call.args[1]) for call in nearest.call_args_list) < 4 * data.size
+    )  # not 20 times
 
 
 def test_a_large_job_goes_through_a_shortlist():

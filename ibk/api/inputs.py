@@ -61,7 +61,11 @@ def _numbers(table: Any) -> Floats | None:
     if not kinds <= set("fiu" if is_frame(table) else "fiub"):
         return None
     values = np.ascontiguousarray(table.to_numpy(float) if is_frame(table) else table, float)
-    return None if any(for_row_blocks(lambda block: np.isinf(values[block]).any(), values)) else values
+    return (
+        None
+        if any(for_row_blocks(lambda block: np.count_nonzero(np.isinf(values[block])), values))
+        else values
+    )
 
 
 def _sheet(table: Any) -> Any:

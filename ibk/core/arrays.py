@@ -59,11 +59,11 @@ def distinct_rows(matrix: Floats) -> tuple[Ints, Ints]:
     hashes = np.empty(len(bits), np.uint64)
     for block in row_blocks(bits):
         hashes[block] = (bits[block] ^ (bits[block] >> np.uint64(32))) @ mixers
-    order = np.argsort(hashes)
-    fresh = np.ones(len(order), bool)
-    fresh[1:] = hashes[order[1:]] != hashes[order[:-1]]
+    ordered, fresh = np.sort(hashes), np.ones(len(bits), bool)
+    fresh[1:] = ordered[1:] != ordered[:-1]
     if fresh.all():
         return every, every
+    order = np.argsort(hashes)
     leaders = np.empty_like(every)
     leaders[order] = np.minimum.reduceat(order, np.flatnonzero(fresh))[np.cumsum(fresh) - 1]
     for block in row_blocks(bits):

@@ -1,5 +1,6 @@
 """The neighbours of a block of queries. Ties give each query a list of its own length."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +16,7 @@ class Neighbours:
         self.distances = distances
         self.counts = counts
         self.offsets = np.zeros(len(counts) + 1, np.intp)
-        np.cumsum(counts, out=self.offsets[1:])
+        np.add.accumulate(counts, out=self.offsets[1:])
         self.tie_tolerance = tie_tolerance
 
     def __len__(self) -> int:
@@ -28,7 +29,7 @@ class Neighbours:
 
     def spread(self, per_query: np.ndarray) -> np.ndarray:
         """One value for each query, repeated for each of its neighbours."""
-        return np.repeat(per_query, self.counts, axis=0)
+        return per_query.repeat(self.counts, axis=0)
 
     def total(self, per_entry: Floats) -> Floats:
         """For each query, the sum over its neighbours, added nearest first."""
@@ -44,6 +45,29 @@ class Neighbours:
     def truncate(self, k: int) -> "Neighbours":
         """The k nearest, and every row tied with the k-th."""
         return self.where(self.distances <= self.spread(tie_limit(self.kth_distance(k), self.tie_tolerance)))
+
+    def arrivals(self, ks: Iterable[int]) -> Iterator[Ints]:
+        """For each k, ascending, the entries that `truncate` keeps at that k and not at the one before."""
+        ends, following = self.offsets[1:], self.offsets[:-1].copy()
+        padded = np.append(self.distances, np.inf)
+        for k in ks:
+            limits = tie_limit(self.kth_distance(k), self.tie_tolerance)
+            starts, following = following, np.maximum(following, np.minimum(self.offsets[:-1] + k, ends))
+            tied = np.arange(len(self))
+            while len(
+                tied := tied[(following[tied] < ends[tied]) & (padded[following[tied]] <= limits[tied])]
+            ):
+                # Equal distances come in runs, and a step takes a whole run.
+                following[tied] = self._run_ends[following[tied]]
+            counts = following - starts
+            yield np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+
+    @cached_property
+    def _run_ends(self) -> Ints:
+        last = np.append(
+            (self.distances[1:] != self.distances[:-1]) | (self.owners[1:] != self.owners[:-1]), True
+        )
+        return (np.flatnonzero(last) + 1)[np.cumsum(last) - last]
 
 
 def tie_limit(distance: Floats, tolerance: float) -> Floats:

@@ -28,16 +28,16 @@ class Ruler:
         self.metric = metric
         self.values = queries.values.take(which, axis=0)
         self.scale = queries.scale(which)
-        self._scale = Scale._make(np.atleast_2d(field).T for field in self.scale)
+        self._scale = Scale._make([field.T if field.ndim > 1 else field[:, None] for field in self.scale])
         self._scale_first = metric.conventions.scale_before_subtracting and metric.normalize != "none"
-        self._any_constant = bool(self.scale.constant.any())
-        self._weighted = bool((self.scale.weight != 1).any())
-        self._cap = np.where(metric.nominal, 1, np.inf)[:, None] if metric.nominal.any() else None
+        self._any_constant = np.count_nonzero(self.scale.constant)
+        self._weighted = np.count_nonzero(self.scale.weight != 1)
+        self._cap = np.where(metric.nominal, 1, np.inf)[:, None] if np.count_nonzero(metric.nominal) else None
 
         self._ends = self._place(self._scale.low, None, True), self._place(self._scale.high, None, True)
         placed = self._place(np.ascontiguousarray(self.values.T), None)
         missing = np.isnan(placed)
-        self._any_missing = bool(missing.any() or metric.has_missing.any())
+        self._any_missing = np.count_nonzero(missing) or np.count_nonzero(metric.has_missing)
         self._lowest = np.where(missing, self._ends[0], placed) if self._any_missing else placed
         self._highest = np.where(missing, self._ends[1], placed) if self._any_missing else placed
 
@@ -88,7 +88,7 @@ class Ruler:
             return np.fmin(totals, np.inf)
         distances = self._root(totals)
         unsafe = ~((totals > _SMALLEST_SAFE_SUM) & (totals < np.inf))
-        if self.metric.power != np.inf and unsafe.any():
+        if self.metric.power != np.inf and np.count_nonzero(unsafe):
             # A power may have left the range of floats. Factor out the largest difference, as hypot does.
             stretch = self._of(self.metric.stretch(self._scale), owners)
             stretched = differences[:, unsafe] * np.broadcast_to(stretch, differences.shape)[:, unsafe]

@@ -25,6 +25,7 @@ _HUGE = np.finfo(float).max / 8
 class Queries(NamedTuple):
     values: Floats  # encoded like Metric.rows
     scale: Callable[[Ints], Scale]  # of the given queries
+    numbers: Ints | None = None  # of the queries in their file, for a search that folds share
     own_rows: Ints | None = None  # the training row that each query must not find
     stages: Ints | None = None  # queries with equal values and stages have equal scales
     breaks: Sequence[int] = ()  # where the scale changes too much for one index to serve both sides
@@ -50,22 +51,22 @@ class Metric:
 
         self._shrink = np.ones(len(self.columns))
         self._quantiles: dict[int, Quantiles] = {}
-        self._transforms = False
+        self.transforms = False  # whether `encode` changes values
         self.rows = self.encode(train.inputs)
         self.extent, self.has_missing = survey(self.rows)
         self._shrink[(self.extent.high > _HUGE) | (self.extent.low < -_HUGE)] = 1 / 8  # so ranges stay finite
         if options.normalize == "rank":
             numeric = np.flatnonzero(self.numeric).tolist()
             self._quantiles = {c: Quantiles(self.rows[:, c] * self._shrink[c]) for c in numeric}
-        self._transforms = options.normalize == "rank" or bool((self._shrink != 1).any())
-        if self._transforms or options.normalize == "zscore":
+        self.transforms = options.normalize == "rank" or bool((self._shrink != 1).any())
+        if self.transforms or options.normalize == "zscore":
             self.rows = self.encode(train.inputs)
             self.extent, _ = survey(self.rows, with_deviation=options.normalize == "zscore")
         self.scale = self.scale_of(self.extent)
 
     def encode(self, inputs: Floats) -> Floats:
         values = inputs if len(self.columns) == inputs.shape[1] else inputs.take(self.columns, axis=1)
-        if self._transforms:
+        if self.transforms:
             values = values * self._shrink
         for column, quantiles in self._quantiles.items():
             values[:, column] = quantiles(values[:, column])
@@ -92,10 +93,10 @@ class Metric:
         weight = np.where(empty & (not self.conventions.running_ranges), 0, self.weights)
         return Scale(low, high, span, weight, constant)
 
-    def queries(self, inputs: Floats) -> Queries:
+    def queries(self, inputs: Floats, numbers: Ints | None = None) -> Queries:
         values = self.encode(inputs)
         if not self.conventions.running_ranges or not len(values):
-            return Queries(values, lambda _: self.scale)
+            return Queries(values, lambda _: self.scale, numbers)
         extents, stages = running_extents(self.extent, values)
 
         def scale(which: Ints) -> Scale:
@@ -109,11 +110,11 @@ class Metric:
         missing = self.has_missing | missing_columns(values)
         moves = (extents.low[1:] != extents.low[:-1]) | (extents.high[1:] != extents.high[:-1])
         breaks = np.searchsorted(stages, np.flatnonzero(moves[:, missing].any(axis=1)) + 1)
-        return Queries(values, scale, stages=stages, breaks=breaks.tolist())
+        return Queries(values, scale, numbers, stages=stages, breaks=breaks.tolist())
 
     def own_queries(self, refit: bool = False) -> Queries:
         """Each training row as a query that cannot find itself; with `refit`, on the scale of the others."""
-        queries = Queries(self.rows, lambda _: self.scale, np.arange(len(self.rows)))
+        queries = Queries(self.rows, lambda _: self.scale, own_rows=np.arange(len(self.rows)))
         if not refit or self.conventions.running_ranges:  # there the query puts its own values back
             return queries
         extent = extents_without_each(self.extent, self.rows)

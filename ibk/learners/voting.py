@@ -1,5 +1,6 @@
 """From neighbours to a prediction: votes, their tally, and ties."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -14,21 +15,20 @@ from ibk.search.engine import Found
 
 
 class Voters:
-    """The training rows, as voters."""
+    """The training rows, as voters. `absent` is, for each query, a row to treat as if it had never been one."""
 
     def __init__(self, train: Dataset, conventions: Conventions) -> None:
-        self._train = train
-        self._conventions = conventions
-        self._classes = len(train.schema.classes)
-        self._codes = None if train.schema.is_regression else train.codes
+        self.train = train
+        self.conventions = conventions
+        self.classes = len(train.schema.classes)
         self._weights = None if (train.weights == 1).all() else train.weights
 
     def votes(self, found: Found, weighting: str) -> Floats:
         """Each neighbour's vote, times its row's weight."""
         neighbours = found.neighbours
         weights = None if self._weights is None else self._weights[neighbours.rows]
-        if self._conventions.smooth_votes:
-            votes = weka_votes(weighting, neighbours, len(self._train.schema.inputs))
+        if self.conventions.smooth_votes:
+            votes = weka_votes(weighting, neighbours, len(self.train.schema.inputs))
             return votes if weights is None else votes * weights
         votes = textbook_votes(weighting, neighbours, lambda: found.ruler.widest()[found.places])
         if weights is not None:
@@ -36,70 +36,91 @@ class Voters:
         return _or_else(votes, 1.0, neighbours) if weighting == "similarity" else votes
 
     def decide(self, neighbours: Neighbours, votes: Floats, absent: Ints | None = None) -> Prediction:
-        """`absent` is, for each query, a row to treat as if it had never been among the training rows."""
-        if self._codes is None:
-            targets = self._train.target[neighbours.rows] / self._target_unit
-            means = divide(neighbours.total(votes * targets), neighbours.total(votes))
-            return Prediction.of_numbers(means * self._target_unit)
+        return _Tally(self, neighbours, votes, absent).after(slice(None))
 
-        size = max(1, self._train.size - (absent is not None))
-        start = (1 / size, self._classes / size) if self._conventions.smooth_votes else (0.0, 0.0)
-        tally, total = np.full((len(neighbours), self._classes), start[0]), np.full(len(neighbours), start[1])
-        cells = neighbours.owners * self._classes + self._codes[neighbours.rows]
-        np.add.at(tally.reshape(-1), cells, votes)
-        np.add.at(total, neighbours.owners, votes)
-        shares = divide(tally, total[:, None])
-        if self._conventions.smooth_votes:
-            refuse_negative(np.minimum(tally, total[:, None]))
-        winners = shares.argmax(axis=1)
-        if not self._conventions.first_class_wins_ties:
-            self._break_ties(winners, shares, neighbours, cells, absent)
-        return Prediction(winners.astype(float), shares)
-
-    def _break_ties(
-        self, winners: Ints, shares: Floats, neighbours: Neighbours, cells: Ints, absent: Ints | None
-    ) -> None:
-        """The class with the nearest voter wins, then the one commoner in training, then the first by name."""
-        tolerance = self._conventions.tie_tolerance
-        best = shares[np.arange(len(shares)), winners]
-        leading = shares.reshape(-1)[cells] >= neighbours.spread(best * (1 - tolerance))
-        rivals = leading & (cells != neighbours.spread(np.arange(len(shares)) * self._classes + winners))
-        if not rivals.any():
+    def sweep(self, found: Found, weighting: str, ks: Iterable[int]) -> Iterator[Prediction]:
+        """The prediction at each k, ascending. A larger k only adds votes, so one running tally serves all."""
+        neighbours = found.neighbours
+        if self._weights is not None and not self._weights.all():  # then k decides whether any vote counts
+            for k in ks:
+                fewer = found._replace(neighbours=neighbours.truncate(k))
+                yield self.decide(fewer.neighbours, self.votes(fewer, weighting))
             return
-        tied = np.zeros(len(shares), bool)
-        tied[neighbours.owners[rivals]] = True
-        entries = np.flatnonzero(leading & neighbours.spread(tied))
-        owners, codes = np.divmod(cells[entries], self._classes)
+        tally = _Tally(self, neighbours, self.votes(found, weighting), None)
+        for entries in neighbours.arrivals(ks):
+            yield tally.after(entries)
 
-        def least(values: Floats) -> Floats:
-            smallest = np.full(len(shares), np.inf)
-            np.minimum.at(smallest, owners, values)
-            return smallest[owners]
+    @cached_property
+    def target_unit(self) -> float:
+        return magnitude(self.train.target)
 
-        distances = neighbours.distances[entries]
-        weights = self._class_weights[codes]
+    def standings(self, absent: Ints | None) -> Ints:
+        """Classes × queries, or × 1: lower for a class that is commoner in training, then earlier by name."""
+        weights, names, ordered = self._ranking
+        standings = 2 * np.searchsorted(ordered, _standing_keys(weights, names, weights.sum()))[:, None] + 1
         if absent is not None:
-            own = absent[owners]
-            weights = weights - np.where(self._train.target[own] == codes, self._train.weights[own], 0)
-        weights = np.where(distances <= tie_limit(least(distances), tolerance), weights, -np.inf)
-        ranks = np.where(weights >= -least(-weights) * (1 - tolerance), self._name_ranks[codes], np.inf)
-        first = ranks == least(ranks)
-        winners[owners[first]] = codes[first]
+            own = self.train.target[absent].astype(np.intp)
+            keys = _standing_keys(weights[own] - self.train.weights[absent], names[own], weights.sum())
+            standings = np.repeat(standings, len(absent), axis=1)
+            standings[own, np.arange(len(absent))] = 2 * np.searchsorted(ordered, keys)
+        return standings
 
     @cached_property
-    def _target_unit(self) -> float:
-        return magnitude(self._train.target)
+    def _ranking(self) -> tuple[Floats, Ints, Floats]:
+        weights = self.train.class_weights()
+        names = np.argsort(sorted(range(self.classes), key=self.train.schema.classes.__getitem__))
+        return weights, names, np.sort(_standing_keys(weights, names, weights.sum()))
 
-    @cached_property
-    def _class_weights(self) -> Floats:
-        return self._train.class_weights()
 
-    @cached_property
-    def _name_ranks(self) -> Ints:
-        return np.argsort(sorted(range(self._classes), key=self._train.schema.classes.__getitem__))
+def _standing_keys(weights: Floats, name_ranks: Ints, total: float) -> Floats:
+    """Complex numbers sort by their real part first. Rounding hides the order in which weights were added."""
+    return -np.round(weights / magnitude(np.array(total)), 11) + 1j * name_ranks
 
 
 def _or_else(votes: Floats, fallback: Floats | float, neighbours: Neighbours) -> Floats:
     """Where all of a query's votes are 0, the fallback counts instead."""
     silent = neighbours.total(votes) == 0
     return np.where(neighbours.spread(silent), fallback, votes) if silent.any() else votes
+
+
+class _Tally:
+    """Classes × queries, so that NumPy's loops run along the queries. Votes are added nearest first."""
+
+    def __init__(self, voters: Voters, neighbours: Neighbours, votes: Floats, absent: Ints | None) -> None:
+        self._voters, self._neighbours, self._votes, self._absent = voters, neighbours, votes, absent
+        size, classes, targets = len(neighbours), voters.classes, voters.train.target[neighbours.rows]
+        self._sums, self._total = np.zeros((max(1, classes), size)), np.zeros(size)
+        if classes:
+            self._cells, self._amounts = targets.astype(np.intp) * size + neighbours.owners, votes
+        else:
+            self._cells, self._amounts = neighbours.owners, votes * (targets / voters.target_unit)
+        if classes and voters.conventions.smooth_votes:
+            rows = max(1, voters.train.size - (absent is not None))
+            self._sums[:], self._total[:] = 1 / rows, classes / rows
+
+    def after(self, entries: Ints | slice) -> Prediction:
+        """Adds these neighbours' votes."""
+        np.add.at(self._sums.reshape(-1), self._cells[entries], self._amounts[entries])
+        np.add.at(self._total, self._neighbours.owners[entries], self._votes[entries])
+        shares, conventions = divide(self._sums, self._total), self._voters.conventions
+        if not self._voters.classes:
+            return Prediction.of_numbers(shares[0] * self._voters.target_unit)
+        if conventions.smooth_votes:
+            refuse_negative(np.minimum(self._sums, self._total))
+        leading = shares >= np.maximum.reduce(shares) * (1 - conventions.tie_tolerance)
+        if conventions.first_class_wins_ties or np.count_nonzero(leading) == len(self._total):
+            winners = leading.argmax(axis=0)
+        else:
+            winners = np.minimum.reduce(self._precedence, where=leading, initial=1 << 62) % len(shares)
+        return Prediction(winners.astype(float), shares.T)
+
+    @cached_property
+    def _precedence(self) -> Ints:
+        """Among tied classes the lowest wins: by nearest voter, then by standing. The last digit is the class."""
+        distances, classes = self._neighbours.distances, self._voters.classes
+        farther = distances[1:] > tie_limit(distances[:-1], self._voters.conventions.tie_tolerance)
+        nearest = np.full(self._sums.shape, len(distances))
+        np.minimum.at(nearest.reshape(-1), self._cells, np.concatenate([[0], np.cumsum(farther)]))
+        return (nearest * (2 * classes + 1) + self._voters.standings(self._absent)) * classes + np.arange(
+            classes
+        )[:, None]

@@ -13,7 +13,7 @@ from ibk.errors import DataError, caution, counted, listed
 from ibk.evaluation.folds import Folds, percentage_split
 from ibk.evaluation.scores import Scores
 from ibk.evaluation.trial import Trial, priors_without_each, run_splits, trial_on
-from ibk.model.fit import Model, leaves_out_cheaply
+from ibk.model.fit import Model, leaves_out_cheaply, pool_for
 from ibk.options import FoldOptions, ModelOptions
 
 
@@ -65,15 +65,18 @@ class Evaluation:
 def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) -> Evaluation:
     # WEKA adds unequal votes in each fold's shuffled order, and the last bit can decide its ties.
     order_matters = options.weka and (data.weights != data.weights[0]).any()
-    if sampling.loo and data.groups is None and leaves_out_cheaply(data.schema, options) and not order_matters:
+    if (
+        sampling.loo
+        and data.groups is None
+        and leaves_out_cheaply(data.schema, options)
+        and not order_matters
+    ):
         return Evaluation(data, options, "leave-one-out", [_leave_one_out(data, options, sampling.seed)])
 
-    trials = []
+    trials, fit = [], partial(Model, options=options, pool=pool_for(data, options, sampling.repeats))
     for repeat in tracked(range(sampling.repeats), "Repeating", sampling.repeats):
         folds = Folds(data, None if sampling.loo else sampling.folds, sampling.seed + repeat)
-        trials.append(
-            run_splits(data, partial(Model, options=options), folds.splits(options.weka), folds.count)
-        )
+        trials.append(run_splits(data, fit, folds.splits(options.weka), folds.count))
     if sampling.loo:
         method = "leave-one-out" if data.groups is None else "leave-one-group-out"
     else:

@@ -15,11 +15,16 @@ from ibk.distance.metric import Metric
 from ibk.errors import DataError, UsageError, note, quoted
 from ibk.learners.knn import NearestNeighbours
 from ibk.options import ModelOptions
+from ibk.search.pool import Pool
 
 
 class Model:
     def __init__(
-        self, train: Dataset, options: ModelOptions, learned: Mapping[str, Array] | None = None
+        self,
+        train: Dataset,
+        options: ModelOptions,
+        learned: Mapping[str, Array] | None = None,
+        pool: Pool | None = None,
     ) -> None:
         """Steps whose results are in `learned` are not run again, which is how a saved model comes back."""
         self.options = options
@@ -33,7 +38,7 @@ class Model:
 
         self._bins = learn_bins(self.train)
         rows = self.binned(self.train)
-        self.learner = NearestNeighbours(rows, Metric(rows, options, _given_weights(rows.schema, options)))
+        self.learner = NearestNeighbours(rows, _plain_metric(rows, options), None if self._bins else pool)
         if options.k == "auto":
             error_power = 1 if options.weka and not options.mean_squared else 2
             self.k = int(
@@ -44,7 +49,7 @@ class Model:
 
     def predict(self, data: Dataset) -> Prediction:
         self._note_large_k(self.train.size)
-        return self.learner.predict(self.binned(data).inputs, self.k, self.options.weighting)
+        return self.learner.predict(self.binned(data), self.k, self.options.weighting)
 
     def predict_each(self, batches: Iterable[Dataset]) -> Iterator[tuple[Dataset, Prediction]]:
         """The same as predicting all the batches at once, in the memory of one."""
@@ -95,6 +100,20 @@ def leaves_out_cheaply(schema: Schema, options: ModelOptions) -> bool:
     """Whether one fit can stand for the fits that each lack one row."""
     binned = any(attribute.binning for attribute in schema.inputs)
     return not (binned or options.k == "auto" or options.window or options.normalize == "rank")
+
+
+def pool_for(data: Dataset, options: ModelOptions, repeats: int) -> Pool | None:
+    """A search for the models of all folds to share."""
+    alike = not options.window and options.normalize != "rank" and 2 * data.has_label.sum() >= data.size
+    if not alike or (np.diff(data.numbers) <= 0).any():
+        return None
+    return Pool(
+        data.numbers, lambda: _plain_metric(data, options), remember=repeats > 1 or options.k == "auto"
+    )
+
+
+def _plain_metric(data: Dataset, options: ModelOptions) -> Metric:
+    return Metric(data, options, _given_weights(data.schema, options))
 
 
 def _given_weights(schema: Schema, options: ModelOptions) -> Floats:

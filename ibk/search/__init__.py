@@ -11,6 +11,7 @@ end can therefore round, hash or project as it likes. A loose bound costs time, 
 
     engine      the loop above, a block of queries at a time, so memory never grows as rows × rows
     choice      which back end suits the shape of a job
+    pool        one index for all the folds of a cross-validation
     positions   rows as centred float32 coordinates, which all back ends start from
     product     Euclidean distance, or any sum over labels, as one matrix product
     minima      the smallest of those products, without storing them all

@@ -38,6 +38,7 @@ class Index(NamedTuple):
     cost: Cost
     scale: Scale
     missing: Mask
+    counts: dict[int, int]  # for each k, the length of list that has proved to be needed
 
 
 def _tree(positions: Positions) -> Shortlist:
@@ -115,5 +116,5 @@ class Chooser:
             return index
         positions = Positions(self._metric, scale, missing)
         if positions.usable:
-            self._index = index = Index(plan.build(positions), plan.cost, scale, missing)
+            self._index = index = Index(plan.build(positions), plan.cost, scale, missing, {})
         return index

@@ -12,6 +12,7 @@ from ibk.core.progress import task
 from ibk.distance.exact import Ruler
 from ibk.distance.metric import Metric, Queries
 from ibk.search.choice import Chooser, Index
+from ibk.search.pool import Pool
 
 BLOCK_PAIRS = 1 << 18  # pairs of query and row that a thread holds at a time
 _WORTH_THREADS = 4e6  # nanoseconds
@@ -27,8 +28,10 @@ class Found(NamedTuple):
 
 
 class Search:
-    def __init__(self, metric: Metric) -> None:
+    def __init__(self, metric: Metric, pool: Pool | None = None, numbers: Ints | None = None) -> None:
+        """With a pool, the training rows' `numbers` and those of any numbered queries must all be in it."""
         self.metric = metric
+        self._pool, self._numbers = pool, numbers
         self._chooser = Chooser(metric)
 
     def __reduce__(self) -> tuple[type, tuple[Metric]]:
@@ -50,8 +53,11 @@ class Search:
 
     def _run_part(self, queries: Queries, k: int, consume: Callable[[Found], None], which: Ints) -> None:
         scale = self.metric.scale if queries.stages is None else queries.scale(which[-1:])  # the widest
-        worth_listing = self.metric.rows.size and _is_short(_first_count(k), self.metric)
-        index = self._chooser.index_for(queries.values, scale, k, len(which)) if worth_listing else None
+        index = None
+        if self.metric.rows.size and _is_short(_first_count(k), self.metric):
+            if self._pool and self._numbers is not None and queries.numbers is not None:
+                index = self._pool.index_for(self.metric, self._numbers, scale, k)
+            index = index or self._chooser.index_for(queries.values, scale, k, len(which))
         job = _Job(self.metric, queries, k, consume, index)
         if len(which) * (index.cost if index else self._chooser.exhaustive).query_cost < _WORTH_THREADS:
             job.settle(which)
@@ -96,7 +102,12 @@ class _Job:
         self._metric, self._queries, self._k, self._consume = metric, queries, k, consume
         self._index = index
         self._needed = k + (queries.own_rows is not None)  # a query may find itself
-        self.count = _first_count(self._needed)
+        self._counts = index.counts if index else {}
+
+    @property
+    def count(self) -> int:
+        """How long a list to ask for at first."""
+        return self._counts.get(self._needed) or _first_count(self._needed)
 
     def block(self, count: int) -> int:
         if self._index and _is_short(count, self._metric):
@@ -113,7 +124,7 @@ class _Job:
                 block, which = which[: self.block(count)], which[self.block(count) :]
                 left.append(self._attempt(block, count))
                 if not least and len(left[-1]) > 8 + len(block) / 4:
-                    self.count = 2 * count  # ties or loose bounds are common here, so start longer
+                    self._counts[self._needed] = 2 * count  # ties or loose bounds are common here
             which, least = np.concatenate(left), 4 * count
 
     def _attempt(self, which: Ints, count: int) -> Ints:
@@ -121,7 +132,8 @@ class _Job:
         ruler = Ruler(self._metric, self._queries, which)
         own = None if self._queries.own_rows is None else self._queries.own_rows[which, None]
         if self._index and _is_short(count, self._metric):
-            rows, bounds = self._index.shortlist.nearest(ruler.values, count)
+            numbers = None if self._queries.numbers is None else self._queries.numbers[which]
+            rows, bounds = self._index.shortlist.nearest(ruler.values, count, numbers)
             if ruler.scale is not self._index.scale:
                 bounds *= self._metric.least_ratio(ruler.values, ruler.scale, self._index.scale)[:, None]
             rows, keys, settled = self._measure_shortlist(ruler, own, rows, bounds)
@@ -145,8 +157,8 @@ class _Job:
             np.put_along_axis(keys, own, np.inf, axis=1)
         if 2 * self._k < keys.shape[1]:
             width = (keys <= self._limit(keys)).sum(axis=1).max()
-            rows = np.argpartition(keys, width - 1, axis=1)[:, :width]
-            return rows, np.take_along_axis(keys, rows, axis=1)
+            rows = keys.argpartition(width - 1, axis=1)[:, :width]
+            return rows, keys[np.arange(len(keys))[:, None], rows]
         return np.broadcast_to(np.arange(keys.shape[1]), keys.shape), keys
 
     def _measure_shortlist(
@@ -156,7 +168,7 @@ class _Job:
         keys, reach = np.full(rows.shape, np.inf), np.full((len(rows), 1), np.inf)
         start, stop = 0, self._needed
         while start < rows.shape[1]:
-            wanted = bounds[:, start:stop] <= reach
+            wanted = (bounds[:, start:stop] <= reach) & (rows[:, start:stop] >= 0)
             if own is not None:
                 wanted &= rows[:, start:stop] != own
             owners, places = np.nonzero(wanted)

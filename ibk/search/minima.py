@@ -12,7 +12,7 @@ from ibk.core.arrays import Floats, Ints, slices
 
 ROW_MULTIPLE = 64  # callers pad their rows to this, so that groups come out even
 NEVER = 1e30  # the score of padding
-_TILE_CELLS = 1 << 18
+_TILE_CELLS = 1 << 19
 _MOST_MINIMA = 1 << 23
 
 
@@ -70,7 +70,7 @@ def _group_minima(rows: Floats, queries: Floats, tile: int, group: int, out: Flo
 def products_with(rows: Floats, chosen: Ints, queries: Floats) -> Floats:
     """Each query's products with its own chosen rows."""
     scores = np.empty(chosen.shape, np.float32)
-    for part in slices(len(queries), _TILE_CELLS // 2 // (chosen.shape[1] * rows.shape[1])):
+    for part in slices(len(queries), _TILE_CELLS // 4 // (chosen.shape[1] * rows.shape[1])):
         np.matmul(rows.take(chosen[part], axis=0), queries[part, :, None], out=scores[part, :, None])
     return scores
 

@@ -19,7 +19,7 @@ from ibk.core.parallel import for_row_blocks
 from ibk.search.minima import NEVER, ROW_MULTIPLE, smallest_products
 from ibk.search.positions import ROUNDING, Positions
 
-BUCKETS = 32
+BUCKETS = 32  # a power of two
 
 
 def feature_count(nominal: np.ndarray, levels: Ints, missing: np.ndarray) -> int:
@@ -36,6 +36,7 @@ class _Features:
         self._nominal = np.flatnonzero(positions.nominal)
         self._costs = positions.mismatch[self._nominal] ** positions.power
 
+        self._first_slots = (BUCKETS + 1) * np.arange(len(self._nominal))
         # A column's first bucket needs no feature: its cost is the base that the others add to.
         seen = np.zeros((len(self._nominal), BUCKETS + 1), bool)
         for block in row_blocks(positions.rows) if len(self._nominal) else ():
@@ -55,8 +56,11 @@ class _Features:
         self._allowance = 2 * ROUNDING * (len(positions.nominal) + 2 * len(self._holes) + 12)
 
     def _slots(self, values: Floats) -> Ints:
-        codes = np.fmax(values.take(self._nominal, axis=1), -1).astype(np.intp)
-        return np.where(codes < 0, BUCKETS, codes % BUCKETS) + (BUCKETS + 1) * np.arange(len(self._nominal))
+        """Each column has a slot for missing, and then one for each bucket."""
+        codes = values.take(self._nominal, axis=1)
+        codes[np.isnan(codes)] = -1
+        buckets = codes.astype(np.int32)
+        return np.minimum(buckets, buckets & (BUCKETS - 1)) + self._first_slots + 1
 
     def _write_numbers(self, placed: Floats, out: Floats, is_query: bool) -> Floats:
         """Coordinates, and for columns with holes the indicators and shortfalls. Returns the squared norms."""
@@ -85,8 +89,8 @@ class _Features:
         norms = self._write_numbers(self._positions.of_queries(values, self._numeric), out, is_query=True)
         if len(self._nominal):
             slots = self._slots(values)
-            buckets = slots % (BUCKETS + 1)
-            savings = np.where(buckets == BUCKETS, 0, self._costs)  # a missing label matches nothing
+            buckets = slots - self._first_slots
+            savings = np.where(buckets == 0, 0, self._costs)  # a missing label matches nothing
             first_savings = np.where(buckets == self._first_bucket, savings, 0)
             out[:, self._labels_start : -2] = first_savings.take(self._column_of_feature, axis=1)
             np.put_along_axis(out, self._feature_of_slot[slots], -savings, axis=1)
@@ -112,6 +116,6 @@ class Product:
             if (axes := principal_axes(rows[:size, : np.count_nonzero(~positions.nominal)])) is not None:
                 self._smallest = Projection(rows, axes).smallest_products
 
-    def nearest(self, values: Floats, count: int) -> tuple[Ints, Floats]:
+    def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
         rows, scores = self._smallest(self._features.of_queries(values), count)
         return rows, self._positions.bounds(scores ** (1 / self._positions.power))

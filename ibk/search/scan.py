@@ -150,7 +150,7 @@ class Scan:
         ends = np.where(np.isnan(placed)[:, :, None], np.stack([low, high], axis=1), placed[:, :, None])
         return _in_steps(place(values, self._plain_columns), _PLAIN_STEP), _in_steps(ends, _GENERAL_STEP)
 
-    def nearest(self, values: Floats, count: int) -> tuple[Ints, Floats]:
+    def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
         plain, ends = self._lay_out(values, self._positions.of_queries)
         rows, scores = (
             np.zeros((len(values), count), np.intp),

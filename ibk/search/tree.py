@@ -52,7 +52,7 @@ class Tree:
             keys |= (self._spread << (32 + column)).take(cells)
         return keys
 
-    def nearest(self, values: Floats, count: int) -> tuple[Ints, Floats]:
+    def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
         points = self._positions.of_queries(values)
         if len(points) < _WORTH_SORTING:
             found, places = self._query(points, count)

@@ -61,8 +61,10 @@ class FieldReader:
 
     def _inferred_target(self, column: Column) -> Typed:
         typed = self.typer.infer(column, is_target=True)
+        if typed.attribute.kind != "numeric" or column.declared:
+            return typed
         present = typed.values[~np.isnan(typed.values)]
-        if typed.attribute.kind != "numeric" or column.declared or not len(present) or not are_whole(present):
+        if not len(present) or not are_whole(present):
             return typed
         distinct = 1 + np.count_nonzero(np.diff(np.sort(present)))
         if distinct <= 10 or distinct <= min(20, len(present) / 5):
