@@ -172,12 +172,12 @@ def test_random_libraries(ibk, write, seed):
 
 
 def test_the_cover_is_smaller_than_a_greedy_one(ibk, write):
-    query = {(f"{letter}1", "+", f"{letter}2") for letter in "ABCDEF"}
-    groups = {"big": "ABDE", "left": "ABC", "right": "DEF", "c": "CG", "f": "FG"}
+    query = {(f"{letter}1", "+", f"{letter}2") for letter in "ABCDEFGHIJKLMN"}
+    groups = {"eight": "ABCDEFGH", "four": "IJKL", "two": "MN", "left": "ACEGIKM", "right": "BDFHJLN"}
     devices = {name: {(f"{x}1", "+", f"{x}2") for x in letters} for name, letters in groups.items()}
     design = designed(ibk, text_of(query), "--library", library_of(write, devices))
     assert [case["name"] for case in design["cases"]] == ["left", "right"]
-    assert design["cases"][0]["alternatives"] == [["big", "c"]]
+    assert design["cases"][0]["alternatives"] == [["eight", "four", "two"]]
 
 
 def test_a_device_may_not_act_against_the_query_behind_the_scenes(ibk, write):
