@@ -173,7 +173,7 @@ def test_auto_takes_the_smallest_k_with_the_least_error(classes, weighting, seed
             for row in range(50)
         ]
         errors.append(round(((guesses - data.target) ** 2).sum(), 9))
-    assert Model(data, replace(options, k="auto", max_k=12)).k == 1 + errors.index(min(errors))
+    assert Model(data, replace(options, k="auto", max_k=12)).facts()["k"] == 1 + errors.index(min(errors))
 
 
 @given(datasets([12, 60], weighted=True), model_options(weka=(False, True)))
@@ -185,3 +185,41 @@ def test_a_sweep_equals_separate_models(data, options):
             swept, Model(train, replace(options, k=k, weighting=weighting)).predict(test), strict=True
         ):
             np.testing.assert_array_equal(one, other)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "votes"),
+    [
+        ("linear", [0.75, 0.5, 0]),
+        ("epanechnikov", [0.9375, 0.75, 0]),
+        ("tricube", [0.953854, 0.669922, 0]),
+        ("gaussian", [0.939413, 0.778801, 0.367879]),
+    ],
+)
+def test_kernels_scale_by_the_kth_distance_or_the_bandwidth(kernel, votes):
+    train, query = dataset([[1], [2], [4]], range(3), classes=3), dataset([[0]], [NAN])
+    for scale in ({"k": 3}, {"k": "all", "bandwidth": 4}):
+        model = Model(train, ModelOptions(weighting=kernel, normalize="none", **scale))
+        assert model.predict(query).probabilities[0] * sum(votes) == pytest.approx(votes, abs=1e-5)
+
+
+def test_a_chosen_bandwidth_is_local():
+    x = np.random.default_rng(0).random((300, 1))
+    model = Model(dataset(x, np.sin(20 * x[:, 0])), ModelOptions(k="all", weighting="gaussian"))
+    assert model.facts()["bandwidth"] < 0.02
+
+
+def test_variants_equal_separate_models():
+    data = mixed(0, 90)
+    train, test = data.take(slice(9, None)), data.take(slice(9))
+    variants = [
+        ModelOptions(k=k, weighting=w, metric="manhattan")
+        for k in (2, 5, "auto", "all")
+        for w in ("inverse", "tricube")
+    ]
+    (shared,) = {options.without_voting() for options in variants}
+    for options, (prediction, facts) in zip(
+        variants, Model(train, shared).predict_variants(test, variants), strict=True
+    ):
+        assert_same(prediction, Model(train, options).predict(test))
+        assert facts == Model(train, options).facts()

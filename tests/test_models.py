@@ -11,7 +11,7 @@ from ibk.model.explain import explain
 from ibk.model.fit import Model
 from ibk.model.store import load_model, save_model
 from ibk.options import FoldOptions, ModelOptions
-from ibk.report.explanation import ExplanationReport
+from ibk.report.explain.report import ExplanationReport
 from ibk.report.machine import plain
 from ibk.report.terminal.layout import plain_lines
 

@@ -40,6 +40,7 @@ class Estimator:
     discretize: Columns = DataOptions.discretize
     bins: int = DataOptions.bins
     binning: str = DataOptions.binning
+    window: int | None = ModelOptions.window
     jobs: int | None = OutputOptions.jobs
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -174,3 +175,14 @@ class Estimator:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._given().items())})"
+
+
+@dataclasses.dataclass(eq=False, repr=False, kw_only=True)
+class DistanceEstimator(Estimator):
+    metric: str = ModelOptions.metric
+    p: float = ModelOptions.p
+    normalize: str = ModelOptions.normalize
+    nominal_distance: str = ModelOptions.nominal_distance
+    weights: Mapping[Any, float] | str | Sequence[Any] = ModelOptions.weights
+    learn_weights: str | None = ModelOptions.learn_weights
+    keep: str | None = ModelOptions.keep

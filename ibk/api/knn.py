@@ -1,36 +1,36 @@
 """k nearest neighbours as estimators."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from ibk.api.estimator import Estimator
+from ibk.api.estimator import DistanceEstimator
 from ibk.api.tasks import Classifier, Regressor
 from ibk.errors import UsageError
+from ibk.learners.knn import NearestNeighbours
 from ibk.options import ModelOptions
 from ibk.search.engine import Found
 
 
 @dataclass(eq=False, repr=False)
-class _Neighbours(Estimator):
+class _Neighbours(DistanceEstimator):
     k: int | str = ModelOptions.k
     _: KW_ONLY
     max_k: int = ModelOptions.max_k
     weighting: str = ModelOptions.weighting
-    metric: str = ModelOptions.metric
-    p: float = ModelOptions.p
-    normalize: str = ModelOptions.normalize
-    weights: Mapping[Any, float] | str | Sequence[Any] = ModelOptions.weights
-    window: int | None = ModelOptions.window
+    bandwidth: float | str = ModelOptions.bandwidth
+    success_weights: bool = ModelOptions.success_weights
     weka: bool = ModelOptions.weka
     mean_squared: bool = ModelOptions.mean_squared
 
     @property
     def k_(self) -> int:
         """The k in use, which `k="auto"` chose."""
-        return self._fitted().k
+        return self._learner().k
+
+    def _learner(self) -> NearestNeighbours:
+        return cast(NearestNeighbours, self._fitted().learner)
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """Distances, and 0-based positions among the rows given to `fit`, nearest first.
@@ -38,11 +38,11 @@ class _Neighbours(Estimator):
         Each row has exactly k: a tie with the k-th goes to the earlier row here, though in `predict` all
         tied rows vote. Without X, these are each training row's nearest others.
         """
-        model = self._fitted()
-        learner, metric = model.learner, model.learner.metric
+        model, learner = self._fitted(), self._learner()
+        metric = learner.metric
         queries = metric.own_queries() if X is None else metric.queries(model.binned(self._queries(X)).inputs)
         available = learner.train.size - (X is None)
-        k = min(model.k, available) if n_neighbors is None else n_neighbors
+        k = min(learner.k, available) if n_neighbors is None else n_neighbors
         if not 1 <= k <= available:
             raise UsageError(f"n_neighbors must be from 1 to {available}, not {k}")
         rows, distances = np.empty((len(queries.values), k), np.intp), np.empty((len(queries.values), k))

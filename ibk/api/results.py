@@ -10,7 +10,7 @@ from ibk.core.arrays import Floats
 from ibk.core.dataset import Attribute, Dataset
 from ibk.model.explain import Explanation
 from ibk.report.evaluation import EvaluationReport
-from ibk.report.explanation import ExplanationReport
+from ibk.report.explain.report import ExplanationReport
 from ibk.report.machine import plain
 from ibk.report.predictions import trial_listings
 from ibk.report.sections import Report

@@ -1,5 +1,6 @@
 """Commands whose help leads with examples, and whose options come from the option classes."""
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import Any
@@ -24,7 +25,7 @@ class Command(click.Command):
         self.examples = examples
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        summary, _, details = (self.help or "").partition("\n\n")
+        summary, _, details = inspect.cleandoc(self.help or "").partition("\n\n")
         formatter.write_text(summary)
         with formatter.section("Examples"):
             formatter.write("".join(f"  {example}\n" for example in self.examples))

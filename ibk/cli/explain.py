@@ -14,7 +14,7 @@ from ibk.model.fit import Model
 from ibk.model.store import is_model, load_model
 from ibk.options import DataOptions, ModelOptions, OutputOptions
 from ibk.options.model import VOTING
-from ibk.report.explanation import WORKED_BY_DEFAULT, ExplanationReport
+from ibk.report.explain.report import WORKED_BY_DEFAULT, ExplanationReport
 
 
 @command(

@@ -104,6 +104,17 @@ class Dataset:
         has_label = self.has_label
         return self if has_label.all() else self.take(np.flatnonzero(has_label))
 
+    def shuffled(self, seed: int = 0) -> Ints:
+        """The rows in a seeded random order, which is the same however the file orders its rows and columns."""
+        names = [attribute.name for attribute in self.schema.inputs]
+        columns = sorted(range(len(names)), key=names.__getitem__)[:: 1 + len(names) // 24]
+        by_content = np.lexsort([self.weights, self.target, *self.inputs[:, columns].T])
+        return by_content[np.random.default_rng(seed).permutation(self.size)]
+
+    def sample(self, most: int, seed: int = 0) -> Ints:
+        """At most so many rows, ascending."""
+        return np.arange(self.size) if self.size <= most else np.sort(self.shuffled(seed)[:most])
+
     def class_weights(self) -> Floats:
         return sum_by(self.codes + 1, self.weights, len(self.schema.classes) + 1)[1:]
 

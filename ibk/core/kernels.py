@@ -8,12 +8,32 @@ from ibk.core.arrays import Floats, divide
 from ibk.core.neighbours import Neighbours
 from ibk.errors import DataError
 
-_INVERSE_POWERS = {"inverse": 1, "inverse-square": 2}
+_INVERSE_POWERS = {"inverse": 1, "inverse-square": 2, "inverse-fourth": 4}
+KERNELS: dict[str, Callable[[Floats], Floats]] = {
+    "linear": lambda u: np.maximum(1 - u, 0),
+    "epanechnikov": lambda u: np.maximum(1 - u * u, 0),
+    "tricube": lambda u: np.maximum(1 - u * u * u, 0) ** 3,
+    "gaussian": lambda u: np.exp(-u * u),
+}
+KERNEL_FORMULAS = {
+    "linear": "1 − u",
+    "epanechnikov": "1 − u²",
+    "tricube": "(1 − u³)³",
+    "gaussian": "exp(−u²)",
+}
+
+
+def kernel_votes(kernel: str, distances: Floats, scales: Floats | float) -> Floats:
+    """The kernel of u = distance / scale. Rows tied with the scale all get u = 1, however they were rounded."""
+    u = np.fmin(divide(distances, scales), 1e30)
+    return KERNELS[kernel](np.where(distances == 0, 0, np.where(np.abs(u - 1) < 2e-9, 1, u)))
 
 
 def textbook_votes(weighting: str, neighbours: Neighbours, widest: Callable[[], Floats]) -> Floats:
-    """1, 1/d, 1/d² or 1 − d/D. `widest` gives D, the distance across every attribute's whole range."""
+    """1, 1/d, 1/d², 1 − d/D or a kernel of d/D. `widest` gives each query's D."""
     distances = neighbours.distances
+    if weighting in KERNELS:
+        return kernel_votes(weighting, distances, neighbours.spread(widest()))
     if weighting == "none":
         return np.ones(len(distances))
     if weighting == "similarity":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,7 +21,7 @@ _THREADED_SIZES = range(20_000, 4_000_000)
 class Predictor(Protocol):
     def predict(self, data: Dataset) -> Prediction: ...
 
-    def facts(self) -> Mapping[str, float]:
+    def facts(self) -> Mapping[str, Any]:
         """What fitting decided, such as k and the share of rows stored."""
 
 
@@ -36,7 +36,7 @@ class Trial(NamedTuple):
     prediction: Prediction
     priors: Floats  # for each training set, what to predict without looking at the inputs
     prior_of_row: Ints
-    facts: Sequence[Mapping[str, float]]
+    facts: Sequence[Mapping[str, Any]]
     folds: Ints | None = None  # 1-based
 
 
@@ -84,11 +84,11 @@ def run_splits(data: Dataset, fit: Fit, splits: Iterable[Split], count: int) -> 
     """One trial over `count` splits that share no test row. They are numbered as folds if there are several."""
     prediction = Prediction.empty(data.size, data.schema)
     tests: list[Ints] = []
-    outcomes: list[tuple[Floats, Mapping[str, float]]] = []
+    outcomes: list[tuple[Floats, Mapping[str, Any]]] = []
     done, splits = 0, iter(splits)
     with task("Testing", count) as progress:
 
-        def run(item: tuple[Split, int]) -> tuple[Floats, Mapping[str, float]]:
+        def run(item: tuple[Split, int]) -> tuple[Floats, Mapping[str, Any]]:
             (train_rows, test_rows), start = item
             train = data.take(train_rows)
             model = fit(train)

@@ -10,7 +10,7 @@ from ibk.core.neighbours import tie_limit
 from ibk.distance.exact import Ruler
 from ibk.distance.metric import Metric
 from ibk.distance.scale import Scale
-from ibk.learners.knn import NearestNeighbours
+from ibk.learners.voting import Voters
 from ibk.search.engine import Found, Search
 
 _FAR_SAMPLE = 200
@@ -46,10 +46,11 @@ class Working(NamedTuple):
 
 
 class Account(NamedTuple):
+    k: int
     neighbours: Working
     votes: Floats
     tally: Floats  # for each class; empty for a numeric target
-    widest: float  # D in the similarity vote
+    widest: float  # the distance at which a similarity or kernel vote runs out
     rival: Working | None  # the nearest row of another class than the one predicted
     tied: Ints  # the classes that share the top of the vote, if several do
     tie_rule: str | None  # nearest, commoner, name or declared
@@ -62,22 +63,17 @@ def found_for(search: Search, inputs: Floats, k: int) -> Found:
     return found[0]
 
 
-def account(learner: NearestNeighbours, inputs: Floats, k: int, weighting: str) -> Account:
-    found, train = found_for(learner.search, inputs, k), learner.train
-    neighbours, conventions = found.neighbours, learner.metric.conventions
-    votes = learner.voters.votes(found, weighting)
-    winner, shares = (part[0] for part in learner.voters.decide(neighbours, votes))
+def account(
+    search: Search, voters: Voters, inputs: Floats, k: int, weighting: str, bandwidth: float | None
+) -> Account:
+    found, train = found_for(search, inputs, k), voters.train
+    neighbours, conventions = found.neighbours, voters.conventions
+    votes = voters.votes(found, weighting, bandwidth)
+    winner, shares = (part[0] for part in voters.decide(neighbours, votes))
     if not conventions.smooth_votes:
         votes = votes * vote_unit(weighting, neighbours.distances[0])
-    plain = Account(
-        Working.of(found.ruler, neighbours.rows),
-        votes,
-        votes[:0],
-        found.ruler.widest()[0],
-        None,
-        neighbours.rows[:0],
-        None,
-    )
+    working, widest = Working.of(found.ruler, neighbours.rows), voters.reach(found, weighting, bandwidth)[0]
+    plain = Account(k, working, votes, votes[:0], widest, None, neighbours.rows[:0], None)
     if train.schema.is_regression:
         return plain
 

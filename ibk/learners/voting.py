@@ -8,7 +8,7 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints, divide, magnitude
 from ibk.core.conventions import Conventions
 from ibk.core.dataset import Dataset
-from ibk.core.kernels import refuse_negative, textbook_votes, weka_votes
+from ibk.core.kernels import KERNELS, refuse_negative, textbook_votes, weka_votes
 from ibk.core.neighbours import Neighbours, tie_limit
 from ibk.core.prediction import Prediction
 from ibk.search.engine import Found
@@ -23,17 +23,28 @@ class Voters:
         self.classes = len(train.schema.classes)
         self._weights = None if (train.weights == 1).all() else train.weights
 
-    def votes(self, found: Found, weighting: str) -> Floats:
+    def reach(self, found: Found, weighting: str, bandwidth: float | None = None) -> Floats:
+        """For each query, the distance at which a similarity or kernel vote runs out."""
+        if weighting not in KERNELS:
+            return found.ruler.widest()[found.places]
+        neighbours = found.neighbours
+        return (
+            np.full(len(neighbours), bandwidth)
+            if bandwidth
+            else neighbours.distances[neighbours.offsets[1:] - 1]
+        )
+
+    def votes(self, found: Found, weighting: str, bandwidth: float | None = None) -> Floats:
         """Each neighbour's vote, times its row's weight."""
         neighbours = found.neighbours
         weights = None if self._weights is None else self._weights[neighbours.rows]
         if self.conventions.smooth_votes:
             votes = weka_votes(weighting, neighbours, len(self.train.schema.inputs))
             return votes if weights is None else votes * weights
-        votes = textbook_votes(weighting, neighbours, lambda: found.ruler.widest()[found.places])
+        votes = textbook_votes(weighting, neighbours, lambda: self.reach(found, weighting, bandwidth))
         if weights is not None:
             votes = _or_else(_or_else(votes * weights, weights, neighbours), 1.0, neighbours)
-        return _or_else(votes, 1.0, neighbours) if weighting == "similarity" else votes
+        return _or_else(votes, 1.0, neighbours) if weighting in ("similarity", *KERNELS) else votes
 
     def decide(self, neighbours: Neighbours, votes: Floats, absent: Ints | None = None) -> Prediction:
         return _Tally(self, neighbours, votes, absent).after(slice(None))
@@ -41,7 +52,7 @@ class Voters:
     def sweep(self, found: Found, weighting: str, ks: Iterable[int]) -> Iterator[Prediction]:
         """The prediction at each k, ascending. A larger k only adds votes, so one running tally serves all."""
         neighbours = found.neighbours
-        if self._weights is not None and not self._weights.all():  # then k decides whether any vote counts
+        if weighting in KERNELS or not (self._weights is None or self._weights.all()):  # votes depend on k
             for k in ks:
                 fewer = found._replace(neighbours=neighbours.truncate(k))
                 yield self.decide(fewer.neighbours, self.votes(fewer, weighting))

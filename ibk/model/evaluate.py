@@ -1,6 +1,8 @@
 """The ways to test a model: cross-validation, leave-one-out, a split, a test file."""
 
+from collections.abc import Mapping
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -31,9 +33,10 @@ class Evaluation:
     def scores(self) -> Scores:
         return Scores(self.trials, conventions(self.options.weka), self.costs)
 
-    def facts(self, name: str) -> list[float]:
-        """One fact about every model that was fitted."""
-        return [facts[name] for trial in self.trials for facts in trial.facts if name in facts]
+    @property
+    def facts(self) -> list[Mapping[str, Any]]:
+        """Of every model that was fitted."""
+        return [facts for trial in self.trials for facts in trial.facts]
 
     @property
     def headline(self) -> str:
@@ -41,7 +44,7 @@ class Evaluation:
 
     @cached_property
     def summary(self) -> dict[str, float]:
-        figures = {**self.scores.summary, "stored": float(np.mean(self.facts("stored")))}
+        figures = {**self.scores.summary, "stored": float(np.mean([facts["stored"] for facts in self.facts]))}
         if len(self.trials) > 1:
             each = [
                 Scores([trial], conventions(self.options.weka)).summary[self.headline]

@@ -1,13 +1,13 @@
 """One prediction with its reasons."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.errors import DataError, UsageError, counted
-from ibk.learners.account import Account, Remoteness, account, remoteness
+from ibk.learners.account import Remoteness, remoteness
 from ibk.model.fit import Model
 
 
@@ -15,13 +15,13 @@ class Explanation(NamedTuple):
     model: Model
     query: Dataset  # one row, as the learner sees it
     prediction: Prediction
-    account: Account
+    account: Any  # the learner's own
     remoteness: Remoteness
 
 
 def explain(model: Model, query: Dataset) -> Explanation:
     seen = model.binned(query)
-    reasons = account(model.learner, seen.inputs, model.k, model.options.weighting)
+    reasons = model.learner.account(seen)
     return Explanation(
         model, seen, model.predict(query), reasons, remoteness(model.learner.search, seen.inputs)
     )

@@ -1,6 +1,8 @@
 """From training rows and options to a model. Whatever is learned is learned here, from those rows alone."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import importlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +14,21 @@ from ibk.core.columns import find_columns
 from ibk.core.dataset import Dataset, Schema
 from ibk.core.prediction import Prediction
 from ibk.distance.metric import Metric
-from ibk.errors import DataError, UsageError, note, quoted
+from ibk.errors import DataError, UsageError, quoted
 from ibk.learners.knn import NearestNeighbours
+from ibk.learners.learner import Learner, Materials
 from ibk.options import ModelOptions
+from ibk.options.model import KERNELS
 from ibk.search.pool import Pool
+
+# Each is imported only when it is used.
+_LEARNERS = {
+    "knn": ("knn", "NearestNeighbours"),
+    "lwr": ("local.regression", "LocalRegression"),
+    "rbf": ("rbf.network", "Network"),
+    "nnge": ("nnge", "Exemplars"),
+    "auto": ("blend", "Blend"),
+}
 
 
 class Model:
@@ -38,25 +51,44 @@ class Model:
 
         self._bins = learn_bins(self.train)
         rows = self.binned(self.train)
-        self.learner = NearestNeighbours(rows, _plain_metric(rows, options), None if self._bins else pool)
-        if options.k == "auto":
-            error_power = 1 if options.weka and not options.mean_squared else 2
-            self.k = int(
-                self._learn("k", lambda: self.learner.best_k(options.max_k, options.weighting, error_power))
-            )
-        else:
-            self.k = rows.size if options.k == "all" else int(options.k)
+        self._materials = Materials(
+            rows, _plain_metric(rows, options), options, self._learn, None if self._bins else pool
+        )
+        module, name = _LEARNERS[options.model]
+        self.learner: Learner = getattr(importlib.import_module(f"ibk.learners.{module}"), name)(
+            self._materials
+        )
 
     def predict(self, data: Dataset) -> Prediction:
-        self._note_large_k(self.train.size)
-        return self.learner.predict(self.binned(data), self.k, self.options.weighting)
+        return self.learner.predict(self.binned(data))
+
+    def predict_variants(
+        self, data: Dataset, variants: Sequence[ModelOptions]
+    ) -> list[tuple[Prediction, dict[str, Any]]]:
+        """Predictions and facts under options that equal this model's `without_voting`. kNN searches once for all."""
+        if not isinstance(self.learner, NearestNeighbours):
+            return [(self.predict(data), self.facts())] * len(variants)
+        data, ks = self.binned(data), defaultdict(list)
+        unsaved = self._materials._replace(learn=lambda _, step: np.asarray(step()))
+        learners = [self.learner.revoted(unsaved._replace(options=options)) for options in variants]
+        for learner in learners:
+            if learner.k < learner.train.size:
+                ks[learner.weighting].append(learner.k)
+        swept = self.learner.sweep(data, ks) if ks else {}
+        return [
+            (
+                swept.get((learner.weighting, learner.k)) or learner.predict(data),
+                {**self.facts(), **learner.facts()},
+            )
+            for learner in learners
+        ]
 
     def predict_each(self, batches: Iterable[Dataset]) -> Iterator[tuple[Dataset, Prediction]]:
         """The same as predicting all the batches at once, in the memory of one."""
         extremes = np.empty((0, len(self.train.schema.inputs)))
         for batch in batches:
             inputs = batch.inputs
-            if self.learner.metric.conventions.running_ranges and batch.size:
+            if self._materials.metric.conventions.running_ranges and batch.size:
                 # Two rows stand for all that came before, since only their extremes leave a trace.
                 inputs = np.vstack([extremes, inputs])
                 extremes = np.vstack([np.fmin.reduce(inputs), np.fmax.reduce(inputs)])
@@ -65,26 +97,23 @@ class Model:
 
     def with_options(self, given: Mapping[str, Any]) -> "Model":
         """With another k or weighting, and all else as it was learned."""
-        learned = {name: value for name, value in self.learned.items() if name not in given}
+        stale = {*given, "bandwidth"} if "weighting" in given else set(given)
+        learned = {name: value for name, value in self.learned.items() if name not in stale}
         return Model(self.train, self.options.updated(given), learned) if given else self
 
     def predict_left_out(self) -> Prediction:
         """Each training row, as a model fitted without it would predict it. Needs `leaves_out_cheaply`."""
-        self._note_large_k(self.train.size - 1)
-        return self.learner.predict_left_out(self.k, self.options.weighting)
+        assert isinstance(self.learner, NearestNeighbours)
+        return self.learner.predict_left_out()
 
-    def facts(self) -> dict[str, float]:
-        chosen = {"k": self.k} if self.options.k == "auto" else {}
-        return {"stored": self.learner.train.size / self._offered, **chosen}
+    def facts(self) -> dict[str, Any]:
+        """The share of rows stored, and what was chosen for each option left to the model."""
+        return {"stored": self.learner.train.size / self._offered, **self.learner.facts()}
 
     def _learn(self, name: str, step: Callable[[], Any]) -> Array:
         if name not in self.learned:
             self.learned[name] = np.asarray(step())
         return self.learned[name]
-
-    def _note_large_k(self, rows: int) -> None:
-        if isinstance(self.options.k, int) and self.k > rows:
-            note(f"k = {self.k} is more than the number of training rows, so all of them vote")
 
     def binned(self, data: Dataset) -> Dataset:
         """The rows as the learner sees them."""
@@ -99,12 +128,21 @@ class Model:
 def leaves_out_cheaply(schema: Schema, options: ModelOptions) -> bool:
     """Whether one fit can stand for the fits that each lack one row."""
     binned = any(attribute.binning for attribute in schema.inputs)
-    return not (binned or options.k == "auto" or options.window or options.normalize == "rank")
+    chooses = options.k == "auto" or (
+        options.k == "all" and options.weighting in KERNELS and options.bandwidth == "auto"
+    )
+    return options.model == "knn" and not (binned or chooses or _learns_distance(options))
+
+
+def _learns_distance(options: ModelOptions) -> bool:
+    """Whether more than the ranges depends on which rows train."""
+    learned = options.learn_weights or options.keep or options.success_weights or options.window
+    return bool(learned) or options.normalize == "rank" or options.nominal_distance == "vdm"
 
 
 def pool_for(data: Dataset, options: ModelOptions, repeats: int) -> Pool | None:
     """A search for the models of all folds to share."""
-    alike = not options.window and options.normalize != "rank" and 2 * data.has_label.sum() >= data.size
+    alike = not _learns_distance(options) and 2 * data.has_label.sum() >= data.size
     if not alike or (np.diff(data.numbers) <= 0).any():
         return None
     return Pool(

@@ -29,7 +29,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "format": FORMAT,
         "written_by": f"ibk {__version__}",
         "data": train.name,
-        "options": model.options.changed(),
+        "options": model.options.values(),
         "schema": schema._asdict()
         | {
             "inputs": [attribute._asdict() for attribute in schema.inputs],
@@ -123,4 +123,4 @@ def _rebuild(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
         name.removeprefix("learned/"): array for name, array in arrays.items() if name.startswith("learned/")
     }
     train = Dataset(manifest["data"], schema, inputs, target, weights, numbers, ids)
-    return Model(train, ModelOptions.parse(manifest["options"]), learned)
+    return Model(train, ModelOptions.restore(manifest["options"]), learned)

@@ -64,6 +64,23 @@ class Options:
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """Options from names and values. None stands for an option that was not given."""
+        values = cls._typed(given)
+        options = cls(**cls.defaults(values) | values)
+        options.check({name for name, value in values.items() if value is not False and value != ()})
+        return options
+
+    @classmethod
+    def restore(cls, values: Mapping[str, Any]) -> Self:
+        """From what `values` gave, after a trip through JSON."""
+        return cls(**cls._typed(values))
+
+    @classmethod
+    def defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """They may depend on the options that are given."""
+        return {name: spec.default for name, spec in cls.specs().items()}
+
+    @classmethod
+    def _typed(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         specs, values = cls.specs(), {}
         for name, value in given.items():
             if name not in specs:
@@ -76,9 +93,7 @@ class Options:
             except (ValueError, TypeError, LookupError):
                 shown = " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
                 raise UsageError(f"{spec.flag} takes {spec.kind.expects}, not {quoted(shown)}") from None
-        options = cls(**values)
-        options.check({name for name, value in values.items() if value is not False and value != ()})
-        return options
+        return values
 
     def check(self, given: set[str]) -> None:
         """Refuses options that contradict each other or would be ignored."""
@@ -92,8 +107,8 @@ class Options:
 
     def changed(self) -> dict[str, Any]:
         """The values that differ from the defaults; `parse` turns them back into these options."""
-        specs = self.specs()
-        return {name: value for name, value in self.values().items() if value != specs[name].default}
+        defaults = self.defaults(vars(self))
+        return {name: value for name, value in vars(self).items() if value != defaults[name]}
 
     def arguments(self) -> list[str]:
         """The command-line words that give these options."""

@@ -60,6 +60,13 @@ def number(metavar: str, expects: str, allowed: Callable[[float], bool]) -> Kind
     return Kind(metavar, expects, parse)
 
 
+def or_auto(kind: Kind) -> Kind:
+    def parse(value: Any) -> Any:
+        return "auto" if value == "auto" else kind.parse(value)
+
+    return Kind(f"{kind.metavar}|auto", f"{kind.expects}, or auto", parse, choices=("auto",))
+
+
 def _several(value: Any) -> tuple[str, ...]:
     several = isinstance(value, Iterable) and not isinstance(value, str)
     return tuple(map(str, value)) if several else (str(value),)

@@ -2,13 +2,16 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import counted
 from ibk.options import ModelOptions, Options
-from ibk.report.sections import Heading, Span
+from ibk.report.sections import Heading, Span, shown
+
+_MODEL_NAMES = {"lwr": "local regression", "rbf": "RBF network", "nnge": "NNge", "auto": "blend of distances"}
+_SETTINGS = ("k", "bandwidth", "degree", "solver", "units", "centres", "width", "ridge")
 
 
 def data_phrases(data: Dataset) -> list[Span | str]:
@@ -33,14 +36,27 @@ def data_fields(data: Dataset) -> dict[str, Any]:
     }
 
 
-def model_phrase(options: ModelOptions, chosen_ks: Sequence[float] = ()) -> str:
-    words = [f"k = {options.k}"]
-    if chosen_ks:
-        low, high, usual = min(chosen_ks), max(chosen_ks), Counter(chosen_ks).most_common(1)[0][0]
-        words[0] += (
-            f" (chose {low:g})" if low == high else f" (chose {low:g} to {high:g}, most often {usual:g})"
-        )
-    if options.weighting != "none":
+def _chosen(values: Sequence[Any]) -> str:
+    """What the models of the folds chose."""
+    (usual, count), *_ = Counter(values).most_common()
+    if count == len(values):
+        return shown(usual, "number")
+    return (
+        f"mostly {usual}"
+        if isinstance(usual, str)
+        else f"{shown(min(values), 'number')} to {shown(max(values), 'number')}"
+    )
+
+
+def model_phrase(options: ModelOptions, facts: Sequence[Mapping[str, Any]] = ()) -> str:
+    """`facts` are those of each model that was fitted."""
+    words = [_MODEL_NAMES[options.model]] if options.model != "knn" else []
+    for name in _SETTINGS:
+        if chosen := [each[name] for each in facts if name in each]:
+            words.append(f"{name} = {_chosen(chosen)} (chosen)")
+        elif name in options.changed() or (name == "k" and options.takes("k")):
+            words.append(f"{name} = {shown(getattr(options, name), 'value')}")
+    if options.takes("weighting") and options.weighting != "none":
         words.append(f"{options.weighting} weighting")
     if options.metric != "euclidean":
         words.append(
@@ -48,6 +64,14 @@ def model_phrase(options: ModelOptions, chosen_ks: Sequence[float] = ()) -> str:
         )
     if options.normalize != "range":
         words.append({"zscore": "z-scores", "rank": "ranks", "none": "unscaled"}[options.normalize])
+    if options.nominal_distance == "vdm":
+        words.append("value differences")
+    if options.learn_weights:
+        words.append(f"{options.learn_weights} weights")
+    if options.keep:
+        words.append(f"rows kept by {options.keep.upper()}")
+    if options.success_weights:
+        words.append("success weights")
     if options.weights:
         words.append("given weights")
     if options.window:
@@ -59,11 +83,17 @@ def model_phrase(options: ModelOptions, chosen_ks: Sequence[float] = ()) -> str:
 
 def option_fields(*groups: Options) -> dict[str, Any]:
     """Every option under its own name, with lists as they would be typed."""
-    return {
-        name: (" ".join(group.specs()[name].kind.show(value)) or None) if isinstance(value, tuple) else value
-        for group in groups
-        for name, value in group.values().items()
-    }
+    fields: dict[str, Any] = {}
+    for group in groups:
+        for name, value in group.values().items():
+            applies = not isinstance(group, ModelOptions) or group.takes(name)
+            typed = (
+                (" ".join(group.specs()[name].kind.show(value)) if value else None)
+                if isinstance(value, tuple)
+                else value
+            )
+            fields[name] = typed if applies else None
+    return fields
 
 
 def row_columns(data: Dataset) -> list[tuple[Heading, Sequence[Any]]]:

@@ -51,7 +51,7 @@ class EvaluationReport:
 
     def sections(self) -> list[Section]:
         evaluation = self.evaluation
-        model = model_phrase(evaluation.options, evaluation.facts("k"))
+        model = model_phrase(evaluation.options, evaluation.facts)
         sections: list[Section] = [Line([*data_phrases(evaluation.data), model, evaluation.method], " · ")]
         if self._scores.instances:
             sections += [self._headline(), self._side_figures()]
@@ -72,7 +72,9 @@ class EvaluationReport:
         if not self._schema.is_regression:
             document["confusion"] = {"labels": self._schema.classes, "counts": self._scores.confusion}
             document["classes"] = self.class_records()
-        return document | ({"chosen_k": evaluation.facts("k")} if evaluation.facts("k") else {})
+        return document | (
+            {"models": evaluation.facts} if any(len(facts) > 1 for facts in evaluation.facts) else {}
+        )
 
     def records(self) -> list[Mapping[str, Any]]:
         evaluation = self.evaluation

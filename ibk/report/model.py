@@ -16,9 +16,11 @@ class ModelReport:
 
     def sections(self) -> list[Section]:
         model = self._model
-        chosen = [model.k] if model.options.k == "auto" else []
         saved = Span(f"Saved {counted(model.learner.train.size, 'row')} to {self._path}", "good")
-        return [Line([*data_phrases(model.train), model_phrase(model.options, chosen)], " · "), Line([saved])]
+        return [
+            Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · "),
+            Line([saved]),
+        ]
 
     def document(self) -> dict[str, Any]:
         model = self._model

@@ -124,7 +124,7 @@ class _Job:
                 block, which = which[: self.block(count)], which[self.block(count) :]
                 left.append(self._attempt(block, count))
                 if not least and len(left[-1]) > 8 + len(block) / 4:
-                    self._counts[self._needed] = 2 * count  # ties or loose bounds are common here
+                    self._counts[self._needed] = count + count // 2  # ties or loose bounds are common here
             which, least = np.concatenate(left), 4 * count
 
     def _attempt(self, which: Ints, count: int) -> Ints:

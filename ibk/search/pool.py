@@ -41,20 +41,30 @@ class Pool:
         return index._replace(shortlist=_FoldShortlist(self, index, np.searchsorted(self.numbers, numbers)))
 
     def nearest(self, index: Index, values: Floats, numbers: Ints, count: int) -> tuple[Ints, Floats]:
-        places = np.searchsorted(self.numbers, numbers)
-        for length, (rows, bounds, known) in sorted(self._lists.copy().items(), key=lambda item: item[0]):
-            if length >= count and known[places].all():
-                return rows[places, :count], bounds[places, :count]
-        found = index.shortlist.nearest(values, count)
         size = len(self.numbers)
-        if self._remember and size * sum({*self._lists.copy(), count}) <= _MOST_REMEMBERED:
+        with self._lock:
+            length = min((length for length in self._lists if count <= length <= 2 * count), default=count)
+            if (
+                length not in self._lists
+                and self._remember
+                and size * sum({*self._lists, length}) <= _MOST_REMEMBERED
+            ):
+                self._lists[length] = (
+                    np.empty((size, length), np.int32),
+                    np.empty((size, length)),
+                    np.zeros(size, bool),
+                )
+        if length not in self._lists:
+            return index.shortlist.nearest(values, count)
+        rows, bounds, known = self._lists[length]
+        places = np.searchsorted(self.numbers, numbers)
+        if len(lacking := np.flatnonzero(~known[places])):
+            found = index.shortlist.nearest(values[lacking], length)
             with self._lock:
-                blank = np.empty((size, count), np.int32), np.empty((size, count)), np.zeros(size, bool)
-                rows, bounds, known = self._lists.setdefault(count, blank)
-                new = ~known[places]  # what another thread may be reading stays as it is
-                rows[places[new]], bounds[places[new]] = found[0][new], found[1][new]
-                known[places] = True
-        return found
+                new = ~known[places[lacking]]  # what another thread may be reading stays as it is
+                filled = places[lacking[new]]
+                rows[filled], bounds[filled], known[filled] = found[0][new], found[1][new], True
+        return rows[places, :count], bounds[places, :count]
 
 
 def _resembles(metric: Metric, scale: Scale, whole: Metric) -> bool:

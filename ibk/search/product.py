@@ -100,7 +100,7 @@ class _Features:
 
 
 class Product:
-    block = 256
+    block = 240  # rows of 256 floats would share cache lines when transposed
 
     def __init__(self, positions: Positions, project: bool = False) -> None:
         self._positions = positions

@@ -32,7 +32,7 @@ def model_text(model: Model) -> str:
     window = f"using a maximum of {options.window} (windowed) training instances\n" if options.window else ""
     return (
         "\n=== Classifier model (full training set) ===\n\nIB1 instance-based classifier\n"
-        f"using {model.k} {weighted}nearest neighbour(s) for classification\n{window}\n"
+        f"using {model.facts().get('k', options.k)} {weighted}nearest neighbour(s) for classification\n{window}\n"
     )
 
 

@@ -1,4 +1,4 @@
-"""The report of `explain`: one prediction as a worked example."""
+"""A kNN prediction explained: the neighbours, their votes, the tally and each distance."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,22 +6,18 @@ from typing import Any
 import numpy as np
 
 from ibk.core.arrays import divide
+from ibk.core.kernels import KERNEL_FORMULAS
 from ibk.errors import counted
 from ibk.formats.cells import cell_values
-from ibk.learners.account import Working
+from ibk.learners.account import Account, Working
 from ibk.model.explain import Explanation
 from ibk.report.describe import (
-    data_fields,
-    data_phrases,
-    model_phrase,
-    option_fields,
     row_columns,
     value_style,
 )
+from ibk.report.explain.working import attribute_records, formula, value_text, working_table
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
-from ibk.report.working import attribute_records, formula, input_values, value_text, working_table
 
-WORKED_BY_DEFAULT = 5
 _MOST_LISTED = 30
 _TIE_RULES = {
     "nearest": "has the nearest voter",
@@ -30,6 +26,7 @@ _TIE_RULES = {
     "declared": "is declared first",
 }
 _VOTES = {
+    **{name: f"{formula}, u = distance / {{widest}}" for name, formula in KERNEL_FORMULAS.items()},
     "none": "1",
     "inverse": "1 / distance",
     "inverse-square": "1 / distance²",
@@ -43,31 +40,19 @@ _WEKA_VOTES = {
 }
 
 
-class ExplanationReport:
-    def __init__(self, explanation: Explanation, subject: str, worked: int = WORKED_BY_DEFAULT) -> None:
-        """`subject` says what the query is, and `worked` how many distances to work out."""
+class View:
+    def __init__(self, explanation: Explanation, worked: int) -> None:
         self._explanation = explanation
-        self._subject = subject
         self._worked = worked
-        self._model, self._query, self._account = explanation.model, explanation.query, explanation.account
+        self._model, self._query = explanation.model, explanation.query
+        self._account: Account = explanation.account
         self._train = explanation.model.learner.train
         self._target = self._train.schema.target
         self._predicted = cell_values(self._target, explanation.prediction.values)[0]
-        self._actual = cell_values(self._query.schema.target, self._query.target)[0]
 
     def sections(self) -> list[Section]:
-        model, neighbours = self._model, self._account.neighbours
-        chosen = [model.k] if model.options.k == "auto" else []
-        values = [f"{name} = {value_text(value)}" for name, value in input_values(self._query, 0).items()]
-        sections: list[Section] = [
-            Line([*data_phrases(self._train), model_phrase(model.options, chosen)], " · "),
-            Line([Span(self._subject, "strong"), *values[:60], *["…"] * (len(values) > 60)], "   "),
-            self._verdict(),
-            *self._far_warning(),
-            self._neighbour_table(),
-            *self._count(),
-            formula(neighbours),
-        ]
+        neighbours = self._account.neighbours
+        sections = [self._neighbour_table(), *self._count(), formula(neighbours)]
         worked = [(neighbours, place) for place in range(min(self._worked, len(neighbours.rows)))]
         sections += [
             working_table(self._name(w, place), w, place, self._train, self._query) for w, place in worked
@@ -79,16 +64,9 @@ class ExplanationReport:
         return sections
 
     def document(self) -> dict[str, Any]:
-        account, remoteness = self._account, self._explanation.remoteness
-        labels, probabilities = self._target.labels, self._explanation.prediction.probabilities[0]
+        account, labels = self._account, self._target.labels
         return {
-            "data": data_fields(self._train),
-            "options": option_fields(self._model.options),
-            "query": input_values(self._query, 0),
-            "actual": self._actual,
-            "predicted": self._predicted,
-            "probabilities": dict(zip(labels, probabilities, strict=True)),
-            "k": self._model.k,
+            "k": account.k,
             "neighbours": [
                 {**record, "attributes": attribute_records(account.neighbours, place, self._train)}
                 for place, record in enumerate(self.records())
@@ -101,8 +79,6 @@ class ExplanationReport:
                 **self._facts(account.rival, 0),
                 "attributes": attribute_records(account.rival, 0, self._train),
             },
-            "far": remoteness.is_far,
-            "usual_distance": remoteness.usual,
         }
 
     def records(self) -> list[Mapping[str, Any]]:
@@ -130,24 +106,6 @@ class ExplanationReport:
             + f", {value_text(facts['target'])}"
         )
 
-    def _verdict(self) -> Line:
-        style = value_style(self._target)
-        wrong = self._target.has_labels and self._actual not in (None, self._predicted)
-        parts: list[Span | str] = [
-            Span(f"Predicted {shown(self._predicted, style)}", "bad" if wrong else "good")
-        ]
-        if self._target.has_labels:
-            parts.append(f"probability {self._explanation.prediction.probabilities.max():.3f}")
-        return Line(parts + ([] if self._actual is None else [f"actual {shown(self._actual, style)}"]), "   ")
-
-    def _far_warning(self) -> list[Section]:
-        remoteness = self._explanation.remoteness
-        if not remoteness.is_far:
-            return []
-        nearest, usual = (shown(value, "number") for value in remoteness)
-        reason = f"Its nearest row is at {nearest}, and 95% of training rows have one within {usual}."
-        return [Line([Span("This query is unusually far from all training rows.", "bad"), reason], " ")]
-
     def _neighbour_table(self) -> Table:
         account, most = self._account, max(_MOST_LISTED, self._worked)
         rows, count = self._train.take(account.neighbours.rows[:most]), len(account.votes)
@@ -161,7 +119,7 @@ class ExplanationReport:
             (Heading("Share", "percent"), shares),
             (Heading("", "bar"), shares),
         ]
-        extra = count - self._model.k
+        extra = count - account.k
         remarks = [f"{extra} more than k, tied with the last"] * (extra > 0) + [
             f"the nearest {most} shown"
         ] * (count > most)
@@ -178,7 +136,10 @@ class ExplanationReport:
         if options.weighting.startswith("inverse") and distances[0] == 0:
             return "rows at distance 0 share the whole vote"
         rule = "vote = " + _VOTES[options.weighting].format(widest=shown(self._account.widest, "number"))
-        if options.weighting == "similarity" and distances[0] >= self._account.widest:
+        if (
+            options.weighting not in (*_WEKA_VOTES.keys() - {"similarity"}, "gaussian")
+            and distances[0] >= self._account.widest
+        ):
             return rule + " is nowhere above 0, so all count equally"
         return rule + " × weight" * bool((self._train.weights != 1).any())
 

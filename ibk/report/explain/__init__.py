@@ -1,0 +1,1 @@
+"""The report of `explain`: one prediction as a worked example."""

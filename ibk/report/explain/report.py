@@ -1,0 +1,78 @@
+"""What every explanation starts with. The rest comes from a view for the kind of model."""
+
+import importlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ibk.formats.cells import cell_values
+from ibk.model.explain import Explanation
+from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields, value_style
+from ibk.report.explain.working import input_values, value_text
+from ibk.report.sections import Line, Report, Section, Span, shown
+
+WORKED_BY_DEFAULT = 5
+_MOST_VALUES = 60
+# Each module has a class View(explanation, worked), which is a Report of the model's own working.
+_VIEWS = {"knn": "votes", "lwr": "local", "rbf": "units", "nnge": "boxes", "auto": "blend"}
+
+
+class ExplanationReport:
+    def __init__(self, explanation: Explanation, subject: str, worked: int = WORKED_BY_DEFAULT) -> None:
+        """`subject` says what the query is, and `worked` how many distances to work out."""
+        self._explanation = explanation
+        self._subject = subject
+        self._model, self._query = explanation.model, explanation.query
+        self._target = self._model.train.schema.target
+        self._predicted = cell_values(self._target, explanation.prediction.values)[0]
+        self._actual = cell_values(self._query.schema.target, self._query.target)[0]
+        module = importlib.import_module(f"ibk.report.explain.{_VIEWS[self._model.options.model]}")
+        self._view: Report = module.View(explanation, worked)
+
+    def sections(self) -> list[Section]:
+        model = self._model
+        values = [f"{name} = {value_text(value)}" for name, value in input_values(self._query, 0).items()]
+        values[_MOST_VALUES:] = ["…"] * (len(values) > _MOST_VALUES)
+        return [
+            Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · "),
+            Line([Span(self._subject, "strong"), *values], "   "),
+            self._verdict(),
+            *self._far_warning(),
+            *self._view.sections(),
+        ]
+
+    def document(self) -> dict[str, Any]:
+        explanation = self._explanation
+        return {
+            "data": data_fields(self._model.train),
+            "options": option_fields(self._model.options),
+            "query": input_values(self._query, 0),
+            "actual": self._actual,
+            "predicted": self._predicted,
+            "probabilities": dict(
+                zip(self._target.labels, explanation.prediction.probabilities[0], strict=True)
+            ),
+            **self._view.document(),
+            "far": explanation.remoteness.is_far,
+            "usual_distance": explanation.remoteness.usual,
+        }
+
+    def records(self) -> Sequence[Mapping[str, Any]]:
+        return self._view.records()
+
+    def _verdict(self) -> Line:
+        style = value_style(self._target)
+        wrong = self._target.has_labels and self._actual not in (None, self._predicted)
+        parts: list[Span | str] = [
+            Span(f"Predicted {shown(self._predicted, style)}", "bad" if wrong else "good")
+        ]
+        if self._target.has_labels:
+            parts.append(f"probability {self._explanation.prediction.probabilities.max():.3f}")
+        return Line(parts + ([] if self._actual is None else [f"actual {shown(self._actual, style)}"]), "   ")
+
+    def _far_warning(self) -> list[Section]:
+        remoteness = self._explanation.remoteness
+        if not remoteness.is_far:
+            return []
+        nearest, usual = (shown(value, "number") for value in remoteness)
+        reason = f"Its nearest row is at {nearest}, and 95% of training rows have one within {usual}."
+        return [Line([Span("This query is unusually far from all training rows.", "bad"), reason], " ")]
