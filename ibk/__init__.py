@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ibk.api.functions import crossval, load
     from ibk.api.knn import KNNClassifier, KNNRegressor
+    from ibk.api.local import LocalRegressor
     from ibk.errors import IbkError
 
 __version__ = "0.1.0"
-__all__ = ["IbkError", "KNNClassifier", "KNNRegressor", "crossval", "load"]
+__all__ = ["IbkError", "KNNClassifier", "KNNRegressor", "LocalRegressor", "crossval", "load"]
 
 # Imported on first use, so that the command line does not pay for them.
 _MODULES = {
     "IbkError": "errors",
     "KNNClassifier": "api.knn",
     "KNNRegressor": "api.knn",
+    "LocalRegressor": "api.local",
     "crossval": "api.functions",
     "load": "api.functions",
 }

@@ -21,6 +21,9 @@ FOR_ANY_TARGET = [
     {"k": "all", "weighting": "inverse-square", "normalize": "rank"},
     {"k": 3, "weighting": "similarity", "normalize": "zscore", "window": 40, "weights": "1=3"},
     {"k": "auto", "weka": True},
+    {"model": "lwr"},
+    {"model": "lwr", "k": "all", "weighting": "gaussian", "ridge": 1, "solver": "descent"},
+    {"model": "lwr", "k": 20, "degree": 2, "metric": "manhattan", "weights": "1=3"},
 ]
 FOR_CLASSES = []
 CASES = [("labor", given) for given in FOR_ANY_TARGET + FOR_CLASSES] + [

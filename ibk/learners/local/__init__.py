@@ -1,0 +1,15 @@
+"""Locally weighted regression (Cleveland 1979; Atkeson, Moore and Schaal 1997).
+
+Around each query, minimise Σ K(d) · (y − ŷ)² + ridge · Σ coefficient² over its neighbours. The fitted value
+at the query is linear in their targets, Σ vote · y, so one solve for the votes serves a numeric target and
+the indicators of any number of classes alike. Votes add up to 1, and some may be negative.
+
+    terms           inputs as standardised numbers and indicators
+    neighbourhood   a stack of weighted, centred least-squares problems
+    solvers         their solution, direct or by gradient descent
+    fit             from a block of neighbours to votes and predictions
+    choice          k, bandwidth and ridge by leave-one-out
+    copies          duplicate rows, which are left out together
+    regression      the model
+    account         one fit laid open, for `explain`
+"""

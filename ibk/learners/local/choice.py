@@ -1,0 +1,102 @@
+"""Choosing the neighbourhood and the ridge together, by leave-one-out on a sample of the training rows."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.core.dataset import Dataset
+from ibk.core.prediction import Prediction
+from ibk.learners.local.copies import weight_unit
+from ibk.learners.local.fit import LocalFit
+from ibk.search.engine import Found, Search
+
+_RIDGES = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 1e-2, 1e-3, 1e-5])  # the most cautious first, to win ties
+_K_GROWTH = 1.5
+_SAMPLE_SIZES = 40, 500
+_SAMPLE_WORK = 4e9  # multiplications
+
+
+class Setting(NamedTuple):
+    k: int
+    bandwidth: float | None
+    ridge: float
+
+
+def ridge_choices(train: Dataset) -> Floats:
+    return _RIDGES * weight_unit(train)
+
+
+def k_choices(coefficients: int, most: int) -> list[int]:
+    """Down from the largest to the least that determines the coefficients, given that the k-th row may weigh 0."""
+    least = min(coefficients + 2, most)
+    count = 1 + int(np.ceil(np.log(most / least) / np.log(_K_GROWTH)))
+    return list(dict.fromkeys(np.geomspace(most, least, count).round().astype(int).tolist()))
+
+
+def bandwidth_choices(fit: LocalFit, search: Search) -> list[float]:
+    """Down from twice the spread of the rows to the usual gap between them."""
+    size, ends = fit.train.size, [np.empty((0, 2))]
+
+    def measure(found: Found) -> None:
+        distances, starts = found.neighbours.distances, found.neighbours.offsets[:-1]
+        apart = np.where((distances > 0) & (distances < 1e300), distances, np.nan)
+        ends.append(np.column_stack([np.fmin.reduceat(apart, starts), np.fmax.reduceat(apart, starts)]))
+
+    if size > 1:
+        search.run(search.metric.own_queries(), size, measure, fit.train.sample(_SAMPLE_SIZES[0]))
+    known = np.vstack(ends)
+    known = known[~np.isnan(known[:, 0])]
+    if not len(known):
+        return [1.0]
+    gap, spread = np.median(known, axis=0)
+    return np.geomspace(2 * spread, gap, 12).tolist()
+
+
+def choose(
+    fit: LocalFit,
+    search: Search,
+    weighting: str,
+    ks: Sequence[int],
+    bandwidths: Sequence[float | None],
+    ridges: Floats,
+) -> Setting:
+    """The first setting with the least squared error. One search, at the first and largest k, serves them all."""
+    train, reaches = fit.train, list(product(ks, bandwidths))
+    if train.size < 2 or len(reaches) * len(ridges) == 1:
+        return Setting(*reaches[0], ridges[0])
+    work = sum(_work(min(k, train.size), fit.coefficients, len(ridges)) for k, _ in reaches)
+    sample = train.sample(int(np.clip(_SAMPLE_WORK / work, *_SAMPLE_SIZES)))
+    losses = np.empty((len(reaches), len(ridges), len(sample)))
+
+    def score(found: Found) -> None:
+        inputs, places = train.inputs[found.which], np.searchsorted(sample, found.which)
+        for (k, bandwidth), losses_by_ridge in zip(reaches, losses, strict=True):
+            found = found._replace(neighbours=found.neighbours.truncate(k))
+            weights = fit.without_copies(found, fit.weights(found, weighting, bandwidth))
+            each = fit.votes(found.neighbours, weights, inputs, ridges)
+            for votes, loss in zip(each, losses_by_ridge, strict=True):
+                loss[places] = _squared_errors(fit, fit.decide(found.neighbours, votes), found.which)
+
+    search.run(search.metric.own_queries()._replace(numbers=train.numbers), ks[0], score, sample)
+    totals = (losses * train.weights[sample]).sum(axis=2)
+    reach, ridge = np.argwhere(totals <= totals.min() * (1 + 1e-9) + 1e-24)[0].tolist()
+    return Setting(*reaches[reach], ridges[ridge])
+
+
+def _work(k: int, coefficients: int, ridges: int) -> float:
+    """Gathering the rows and counting their votes, one Gram matrix, and a solve for each ridge."""
+    side = min(k, coefficients)
+    return k * (coefficients * (50 + side) + 100 * ridges) + ridges * side**3
+
+
+def _squared_errors(fit: LocalFit, prediction: Prediction, rows: Ints) -> Floats:
+    """Of the number, or of the probabilities, which is Brier's score."""
+    actual, unit = fit.train.target[rows], fit.voters.target_unit
+    if fit.train.schema.is_regression:
+        return (prediction.values / unit - actual / unit).clip(-1e100, 1e100) ** 2
+    errors = prediction.probabilities.copy()
+    errors[np.arange(len(rows)), actual.astype(np.intp)] -= 1
+    return (errors * errors).sum(axis=1)

@@ -1,0 +1,99 @@
+"""The model: a line or a quadratic, fitted afresh to the neighbours of each query."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from ibk.core.arrays import Ints, distinct_rows
+from ibk.core.dataset import Dataset
+from ibk.core.kernels import KERNELS
+from ibk.core.prediction import Prediction
+from ibk.learners.knn import note_large_k
+from ibk.learners.learner import Materials
+from ibk.learners.local.choice import Setting, bandwidth_choices, choose, k_choices, ridge_choices
+from ibk.learners.local.fit import LocalFit
+from ibk.search.engine import Found, Search
+
+_WEKA_RIDGE = 1e-8
+
+
+class LocalRegression:
+    def __init__(self, materials: Materials) -> None:
+        self.train, self.metric, options = materials.train, materials.metric, materials.options
+        self.search = Search(self.metric, materials.pool, self.train.numbers)
+        self.fit = LocalFit(self.train, self.metric, options.degree, options.solver)
+        self.weighting = options.weighting
+        self._options = options
+
+        # WEKA's bandwidth is always the distance of the farthest neighbour, and its ridge is fixed.
+        scaled = options.k == "all" and options.weighting in KERNELS
+        left = {"k": True, "bandwidth": scaled and not options.weka, "ridge": not options.weka}
+        self._open = [name for name in left if left[name] and getattr(options, name) == "auto"]
+        best = cache(self._best)
+        self._chosen = {name: materials.learn(name, partial(_part, best, name)).item() for name in self._open}
+        self.k, self.bandwidth, self.ridge = self._given()._replace(**self._chosen)
+
+    def _given(self) -> Setting:
+        options = self._options
+        return Setting(
+            self.train.size if isinstance(options.k, str) else options.k,
+            None if options.bandwidth == "auto" else float(options.bandwidth),
+            _WEKA_RIDGE if options.ridge == "auto" else float(options.ridge),
+        )
+
+    def _best(self) -> Setting:
+        k, bandwidth, ridge = self._given()
+        most = min(self._options.max_k, self.train.size)
+        return choose(
+            self.fit,
+            self.search,
+            self.weighting,
+            k_choices(self.fit.coefficients, most) if "k" in self._open else [k],
+            bandwidth_choices(self.fit, self.search) if "bandwidth" in self._open else [bandwidth],
+            ridge_choices(self.train) if "ridge" in self._open else np.array([ridge]),
+        )
+
+    def facts(self) -> dict[str, float]:
+        return self._chosen
+
+    def account(self, query: Dataset) -> Any:
+        from ibk.learners.local.account import account
+
+        return account(self, query.inputs)
+
+    def predict(self, data: Dataset) -> Prediction:
+        note_large_k(self._options.k, self.train.size)
+        prediction = Prediction.empty(data.size, self.train.schema)
+        queries = self.metric.queries(data.inputs, data.numbers)
+
+        def decide(found: Found) -> None:
+            inputs = data.inputs[found.which]
+            prediction.put(
+                found.which, self.fit.predict(found, inputs, self.weighting, self.ridge, self.bandwidth)
+            )
+
+        # Equal queries would each meet the same crowd of ties, so only the first of a kind is fitted.
+        marked = data.inputs if queries.stages is None else np.column_stack([data.inputs, queries.stages])
+        leaders, kinds = distinct_rows(marked)
+        self.search.run(queries, self.k, decide, leaders)
+        return prediction.take(leaders[kinds])
+
+    def predict_left_out(self, rows: Ints | None = None) -> Prediction:
+        """Training rows, ascending, each from the others and at this model's scale, k and ridge. Needs two rows."""
+        train, fit, ridges = self.train, self.fit, np.array([self.ridge])
+        wanted = np.arange(train.size) if rows is None else rows
+        prediction = Prediction.empty(len(wanted), train.schema)
+
+        def decide(found: Found) -> None:
+            weights = fit.without_copies(found, fit.weights(found, self.weighting, self.bandwidth))
+            votes = fit.votes(found.neighbours, weights, train.inputs[found.which], ridges)[0]
+            prediction.put(np.searchsorted(wanted, found.which), fit.decide(found.neighbours, votes))
+
+        self.search.run(self.metric.own_queries()._replace(numbers=train.numbers), self.k, decide, wanted)
+        return prediction
+
+
+def _part(best: Callable[[], Setting], name: str) -> float:
+    return getattr(best(), name)
