@@ -1,0 +1,95 @@
+"""`ibk experiment`."""
+
+import os
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ibk.cli.command import command, options
+from ibk.cli.common import REPORT_OPTIONS, _resolve_data, complete_data, emit, start, text_output
+from ibk.cli.messages import before_output, say
+from ibk.errors import UsageError, note
+from ibk.formats.output import check_output
+from ibk.formats.source import locate
+from ibk.options import DataOptions, ModelOptions
+from ibk.options.experiment import SAMPLING, ComparisonOptions, RepeatedFolds, RunOptions
+
+if TYPE_CHECKING:
+    from ibk.experiment.result import Result
+
+
+@command(
+    "ibk experiment iris glass vote -k 1,3,9",
+    "ibk experiment *.arff -k 1..15 --weighting none,inverse,similarity --metric euclidean,manhattan",
+    "ibk experiment study.toml -o study.jsonl --format latex",
+    "ibk experiment *.csv --model knn,rbf --cluster tcp://127.0.0.1:8786",
+)
+@click.argument("data", nargs=-1, shell_complete=complete_data)
+@options("lists", ModelOptions, raw=True)
+@options("sampling", RepeatedFolds, SAMPLING, raw=True)
+@options("comparison", ComparisonOptions, raw=True)
+@options("reading", DataOptions, raw=True)
+@options("output", RunOptions, (*REPORT_OPTIONS, "show", "results", "cluster"))
+def experiment(data: tuple[str, ...], output: RunOptions, **groups: dict[str, Any]) -> None:
+    """Compare settings over data sets, on shared folds, with significance tests.
+
+    A model option takes a list, such as 1,3,9 or 1..15 or 1..15:2, and every combination is tried. In a list,
+    none leaves an option out, and each --weights is one alternative. DATA are files or bundled sets, and at
+    most one .toml file of data sets, options and named settings.
+    """
+    from ibk.experiment.plan import make_plan
+    from ibk.experiment.run import Runner, run_experiment
+    from ibk.experiment.workers import run_locally
+
+    start(output)
+    context = click.get_current_context()
+    arguments = data or [str(_resolve_data(context, context.command.params[0], None))]
+    plan = make_plan(arguments, {name: value for group in groups.values() for name, value in group.items()})
+    runner: Runner = run_locally
+    if output.cluster is not None:
+        from ibk.experiment.cluster import run_on_cluster
+
+        runner = partial(run_on_cluster, output.cluster)
+    with ExitStack() as stack:
+        store = None
+        if output.results is not None:
+            from ibk.experiment.store import opened
+
+            _check_results(output.results, [*arguments, *plan.paths])
+            store = stack.enter_context(opened(output.results))
+        nested = not plan.comparison.no_nested and output.format not in ("csv", "folds")
+        result = run_experiment(plan, nested, store, runner)
+    if result.comparisons:
+        _emit(result, output)
+        before_output()
+    for error in result.failures.values():
+        say("error", str(error))
+    if result.failures:
+        context.exit(
+            1 if result.comparisons else min(error.exit_status for error in result.failures.values())
+        )
+
+
+def _check_results(path: str, inputs: list[str]) -> None:
+    check_output(path, map(locate, inputs))
+    if path in ("-", "") or (os.path.exists(path) and not os.path.isfile(path)):
+        raise UsageError("-o needs a plain file, since a later run reads it back")
+    if path.lower().endswith((".csv", ".json", ".md", ".tex", ".txt")):
+        note(f"{path} will hold results for ibk to resume from; to save a report, use --format and > FILE")
+
+
+def _emit(result: "Result", output: RunOptions) -> None:
+    from ibk.report.experiment.report import ExperimentReport
+
+    report = ExperimentReport(result, output)
+    if output.format not in ("markdown", "latex"):
+        emit(report, output)
+        return
+
+    from ibk.report.experiment.markup import latex, markdown
+
+    text = (markdown if output.format == "markdown" else latex)(report.sections())
+    with text_output() as file:
+        file.write(text)

@@ -1,0 +1,157 @@
+"""From options that hold lists to the settings that they stand for."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from ibk.errors import UsageError, quoted, suggestion
+from ibk.options import ModelOptions
+from ibk.options.spec import Spec
+from ibk.options.values import FLAG, assignments
+
+MOST_SETTINGS = 10_000
+_RANGE = re.compile(r"(\d{1,18})\.\.(\d{1,18})(?::(\d{1,18}))?")
+
+Lists = Mapping[str, Any]
+
+
+class Setting(NamedTuple):
+    name: str
+    options: ModelOptions
+
+
+class _Refused(Exception):
+    pass
+
+
+class _Probe(ModelOptions):
+    """Tells which option a refusal is about."""
+
+    def only_with(self, given: set[str], name: str, applies: bool, condition: str) -> None:
+        try:
+            super().only_with(given, name, applies, condition)
+        except UsageError as error:
+            raise _Refused(name, error) from None
+
+
+def expand(shared: Lists, named: Mapping[str, Lists]) -> list[Setting]:
+    """Every combination, with the last option changing fastest. A value goes only to the settings that take it."""
+    grids = {name: _choices({**shared, **own}) for name, own in (named or {"": {}}).items()}
+    if (count := sum(math.prod(map(len, grid.values())) for grid in grids.values())) > MOST_SETTINGS:
+        raise UsageError(
+            f"that makes {count:,} settings, and the limit is {MOST_SETTINGS:,}; list fewer values"
+        )
+    for name in shared:
+        if named and all(name in own for own in named.values()):
+            raise UsageError(
+                f"{ModelOptions.specs()[name].flag} has no effect: every named setting has its own"
+            )
+
+    settings, taken, refusals = [], set(), {}
+    for title, grid in grids.items():
+        distinct: dict[ModelOptions, None] = {}
+        for values in product(*grid.values()):
+            given = dict(zip(grid, values, strict=True))
+            owners = {name: title if name in named.get(title, ()) else None for name in given}
+            while refusal := _refusal(given):
+                name, error = refusal
+                refusals[owners[name], name, given.pop(name)] = error
+            taken |= {(owners[name], name, value) for name, value in given.items()}
+            distinct[ModelOptions.parse(given)] = None
+        names = varying(list(distinct))
+        settings += [
+            Setting(f"{title} {label(each, names)}".strip() or each.model, each) for each in distinct
+        ]
+    for value, error in refusals.items():
+        if value not in taken:
+            raise error
+    return settings
+
+
+def _refusal(given: Lists) -> tuple[Any, ...]:
+    try:
+        _Probe.parse(given)
+    except _Refused as refused:
+        return refused.args
+    return ()
+
+
+def _choices(lists: Lists) -> dict[str, list[Any]]:
+    choices = {}
+    for name, spec in ModelOptions.specs().items():
+        if name in lists:
+            choices[name] = list(dict.fromkeys(_typed(spec, item) for item in _items(spec, lists[name])))
+            if not choices[name]:
+                raise UsageError(f"{spec.flag} needs at least one value")
+    return choices
+
+
+def _items(spec: Spec, given: Any) -> Iterator[Any]:
+    for item in given if isinstance(given, list | tuple) else [given]:
+        if not isinstance(item, str) or spec.kind.repeatable:  # there, commas are part of one value
+            yield item
+            continue
+        for word in map(str.strip, item.split(",")):
+            if not (ends := _RANGE.fullmatch(word)):
+                yield word
+                continue
+            first, last, step = map(int, ends.groups("1"))
+            if not step or not 0 <= (last - first) // step < MOST_SETTINGS:
+                raise UsageError(
+                    f"{spec.flag}: a range rises, through at most {MOST_SETTINGS:,} values, as in 1..15 or "
+                    f"1..15:2; not {quoted(word)}"
+                )
+            yield from range(first, last + 1, step)
+
+
+def _typed(spec: Spec, value: Any) -> Any:
+    if value == "none" and spec.default in (None, ()):
+        return spec.default
+    if spec.kind is FLAG and value in ("true", "false"):
+        return value == "true"
+    return getattr(ModelOptions.restore({spec.name: value}), spec.name)
+
+
+def value_text(options: ModelOptions, name: str) -> str:
+    """As it would be typed; or nothing, if the model does not take the option."""
+    value, kind = getattr(options, name), options.specs()[name].kind
+    if not options.takes(name) or (
+        name not in options.changed() and _refusal(options.changed() | {name: value})
+    ):
+        return ""
+    if kind is FLAG:
+        return str(value).lower()
+    return "none" if value in (None, ()) else " ".join(kind.show(value))
+
+
+def varying(every: Sequence[ModelOptions]) -> list[str]:
+    """The options that tell these apart."""
+    changed = {name for options in every for name in options.changed()}
+    return [
+        name
+        for name in ModelOptions.specs()
+        if name in changed and len({value_text(options, name) for options in every}) > 1
+    ]
+
+
+def label(options: ModelOptions, names: Sequence[str]) -> str:
+    return " ".join(f"{name}={text}" for name in names if (text := value_text(options, name)))
+
+
+def find_baseline(settings: Sequence[Setting], wanted: str | None) -> int:
+    """The setting of that name, or else the first with those values."""
+    names = [setting.name for setting in settings]
+    if wanted is None or wanted in names:
+        return names.index(wanted) if wanted else 0
+    specs = ModelOptions.specs()
+    try:
+        pairs = [(name.replace("-", "_"), text) for name, text in assignments(",".join(wanted.split()))]
+        values = {name: _typed(specs[name], text) for name, text in pairs}
+    except (ValueError, KeyError):
+        values = {}
+    for index, (_, options) in enumerate(settings):
+        if values and all(options.takes(name) and getattr(options, name) == values[name] for name in values):
+            return index
+    raise UsageError(f"--baseline: there is no setting {quoted(wanted)}; {suggestion(wanted, names)}")

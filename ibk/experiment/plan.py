@@ -1,0 +1,86 @@
+"""What an experiment compares, from the command line and from a TOML file."""
+
+import glob
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ibk.errors import UsageError, error_at, quoted, suggestion
+from ibk.experiment.grid import Setting, expand, find_baseline
+from ibk.formats import bundled
+from ibk.formats.source import Source
+from ibk.options import DataOptions, ModelOptions
+from ibk.options.experiment import SAMPLING, ComparisonOptions, RepeatedFolds
+from ibk.options.spec import parse_groups
+
+
+class Plan(NamedTuple):
+    paths: list[str]
+    settings: list[Setting]
+    baseline: int
+    sampling: RepeatedFolds
+    reading: DataOptions
+    comparison: ComparisonOptions
+
+
+def make_plan(arguments: Sequence[str], given: Mapping[str, Any]) -> Plan:
+    """`arguments` name data sets and at most one TOML file. They and the `given` options override the file."""
+    files = [path for path in arguments if path.lower().endswith(".toml")]
+    if len(files) > 1:
+        raise UsageError(f"an experiment takes one TOML file, not {len(files)}")
+    listed, written, named = _read(files[0]) if files else ([], {}, {})
+    paths = [path for path in arguments if path not in files] or listed
+    if not paths:
+        raise UsageError(f"{files[0]} names no data; add a line such as: data = ['iris', '*.arff']")
+    others = {**written, **given}
+    lists = {name: others.pop(name) for name in ModelOptions.specs() if name in others}
+    sampling, reading, comparison = parse_groups(others, RepeatedFolds, DataOptions, ComparisonOptions)
+    settings = expand(lists, named)
+    if "-" in paths and len({setting.options.weka for setting in settings}) > 1:
+        raise UsageError("settings with and without --weka each read the data, so it must be in a file")
+    baseline = find_baseline(settings, comparison.baseline)
+    return Plan(list(dict.fromkeys(paths)), settings, baseline, sampling, reading, comparison)
+
+
+def _read(path: str) -> tuple[list[str], dict[str, Any], dict[str, dict[str, Any]]]:
+    """The data sets, the options, and the named settings."""
+    import tomllib
+
+    with Source(path) as source:
+        try:
+            document = tomllib.loads("".join(block.text for block in source.blocks()))
+        except (ValueError, RecursionError) as error:
+            raise error_at(path, f"this is not TOML: {error}") from None
+    data, named = document.pop("data", []), document.pop("settings", {})
+    data = data if isinstance(data, list) else [data]
+    if not all(isinstance(name, str) and "\0" not in name for name in data):
+        raise error_at(path, "data takes file names, as in: data = ['iris', '*.arff']")
+    if not isinstance(named, dict) or not all(isinstance(own, dict) for own in named.values()):
+        raise error_at(
+            path, "each named setting is a table of options, under a line such as [settings.plain]"
+        )
+    model = list(ModelOptions.specs())
+    known = [*model, *SAMPLING, *DataOptions.specs(), *ComparisonOptions.specs()]
+    return (
+        [found for name in data for found in _find(name, os.path.dirname(path))],
+        _renamed(document, known, path),
+        {name: _renamed(own, model, f"{path}, setting {quoted(name)}") for name, own in named.items()},
+    )
+
+
+def _renamed(table: Mapping[str, Any], known: Sequence[str], place: str) -> dict[str, Any]:
+    """Keys are spelled as on the command line, or as in Python."""
+    options = {"target" if key == "class" else key.replace("-", "_"): value for key, value in table.items()}
+    for name in options:
+        if name not in known:
+            raise UsageError(f"{place}: there is no option {quoted(name)}; {suggestion(name, known)}")
+    return options
+
+
+def _find(name: str, folder: str) -> list[str]:
+    """Names and patterns start from the TOML file's folder."""
+    beside = os.path.join(folder, name)
+    if os.path.exists(beside):
+        return [beside]
+    matches = sorted(glob.glob(name, root_dir=folder or None))
+    return [os.path.join(folder, match) for match in matches] or [name if bundled.find(name) else beside]

@@ -1,0 +1,140 @@
+"""The results file: JSON Lines, with a header and then a line for each data set, setting and repeat.
+
+Lines are appended as they finish, so a kill can cost only the last. A finished run sorts them, which makes
+the file independent of how the work was scheduled or interrupted.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ibk import __version__
+from ibk.core.dataset import Dataset
+from ibk.errors import DataError, counted, error_at, note
+from ibk.evaluation.totals import Totals
+from ibk.experiment.task import Outcome
+from ibk.formats.output import replacing
+from ibk.options import ModelOptions
+
+_FORMAT = 1
+_SIGNATURE = b'{"ibk": "experiment results", "format": '
+_HEADER = _SIGNATURE + b"%d}\n" % _FORMAT
+
+
+def _digest(*parts: bytes | memoryview) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()[:24]
+
+
+def fingerprint(data: Dataset) -> str:
+    """Of the rows as they were read, so it also covers every option that affects reading."""
+    arrays = [data.inputs, data.target, data.weights, *([] if data.groups is None else [data.groups])]
+    return _digest(ascii(data.schema).encode(), *(np.ascontiguousarray(array).data for array in arrays))
+
+
+class Store:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._lines: dict[str, bytes] = {}
+        self._fingerprints: dict[Dataset, str] = {}
+        if os.path.exists(path) and os.path.getsize(path):
+            self._read()
+        self.tidy()  # also rids the file of a torn line, before anything follows it
+
+    def get(self, data: Dataset, options: ModelOptions, folds: int, seed: int) -> Outcome | None:
+        if not (line := self._lines.get(self._key(data, options, folds, seed))):
+            return None
+        saved = json.loads(line)["outcome"]
+        by_fold, classes, stored, losses = (
+            np.array(saved[name], float) for name in ("folds", "classes", "stored", "inner_losses")
+        )
+        return Outcome(Totals(by_fold, classes, saved["unit"]), stored, losses)
+
+    def add(
+        self, data: Dataset, folds: int, seed: int, outcomes: Iterable[tuple[ModelOptions, Outcome]]
+    ) -> None:
+        lines = {}
+        for options, (totals, stored, losses) in outcomes:
+            arrays = {
+                "folds": totals.folds,
+                "classes": totals.classes,
+                "stored": stored,
+                "inner_losses": losses,
+            }
+            outcome = {"unit": totals.unit} | {name: _listed(array) for name, array in arrays.items()}
+            key = self._key(data, options, folds, seed)
+            lines[key] = _line(key, outcome)
+        try:
+            with open(self._path, "ab") as file:
+                file.writelines(lines.values())
+        except OSError as error:
+            raise DataError(f"cannot write {self._path}: {error.strerror}") from None
+        self._lines |= lines
+
+    def tidy(self) -> None:
+        with replacing(self._path) as file:
+            file.write(_HEADER)
+            file.writelines(self._lines[key] for key in sorted(self._lines))
+
+    def _key(self, data: Dataset, options: ModelOptions, folds: int, seed: int) -> str:
+        """All that an outcome depends on."""
+        if data not in self._fingerprints:
+            self._fingerprints[data] = fingerprint(data)
+        return json.dumps([self._fingerprints[data], options.changed(), folds, seed, __version__]).replace(
+            '"', "'"
+        )
+
+    def _read(self) -> None:
+        with open(self._path, "rb") as file:
+            header = file.readline(200)
+            if not header.startswith(_SIGNATURE):
+                raise error_at(
+                    self._path, "it holds something other than ibk's results; give -o another name"
+                )
+            if header.rstrip() != _HEADER.rstrip():
+                raise error_at(self._path, "a newer ibk wrote it; upgrade ibk, or give -o another name")
+            damaged = 0
+            for line in file:
+                try:
+                    record = json.loads(line)
+                    whole = _line(record["key"], record["outcome"])
+                    if whole.rstrip() == line.rstrip():
+                        self._lines[record["key"]] = whole
+                        continue
+                except (ValueError, TypeError, KeyError):
+                    pass
+                damaged += 1
+        if damaged:
+            note(f"{self._path}: dropped {counted(damaged, 'unfinished or damaged line')}")
+
+
+def _listed(array: np.ndarray) -> object:
+    """JSON has no NaN or infinity, so they go as text, which NumPy reads back."""
+    return (array if np.isfinite(array).all() else array.astype(str)).tolist()
+
+
+def _line(key: str, outcome: object) -> bytes:
+    body = f'"key":{json.dumps(key)},"outcome":{json.dumps(outcome, separators=(",", ":"))}'.encode()
+    return b'{%s,"check":"%s"}\n' % (body, _digest(body).encode())
+
+
+@contextmanager
+def opened(path: str) -> Iterator[Store]:
+    from filelock import FileLock, Timeout
+
+    folder, name = os.path.split(os.path.realpath(path))
+    try:
+        with FileLock(os.path.join(folder, f".{name}.lock"), timeout=0):
+            store = Store(path)
+            yield store
+            store.tidy()
+    except Timeout:
+        raise DataError(
+            f"another experiment is writing {path}; wait for it, or give -o another name"
+        ) from None

@@ -1,0 +1,47 @@
+"""Options of `ibk experiment`, beyond those that it shares with `ibk crossval`."""
+
+from ibk.options.output import OutputOptions
+from ibk.options.sampling import FoldOptions
+from ibk.options.spec import Options, option
+from ibk.options.values import FLAG, choice, number, text, whole
+
+_WRITTEN = ("table", "markdown", "latex")
+SAMPLING = ("seed", "folds", "repeats", "group")
+
+
+class RepeatedFolds(FoldOptions):
+    repeats: int = option(10, whole(1), FoldOptions.specs()["repeats"].help)
+
+
+class ComparisonOptions(Options):
+    title = "Comparison"
+
+    baseline: str | None = option(
+        None,
+        text("SETTING"),
+        "What the others are tested against: a name, or values such as 'k=3,weighting=none'. By default the "
+        "first setting.",
+    )
+    alpha: float = option(
+        0.05, number("X", "a number between 0 and 1", lambda x: 0 < x < 1), "The significance level."
+    )
+    no_nested: bool = option(False, FLAG, "Skip the nested estimate, which takes most of the time.")
+
+
+class RunOptions(OutputOptions):
+    format: str = option(
+        "table",
+        choice(*_WRITTEN, "json", "csv", "folds"),
+        "A report, or its figures: csv has a row for each data set and setting, and folds one for each fold.",
+    )
+    show: int | str = option(15, whole(1, "all"), "The most settings that a report lists, best first.")
+    results: str | None = option(
+        None, text("FILE"), "Save results here as they finish, and reuse those that it already holds.", "-o"
+    )
+    jobs: int | None = option(None, whole(1), "How many cores to use. By default all.")
+    cluster: str | None = option(None, text("ADDRESS"), "Run on the workers of this Dask scheduler.")
+
+    def check(self, given: set[str]) -> None:
+        self.only_with(given, "jobs", self.cluster is None, "without --cluster")
+        self.only_with(given, "show", self.format in _WRITTEN, "to --format table, markdown and latex")
+        self.only_with(given, "no_header", self.format in ("csv", "folds"), "to --format csv and folds")

@@ -1,0 +1,221 @@
+"""An experiment for people: scores, a ranking, and what choosing the best is really worth."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ibk.errors import counted
+from ibk.experiment.grid import label, value_text, varying
+from ibk.experiment.result import Cell, Comparison, Result
+from ibk.options import ModelOptions
+from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+
+_MARKS = {"win": ("▲", "good"), "tie": (" ", ""), "loss": ("▼", "bad")}
+_WIDTH = 80  # a wider table of scores continues in another
+
+
+class Tables:
+    def __init__(self, result: Result, most: int | str) -> None:
+        self._result, self._plan, self._comparisons = result, result.plan, result.comparisons
+        settings = self._plan.settings
+        self._options = [setting.options for setting in settings]
+        self._varying = varying(self._options)
+        self._names = _short_names([setting.name for setting in settings], self._varying)
+        self._data_names = _data_names([comparison.data.name for comparison in self._comparisons])
+        by_rank = np.argsort(result.mean_ranks, kind="stable").tolist()
+        listed = {*(by_rank if isinstance(most, str) else by_rank[:most]), self._plan.baseline}
+        self._ranked = [index for index in by_rank if index in listed]
+        self._partial = len(self._ranked) < len(settings)
+
+    def sections(self) -> list[Section]:
+        sections: list[Section] = [self._title(), *self._scores(), self._legend()]
+        if len(self._names) > 1:
+            sections += [*self._ranking(), *self._effects(), *self._best()]
+        return sections
+
+    def _title(self) -> Line:
+        sampling, options = self._plan.sampling, self._options[0]
+        times = f"{sampling.repeats} × " if sampling.repeats > 1 else ""
+        grouped = " by group" if sampling.group else ""
+        shared = label(options, [name for name in options.changed() if name not in self._varying])
+        parts: list[Span | str] = [
+            Span(
+                f"{counted(len(self._comparisons), 'data set')} × {counted(len(self._names), 'setting')}",
+                "title",
+            ),
+            f"{times}{sampling.folds}-fold cross-validation{grouped}, seed {sampling.seed}",
+        ]
+        failed = (
+            f"{counted(len(self._result.failures), 'data set')} left out" if self._result.failures else ""
+        )
+        return Line(
+            [*parts, *([shared] if shared else []), *([Span(failed, "bad")] if failed else [])], " · "
+        )
+
+    def _scores(self) -> Iterator[Table]:
+        """The longer side runs down the page."""
+        listed = self._ranked if self._partial else sorted(self._ranked)
+        remark = (
+            ""
+            if not self._partial
+            else f"{len(listed)} of {len(self._names):,} settings, by rank; --show all lists all"
+        )
+        names = [self._name(index) for index in listed]
+        for figure, title in (("accuracy", "Accuracy, %"), ("rmse", "RMSE")):
+            sets = {
+                name: c
+                for name, c in zip(self._data_names, self._comparisons, strict=True)
+                if c.headline == figure
+            }
+            if not sets:
+                continue
+            cells = [[self._marked(each, index) for index in listed] for each in sets.values()]
+            if len(listed) <= max(3, len(sets)):
+                tables = _in_parts("Data", list(sets), names, list(zip(*cells, strict=True)))
+            else:
+                tables = _in_parts("Setting", names, list(sets), cells)
+            for part, table in enumerate(tables):
+                yield table if part else table._replace(title=title, remark=remark)
+
+    def _name(self, index: int) -> str:
+        return self._names[index] + (" *" if index == self._plan.baseline and len(self._names) > 1 else "")
+
+    def _marked(self, comparison: Comparison, index: int) -> Span:
+        difference = comparison.differences.get(index)
+        mark, tone = _MARKS[difference.verdict if difference else "tie"]
+        return Span(f"{_score(comparison.cells[index])} {mark}", tone)
+
+    def _legend(self) -> Line:
+        parts = [f"± deviation between {'repeats' if self._plan.sampling.repeats > 1 else 'folds'}"]
+        if len(self._names) > 1:
+            parts += [
+                "* baseline",
+                "▲ better, ▼ worse than the baseline",
+                f"corrected resampled t-test with Holm's correction, p < {self._plan.comparison.alpha:g}",
+            ]
+        return Line([Span(part, "quiet") for part in parts], "   ")
+
+    def _ranking(self) -> Iterator[Section]:
+        result, ranking = self._result, self._result.ranking
+        if ranking is None:
+            return
+        ranks, (statistic, p) = result.mean_ranks, ranking.friedman
+        differ = p < self._plan.comparison.alpha
+        behind = differ & (ranks - ranks.min() > ranking.critical_difference)
+        rows = [
+            [
+                self._name(index),
+                Span(f"{ranks[index]:.2f}", "bad" if behind[index] else ""),
+                *(record.values() if (record := result.record(index)) else [None] * 3),
+                *(["behind the first" if behind[index] else ""] if behind[self._ranked].any() else []),
+            ]
+            for index in self._ranked
+        ]
+        counts = [Heading(title, "count") for title in ("Mean rank", "Wins", "Ties", "Losses")]
+        headings = [Heading("Setting"), *counts, Heading("Nemenyi")][: len(rows[0])]
+        yield Table(
+            "Ranking", headings, rows, remark="rank 1 is best; wins and losses are against the baseline"
+        )
+        finding = "the settings differ" if differ else "no evidence that the settings differ overall"
+        yield Line(
+            [
+                f"Friedman: {finding} (chi-square {statistic:.2f}, p = {p:.2g}).",
+                f"Nemenyi's critical difference in mean rank is {ranking.critical_difference:.2f}.",
+            ],
+            " ",
+        )
+
+    def _effects(self) -> Iterator[Section]:
+        """What the settings that are not listed have to say."""
+        if not self._partial or len(self._varying) < 2:
+            return
+        rows = []
+        for name in self._varying:
+            ranks = defaultdict(list)
+            for options, rank in zip(self._options, self._result.mean_ranks, strict=True):
+                if text := value_text(options, name):
+                    ranks[text].append(rank)
+            means = sorted(
+                ((float(np.mean(each)), text) for text, each in ranks.items()), key=lambda pair: pair[0]
+            )
+            texts = [f"{text} ({mean:.1f})" for mean, text in means]
+            rows.append([name, ", ".join(texts if len(texts) <= 5 else [*texts[:3], "…", texts[-1]])])
+        headings = [Heading("Option"), Heading("Values, best first")]
+        yield Table("Each option", headings, rows, remark="mean rank of all the settings with that value")
+
+    def _best(self) -> Iterator[Section]:
+        comparisons = self._comparisons
+        columns: list[tuple[Heading, Sequence[Span | str]]] = [
+            (Heading("Data"), self._data_names),
+            (Heading("Best setting"), [self._names[each.best] for each in comparisons]),
+            (
+                Heading("Its score", "number"),
+                _aligned([Span(_score(c.cells[c.best], True)) for c in comparisons]),
+            ),
+        ]
+        nested = [Span(_score(each.nested, True), "strong") for each in comparisons if each.nested]
+        columns += [(Heading("Nested", "number"), _aligned(nested))] if nested else []
+        yield Table.of_columns("Choosing by cross-validation", columns)
+        remedy = (
+            "The nested estimate is fair: each fold chooses a setting by cross-validating its training rows alone."
+            if nested
+            else "For a fair, nested estimate, use 3 folds or more and leave out --no-nested."
+        )
+        caveat = f"The best of {len(self._names):,} scores is optimistic, since the same folds chose it."
+        yield Line([Span(f"{caveat} {remedy}", "quiet")])
+
+
+def _score(cell: Cell, with_unit: bool = False) -> str:
+    if cell.headline == "rmse":
+        deviation = shown(float(f"{cell.deviation:.2g}"), "number")
+        return f"{'RMSE ' * with_unit}{shown(cell.score, 'number')} ± {deviation}"
+    score, deviation = (shown(value, "percent").rstrip("%") for value in (cell.score, cell.deviation))
+    return f"{score}{'%' * with_unit} ± {deviation}"
+
+
+def _aligned(cells: Sequence[Span]) -> list[Span]:
+    """For a right-aligned column: pads after each ±, so that the scores line up."""
+    parts = [cell.text.partition("± ") for cell in cells]
+    width = max((len(rest) for _, _, rest in parts), default=0)
+    return [
+        Span(a + sign + b.rjust(width), cell.tone) for (a, sign, b), cell in zip(parts, cells, strict=True)
+    ]
+
+
+def _in_parts(
+    corner: str, rows: Sequence[str], titles: Sequence[str], columns: Sequence[Sequence[Span]]
+) -> Iterator[Table]:
+    first = (Heading(corner), rows)
+    part: list[tuple[Heading, Sequence[Span]]] = []
+    used = margin = max(map(len, [corner, *rows]))
+    for title, cells in zip(titles, map(_aligned, columns), strict=True):
+        width = 2 + max(len(title) + 2, *(len(cell.text) for cell in cells))
+        if part and used + width > _WIDTH:
+            yield Table.of_columns("", [first, *part])
+            part, used = [], margin
+        part.append((Heading(f"{title}  ", "number"), cells))  # the spaces stand above the marks
+        used += width
+    yield Table.of_columns("", [first, *part])
+
+
+def _data_names(paths: Sequence[str]) -> list[str]:
+    """Without folders and suffixes, unless those tell them apart."""
+    stems = [os.path.splitext(os.path.basename(path))[0] for path in paths]
+    return stems if len(set(stems)) == len(stems) else list(paths)
+
+
+def _short_names(names: Sequence[str], options: Sequence[str]) -> list[str]:
+    """'k=3 inverse manhattan': a word stands alone where it can be the value of only one of the options."""
+    specs = ModelOptions.specs()
+    words = [word for name in options for word in specs[name].kind.choices]
+    plain = {
+        f"{name}={word}": word
+        for name in options
+        for word in specs[name].kind.choices
+        if words.count(word) == 1
+    }
+    plain = {pair: word for pair, word in plain.items() if word not in ("none", "auto", "all")}
+    plain |= {"weighting=none": "unweighted", "normalize=none": "unscaled"}
+    return [" ".join(plain.get(word, word) for word in name.split(" ")) for name in names]
