@@ -7,10 +7,19 @@ if TYPE_CHECKING:
     from ibk.api.functions import crossval, load
     from ibk.api.knn import KNNClassifier, KNNRegressor
     from ibk.api.local import LocalRegressor
+    from ibk.api.nnge import NNgeClassifier
     from ibk.errors import IbkError
 
 __version__ = "0.1.0"
-__all__ = ["IbkError", "KNNClassifier", "KNNRegressor", "LocalRegressor", "crossval", "load"]
+__all__ = [
+    "IbkError",
+    "KNNClassifier",
+    "KNNRegressor",
+    "LocalRegressor",
+    "NNgeClassifier",
+    "crossval",
+    "load",
+]
 
 # Imported on first use, so that the command line does not pay for them.
 _MODULES = {
@@ -18,6 +27,7 @@ _MODULES = {
     "KNNClassifier": "api.knn",
     "KNNRegressor": "api.knn",
     "LocalRegressor": "api.local",
+    "NNgeClassifier": "api.nnge",
     "crossval": "api.functions",
     "load": "api.functions",
 }

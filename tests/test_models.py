@@ -25,7 +25,23 @@ FOR_ANY_TARGET = [
     {"model": "lwr", "k": "all", "weighting": "gaussian", "ridge": 1, "solver": "descent"},
     {"model": "lwr", "k": 20, "degree": 2, "metric": "manhattan", "weights": "1=3"},
 ]
-FOR_CLASSES = []
+FOR_ANY_TARGET += [
+    {"k": 3, "learn_weights": method, "nominal_distance": "vdm"}
+    for method in ("wrapper", "crossval", "relief", "information", "nca")
+]
+FOR_ANY_TARGET.append({"k": "all", "weighting": "gaussian"})
+FOR_CLASSES = [
+    *({"keep": method} for method in ("ib2", "ib3", "enn", "drop3")),
+    {"success_weights": True},
+    {
+        "k": "auto",
+        "learn_weights": "relief",
+        "keep": "enn",
+        "success_weights": True,
+        "nominal_distance": "vdm",
+    },
+    {"model": "nnge"},
+]
 CASES = [("labor", given) for given in FOR_ANY_TARGET + FOR_CLASSES] + [
     ("cpu", given) for given in FOR_ANY_TARGET
 ]

@@ -186,3 +186,13 @@ class DistanceEstimator(Estimator):
     weights: Mapping[Any, float] | str | Sequence[Any] = ModelOptions.weights
     learn_weights: str | None = ModelOptions.learn_weights
     keep: str | None = ModelOptions.keep
+
+    @property
+    def weights_(self) -> Floats:
+        """The weight of each input, given or learned."""
+        return self._fitted().attribute_weights
+
+    @property
+    def kept_(self) -> Array:
+        """0-based positions of the rows that the model stores."""
+        return self._fitted().learner.train.numbers - 1

@@ -48,9 +48,8 @@ class _Neighbours(DistanceEstimator):
         rows, distances = np.empty((len(queries.values), k), np.intp), np.empty((len(queries.values), k))
 
         def keep(found: Found) -> None:
-            first = found.neighbours.offsets[:-1, None] + np.arange(k)
-            rows[found.which] = learner.train.numbers[found.neighbours.rows[first]] - 1
-            distances[found.which] = found.neighbours.distances[first]
+            nearest, distances[found.which] = found.neighbours.first(k)
+            rows[found.which] = learner.train.numbers[nearest] - 1
 
         with self._threads():
             learner.search.run(queries, k, keep)

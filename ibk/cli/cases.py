@@ -113,17 +113,17 @@ def evaluate(base: str, retrieval: RetrievalOptions, reading: DataOptions, outpu
     """
     from ibk.cases.base import open_base, source_files
     from ibk.cases.evaluate import LeaveOneOut
-    from ibk.cli.evaluate import _finish, _prepare
+    from ibk.cli.evaluate import finish_evaluation, prepare_evaluation
     from ibk.model.evaluate import Evaluation
 
-    _prepare(output, *source_files(base, retrieval))
+    prepare_evaluation(output, *source_files(base, retrieval))
     test = LeaveOneOut(open_base(base, retrieval, reading))
     voting = _Voting(k=retrieval.k, weighting="similarity")
 
     def run() -> Evaluation:
         return Evaluation(test.data, voting, "leave-one-out over cases", [test.run(retrieval.k)])
 
-    _finish(test.data, run, retrieval, reading, output)
+    finish_evaluation(test.data, run, retrieval, reading, output)
 
 
 @cases.command(

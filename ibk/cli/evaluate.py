@@ -36,7 +36,7 @@ def classify(
     """
     if data == holdout.test == "-":
         raise UsageError("DATA and --test cannot both come from standard input")
-    _prepare(output, data, holdout.test)
+    prepare_evaluation(output, data, holdout.test)
     train = read_training(data, reading, weka=model.weka)
 
     def run() -> Evaluation:
@@ -46,7 +46,7 @@ def classify(
             return evaluate.hold_out(train, model, holdout.split, holdout.seed)
         return evaluate.classify(train, model, holdout.seed)
 
-    _finish(train, run, holdout, reading, output)
+    finish_evaluation(train, run, holdout, reading, output)
 
 
 @command(
@@ -68,12 +68,12 @@ def crossval(
     The folds are WEKA's for the same seed; add --weka to match its figures too. DATA is a file, a bundled
     set, or - for standard input.
     """
-    _prepare(output, data)
+    prepare_evaluation(output, data)
     rows = read_training(data, reading, sampling.group, model.weka)
-    _finish(rows, lambda: evaluate.cross_validate(rows, model, sampling), sampling, reading, output)
+    finish_evaluation(rows, lambda: evaluate.cross_validate(rows, model, sampling), sampling, reading, output)
 
 
-def _prepare(output: OutputOptions, *inputs: str | None) -> None:
+def prepare_evaluation(output: OutputOptions, *inputs: str | None) -> None:
     start(output)
     if output.figure is not None and output.figure not in FIGURES:
         raise UsageError(
@@ -83,7 +83,7 @@ def _prepare(output: OutputOptions, *inputs: str | None) -> None:
         check_output(output.predictions, [path and locate(path) for path in (*inputs, output.costs)])
 
 
-def _finish(
+def finish_evaluation(
     data: Dataset,
     run: Callable[[], Evaluation],
     sampling: Options,

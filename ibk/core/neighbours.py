@@ -38,6 +38,11 @@ class Neighbours:
     def kth_distance(self, k: int) -> Floats:
         return self.distances[self.offsets[:-1] + np.minimum(self.counts, k) - 1]
 
+    def first(self, k: int) -> tuple[Ints, Floats]:
+        """Queries × k: rows and distances, with ties cut in row order. Every query must have k."""
+        entries = self.offsets[:-1, None] + np.arange(k)
+        return self.rows[entries], self.distances[entries]
+
     def where(self, keep: Mask) -> "Neighbours":
         counts = np.add.reduceat(keep, self.offsets[:-1], dtype=np.intp)
         return Neighbours(self.rows[keep], self.distances[keep], counts, self.tie_tolerance)

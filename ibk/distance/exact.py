@@ -75,6 +75,9 @@ class Ruler:
             gaps /= self._of(self._scale.span, owners)
         if self._cap is not None:
             np.minimum(gaps, self._of(self._cap, owners), out=gaps)
+        if profiles := self.metric.profiles:
+            columns = profiles.columns
+            gaps[columns] = profiles.differences(self._of(self._lowest[columns], owners), others[columns])
         return gaps
 
     def terms(self, differences: Floats, owners: Ints) -> Floats:
@@ -126,7 +129,7 @@ class Ruler:
         keys = np.empty(len(rows))
         for part in slices(len(rows), CACHE_CELLS // max(1, len(self._lowest))):
             keys[part] = self._keys(self._differences(owners[part], self._gather(rows[part])), owners[part])
-        return keys
+        return keys if self.metric.row_factors is None else keys * self.metric.row_factors[rows]
 
     @_quietly
     def all_keys(self) -> Floats:
@@ -139,7 +142,7 @@ class Ruler:
             for block in slices(queries, CACHE_CELLS // max(1, others.size)):
                 stop_if_abandoned()
                 keys[block, part] = self._keys(self._differences(owners[block], others), owners[block])
-        return keys
+        return keys if self.metric.row_factors is None else keys * self.metric.row_factors
 
     @_quietly
     def widest(self) -> Floats:

@@ -1,7 +1,8 @@
 """A distance fitted to training rows, and queries made ready for it."""
 
+import copy
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from ibk.distance.scale import (
     survey,
 )
 from ibk.options import ModelOptions
+
+if TYPE_CHECKING:
+    from ibk.distance.profiles import Profiles
 
 _HUGE = np.finfo(float).max / 8
 
@@ -49,25 +53,47 @@ class Metric:
         self.numeric = np.array([kind in ("numeric", "date") for kind in kinds], bool)
         self.levels = np.array([len(attributes[column].labels) for column in self.columns], np.intp)
 
+        self.row_factors: Floats | None = None  # on the distance to each row, from 1 up
+        self.profiles: Profiles | None = None
+        if options.nominal_distance == "vdm" and self.nominal.any():
+            from ibk.distance import profiles
+
+            self.profiles = profiles.Profiles(train, self.columns[self.nominal], np.flatnonzero(self.nominal))
+            self.levels = self.levels + 2 * self.nominal
+            self.nominal = np.zeros_like(self.nominal)
+
         self._shrink = np.ones(len(self.columns))
         self._quantiles: dict[int, Quantiles] = {}
-        self.transforms = False  # whether `encode` changes values
+        self.transforms = self.profiles is not None  # whether `encode` changes values
         self.rows = self.encode(train.inputs)
         self.extent, self.has_missing = survey(self.rows)
         self._shrink[(self.extent.high > _HUGE) | (self.extent.low < -_HUGE)] = 1 / 8  # so ranges stay finite
         if options.normalize == "rank":
             numeric = np.flatnonzero(self.numeric).tolist()
             self._quantiles = {c: Quantiles(self.rows[:, c] * self._shrink[c]) for c in numeric}
-        self.transforms = options.normalize == "rank" or bool((self._shrink != 1).any())
+        self.transforms |= options.normalize == "rank" or bool((self._shrink != 1).any())
         if self.transforms or options.normalize == "zscore":
             self.rows = self.encode(train.inputs)
             self.extent, _ = survey(self.rows, with_deviation=options.normalize == "zscore")
         self.scale = self.scale_of(self.extent)
 
+    def restricted(self, rows: Ints) -> "Metric":
+        """The same distance, to only these training rows."""
+        other = copy.copy(self)
+        other.rows = self.rows.take(rows, axis=0)
+        return other
+
+    def with_row_factors(self, factors: Floats) -> "Metric":
+        other = copy.copy(self)
+        other.row_factors = factors
+        return other
+
     def encode(self, inputs: Floats) -> Floats:
         values = inputs if len(self.columns) == inputs.shape[1] else inputs.take(self.columns, axis=1)
         if self.transforms:
             values = values * self._shrink
+        if self.profiles:
+            values[:, self.profiles.columns] = self.profiles.encode(values[:, self.profiles.columns])
         for column, quantiles in self._quantiles.items():
             values[:, column] = quantiles(values[:, column])
         return values

@@ -14,10 +14,14 @@ from ibk.formats.table import Table
 FORMATS = ("arff", "csv")
 
 
-def output_format(path: str) -> str:
-    kind = "csv" if path == "-" else os.path.splitext(path.lower().removesuffix(".gz"))[1][1:]
+def output_format(path: str, otherwise: str | None = None) -> str:
+    """By the name, or else the given format."""
+    suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1][1:]
+    kind = (
+        suffix if suffix in (*FORMATS, "xlsx", "parquet") else otherwise or ("csv" if path == "-" else None)
+    )
     if kind not in FORMATS:
-        raise UsageError(f"cannot tell a format from the name {path}; end it in .arff or .csv, or give --to")
+        raise UsageError(f"ibk writes ARFF and CSV; end the name {path} in .arff or .csv")
     return kind
 
 

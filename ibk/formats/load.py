@@ -9,7 +9,7 @@ from ibk.core.memory import require_memory
 from ibk.errors import error_at
 from ibk.formats.arff.reader import is_arff, read_arff
 from ibk.formats.columns.cautions import review
-from ibk.formats.columns.roles import tabulate
+from ibk.formats.columns.roles import tabulate, with_every_column
 from ibk.formats.sheet import Sheet
 from ibk.formats.source import Source
 from ibk.formats.table import Table
@@ -60,6 +60,14 @@ def whole_sheet(source: Source, options: DataOptions, training: Schema | None = 
 def read_table(path: Path, options: DataOptions, group: str | None = None, file_order: bool = False) -> Table:
     with Source(path, options.encoding) as source:
         return tabulate(whole_sheet(source, options), options, group, file_order)
+
+
+def read_for_copying(path: Path, options: DataOptions, weka: bool) -> tuple[Dataset, Table, str]:
+    """The rows to learn from, every column of the file as it stands, and the file's format."""
+    with Source(path, options.encoding) as source:
+        sheet = whole_sheet(source, options)
+        table = tabulate(sheet, options, file_order=weka)
+        return table.dataset(), with_every_column(table, sheet, options), file_format(source)
 
 
 def read_training(path: Path, options: DataOptions, group: str | None = None, weka: bool = False) -> Dataset:

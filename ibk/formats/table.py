@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Array, Floats, slices
+from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, slices
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.core.parallel import run_each
 
@@ -26,6 +26,17 @@ class Table(NamedTuple):
 
     def _with_role(self, role: str) -> list[tuple[Attribute, Floats]]:
         return [(f.attribute, f.values) for f in self.fields if f.role == role and f.values is not None]
+
+    def take(self, rows: Ints) -> "Table":
+        fields = [
+            field if field.values is None else field._replace(values=field.values[rows])
+            for field in self.fields
+        ]
+        return self._replace(
+            fields=fields,
+            weights=self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
 
     def dataset(self) -> Dataset:
         size = len(self.weights)

@@ -1,27 +1,22 @@
-"""From neighbours to a prediction: votes, their tally, and ties."""
+"""What each neighbour's vote is worth."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, divide, magnitude
-from ibk.core.conventions import Conventions
-from ibk.core.dataset import Dataset
-from ibk.core.kernels import KERNELS, refuse_negative, textbook_votes, weka_votes
-from ibk.core.neighbours import Neighbours, tie_limit
+from ibk.core.arrays import Floats
+from ibk.core.kernels import KERNELS, textbook_votes, weka_votes
+from ibk.core.neighbours import Neighbours
 from ibk.core.prediction import Prediction
+from ibk.core.tally import Electorate, Tally
 from ibk.search.engine import Found
 
 
-class Voters:
-    """The training rows, as voters. `absent` is, for each query, a row to treat as if it had never been one."""
-
-    def __init__(self, train: Dataset, conventions: Conventions) -> None:
-        self.train = train
-        self.conventions = conventions
-        self.classes = len(train.schema.classes)
-        self._weights = None if (train.weights == 1).all() else train.weights
+class Voters(Electorate):
+    @cached_property
+    def _weights(self) -> Floats | None:
+        return None if (self.train.weights == 1).all() else self.train.weights
 
     def reach(self, found: Found, weighting: str, bandwidth: float | None = None) -> Floats:
         """For each query, the distance at which a similarity or kernel vote runs out."""
@@ -46,9 +41,6 @@ class Voters:
             votes = _or_else(_or_else(votes * weights, weights, neighbours), 1.0, neighbours)
         return _or_else(votes, 1.0, neighbours) if weighting in ("similarity", *KERNELS) else votes
 
-    def decide(self, neighbours: Neighbours, votes: Floats, absent: Ints | None = None) -> Prediction:
-        return _Tally(self, neighbours, votes, absent).after(slice(None))
-
     def sweep(self, found: Found, weighting: str, ks: Iterable[int]) -> Iterator[Prediction]:
         """The prediction at each k, ascending. A larger k only adds votes, so one running tally serves all."""
         neighbours = found.neighbours
@@ -57,81 +49,12 @@ class Voters:
                 fewer = found._replace(neighbours=neighbours.truncate(k))
                 yield self.decide(fewer.neighbours, self.votes(fewer, weighting))
             return
-        tally = _Tally(self, neighbours, self.votes(found, weighting), None)
+        tally = Tally(self, neighbours, self.votes(found, weighting), None)
         for entries in neighbours.arrivals(ks):
             yield tally.after(entries)
-
-    @cached_property
-    def target_unit(self) -> float:
-        return magnitude(self.train.target)
-
-    def standings(self, absent: Ints | None) -> Ints:
-        """Classes × queries, or × 1: lower for a class that is commoner in training, then earlier by name."""
-        weights, names, ordered = self._ranking
-        standings = 2 * np.searchsorted(ordered, _standing_keys(weights, names, weights.sum()))[:, None] + 1
-        if absent is not None:
-            own = self.train.target[absent].astype(np.intp)
-            keys = _standing_keys(weights[own] - self.train.weights[absent], names[own], weights.sum())
-            standings = np.repeat(standings, len(absent), axis=1)
-            standings[own, np.arange(len(absent))] = 2 * np.searchsorted(ordered, keys)
-        return standings
-
-    @cached_property
-    def _ranking(self) -> tuple[Floats, Ints, Floats]:
-        weights = self.train.class_weights()
-        names = np.argsort(sorted(range(self.classes), key=self.train.schema.classes.__getitem__))
-        return weights, names, np.sort(_standing_keys(weights, names, weights.sum()))
-
-
-def _standing_keys(weights: Floats, name_ranks: Ints, total: float) -> Floats:
-    """Complex numbers sort by their real part first. Rounding hides the order in which weights were added."""
-    return -np.round(weights / magnitude(np.array(total)), 11) + 1j * name_ranks
 
 
 def _or_else(votes: Floats, fallback: Floats | float, neighbours: Neighbours) -> Floats:
     """Where all of a query's votes are 0, the fallback counts instead."""
     silent = neighbours.total(votes) == 0
     return np.where(neighbours.spread(silent), fallback, votes) if silent.any() else votes
-
-
-class _Tally:
-    """Classes × queries, so that NumPy's loops run along the queries. Votes are added nearest first."""
-
-    def __init__(self, voters: Voters, neighbours: Neighbours, votes: Floats, absent: Ints | None) -> None:
-        self._voters, self._neighbours, self._votes, self._absent = voters, neighbours, votes, absent
-        size, classes, targets = len(neighbours), voters.classes, voters.train.target[neighbours.rows]
-        self._sums, self._total = np.zeros((max(1, classes), size)), np.zeros(size)
-        if classes:
-            self._cells, self._amounts = targets.astype(np.intp) * size + neighbours.owners, votes
-        else:
-            self._cells, self._amounts = neighbours.owners, votes * (targets / voters.target_unit)
-        if classes and voters.conventions.smooth_votes:
-            rows = max(1, voters.train.size - (absent is not None))
-            self._sums[:], self._total[:] = 1 / rows, classes / rows
-
-    def after(self, entries: Ints | slice) -> Prediction:
-        """Adds these neighbours' votes."""
-        np.add.at(self._sums.reshape(-1), self._cells[entries], self._amounts[entries])
-        np.add.at(self._total, self._neighbours.owners[entries], self._votes[entries])
-        shares, conventions = divide(self._sums, self._total), self._voters.conventions
-        if not self._voters.classes:
-            return Prediction.of_numbers(shares[0] * self._voters.target_unit)
-        if conventions.smooth_votes:
-            refuse_negative(np.minimum(self._sums, self._total))
-        leading = shares >= np.maximum.reduce(shares) * (1 - conventions.tie_tolerance)
-        if conventions.first_class_wins_ties or np.count_nonzero(leading) == len(self._total):
-            winners = leading.argmax(axis=0)
-        else:
-            winners = np.minimum.reduce(self._precedence, where=leading, initial=1 << 62) % len(shares)
-        return Prediction(winners.astype(float), shares.T)
-
-    @cached_property
-    def _precedence(self) -> Ints:
-        """Among tied classes the lowest wins: by nearest voter, then by standing. The last digit is the class."""
-        distances, classes = self._neighbours.distances, self._voters.classes
-        farther = distances[1:] > tie_limit(distances[:-1], self._voters.conventions.tie_tolerance)
-        nearest = np.full(self._sums.shape, len(distances))
-        np.minimum.at(nearest.reshape(-1), self._cells, np.concatenate([[0], np.cumsum(farther)]))
-        return (nearest * (2 * classes + 1) + self._voters.standings(self._absent)) * classes + np.arange(
-            classes
-        )[:, None]

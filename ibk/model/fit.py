@@ -4,6 +4,7 @@ import importlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,16 +49,41 @@ class Model:
             raise DataError(f"{train.name}: no training row has a value for {target}; is --class right?")
         self.train = labelled.take(slice(-options.window, None)) if options.window else labelled
         self._offered = labelled.size
+        if train.schema.is_regression:
+            _refuse_for_numbers(options)
 
         self._bins = learn_bins(self.train)
         rows = self.binned(self.train)
-        self._materials = Materials(
-            rows, _plain_metric(rows, options), options, self._learn, None if self._bins else pool
-        )
+        rows, metric = self._refine(rows, _plain_metric(rows, options))
+        self._materials = Materials(rows, metric, options, self._learn, None if self._bins else pool)
         module, name = _LEARNERS[options.model]
         self.learner: Learner = getattr(importlib.import_module(f"ibk.learners.{module}"), name)(
             self._materials
         )
+
+    def _refine(self, rows: Dataset, metric: Metric) -> tuple[Dataset, Metric]:
+        """Weights, then the rows to keep under them, then each kept row's record. The scale stays that of all."""
+        options = self.options
+        if options.learn_weights:
+            from ibk.weighting import learn_scores, weights_from
+
+            scores = self._learn("weights", partial(learn_scores, options.learn_weights, rows, metric))
+            metric = Metric(rows, options, _given_weights(rows.schema, options) * weights_from(scores))
+        if options.keep:
+            from ibk.reduction import rows_to_keep
+
+            # Numbers rather than places, so that they still hold when `explain` leaves a row out.
+            numbers = self._learn("kept", lambda: rows.numbers[rows_to_keep(str(options.keep), rows, metric)])
+            kept = np.flatnonzero(np.isin(rows.numbers, numbers))
+            if not len(kept):
+                raise DataError("the model keeps no other row to compare this one with")
+            rows, metric = rows.take(kept), metric.restricted(kept)
+        if options.success_weights:
+            from ibk.reduction.editing import success_factors
+
+            numbers, factors = self._learn("success", lambda: [rows.numbers, success_factors(rows, metric)])
+            metric = metric.with_row_factors(factors[np.isin(numbers, rows.numbers)])
+        return rows, metric
 
     def predict(self, data: Dataset) -> Prediction:
         return self.learner.predict(self.binned(data))
@@ -108,12 +134,20 @@ class Model:
 
     def facts(self) -> dict[str, Any]:
         """The share of rows stored, and what was chosen for each option left to the model."""
-        return {"stored": self.learner.train.size / self._offered, **self.learner.facts()}
+        facts = self.learner.facts()
+        return {"stored": facts.get("boxes", self.learner.train.size) / self._offered, **facts}
 
     def _learn(self, name: str, step: Callable[[], Any]) -> Array:
         if name not in self.learned:
             self.learned[name] = np.asarray(step())
         return self.learned[name]
+
+    @property
+    def attribute_weights(self) -> Floats:
+        """Of every input, as the distance uses them."""
+        metric, weights = self._materials.metric, np.zeros(len(self.train.schema.inputs))
+        weights[metric.columns] = metric.weights
+        return weights
 
     def binned(self, data: Dataset) -> Dataset:
         """The rows as the learner sees them."""
@@ -132,6 +166,18 @@ def leaves_out_cheaply(schema: Schema, options: ModelOptions) -> bool:
         options.k == "all" and options.weighting in KERNELS and options.bandwidth == "auto"
     )
     return options.model == "knn" and not (binned or chooses or _learns_distance(options))
+
+
+def _refuse_for_numbers(options: ModelOptions) -> None:
+    for flag, given in {
+        "--keep": options.keep,
+        "--success-weights": options.success_weights,
+        "--model nnge": options.model == "nnge",
+    }.items():
+        if given:
+            raise UsageError(
+                f"{flag} needs classes, and the target is numeric; --discretize can make classes of it"
+            )
 
 
 def _learns_distance(options: ModelOptions) -> bool:

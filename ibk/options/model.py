@@ -10,15 +10,16 @@ from ibk.options.values import FLAG, WEIGHTS, choice, number, or_auto, whole
 KERNELS = ("linear", "epanechnikov", "tricube", "gaussian")
 VOTING = ("k", "max_k", "weighting", "bandwidth")  # what a saved model can change without being trained again
 
-_DISTANCE = ("metric", "p", "normalize", "nominal_distance", "weights", "learn_weights")
+DISTANCE = ("metric", "p", "normalize", "nominal_distance", "weights", "learn_weights")
 _TAKES = {
-    "knn": (*VOTING, *_DISTANCE, "keep", "success_weights", "weka", "mean_squared"),
-    "lwr": (*VOTING, *_DISTANCE, "keep", "degree", "ridge", "solver", "weka"),
-    "rbf": (*_DISTANCE, "keep", "units", "centres", "width", "ridge"),
+    "knn": (*VOTING, *DISTANCE, "keep", "success_weights", "weka", "mean_squared"),
+    "lwr": (*VOTING, *DISTANCE, "keep", "degree", "ridge", "solver", "weka"),
+    "rbf": (*DISTANCE, "keep", "units", "centres", "width", "ridge"),
     "nnge": ("weights", "learn_weights", "keep"),
     "auto": (),
 }
 _OWN_DEFAULTS: dict[str, dict[str, Any]] = {"lwr": {"k": "auto", "max_k": 400, "weighting": "tricube"}}
+_OWN_DEFAULTS["nnge"] = {"learn_weights": "information"}
 _REFINEMENTS = {"k": ("max_k", "mean_squared", "bandwidth"), "weighting": ("bandwidth",), "metric": ("p",)}
 _POSITIVE = or_auto(number("X", "a number above 0", lambda value: value > 0))
 

@@ -66,7 +66,7 @@ def model_phrase(options: ModelOptions, facts: Sequence[Mapping[str, Any]] = ())
         words.append({"zscore": "z-scores", "rank": "ranks", "none": "unscaled"}[options.normalize])
     if options.nominal_distance == "vdm":
         words.append("value differences")
-    if options.learn_weights:
+    if "learn_weights" in options.changed():
         words.append(f"{options.learn_weights} weights")
     if options.keep:
         words.append(f"rows kept by {options.keep.upper()}")

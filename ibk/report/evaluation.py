@@ -7,7 +7,8 @@ import numpy as np
 
 from ibk.errors import counted
 from ibk.model.evaluate import Evaluation
-from ibk.options import DataOptions, Options
+from ibk.model.fit import Model
+from ibk.options import DataOptions, HoldoutOptions, Options
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
 from ibk.report.predictions import predictions_table
 from ibk.report.sections import Figures, Heading, Line, Matrix, Section, Span, Table, shown
@@ -57,6 +58,10 @@ class EvaluationReport:
             sections += [self._headline(), self._side_figures()]
             if not self._schema.is_regression:
                 sections += [self._confusion(), self._class_table()]
+        if evaluation.options.model == "nnge" and isinstance(self._sampling, HoldoutOptions):
+            from ibk.report.rules import rule_sections
+
+            sections += rule_sections(Model(evaluation.data, evaluation.options), most=_MOST_LISTED // 2)
         return [*sections, *self._unlabelled()]
 
     def document(self) -> dict[str, Any]:

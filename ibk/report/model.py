@@ -6,6 +6,7 @@ from typing import Any
 from ibk.errors import counted
 from ibk.model.fit import Model
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
+from ibk.report.rules import rule_sections, rules
 from ibk.report.sections import Line, Section, Span
 
 
@@ -17,10 +18,8 @@ class ModelReport:
     def sections(self) -> list[Section]:
         model = self._model
         saved = Span(f"Saved {counted(model.learner.train.size, 'row')} to {self._path}", "good")
-        return [
-            Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · "),
-            Line([saved]),
-        ]
+        title = Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · ")
+        return [title, *rule_sections(model), Line([saved])]
 
     def document(self) -> dict[str, Any]:
         model = self._model
@@ -29,6 +28,7 @@ class ModelReport:
             "data": data_fields(model.train),
             "options": option_fields(model.options),
             "learned": model.facts(),
+            **({"rules": rules(model)} if model.options.model == "nnge" else {}),
         }
 
     def records(self) -> list[Mapping[str, Any]]:

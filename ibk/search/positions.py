@@ -28,9 +28,16 @@ class Positions:
         self.nominal = metric.nominal
         self.levels = metric.levels
         self.missing = missing
+        self._profiles = metric.profiles
+        if self._profiles:
+            profiled = np.isin(np.arange(len(missing)), self._profiles.columns)
+            low, high, span = (
+                np.where(profiled, new, old) for new, old in zip((-1, 1, 1), scale[:3], strict=True)
+            )
+            scale = scale._replace(low=low, high=high, span=span)
 
         # Small coordinates round least, so centre on a typical value rather than on the middle of the range.
-        sample = np.sort(metric.rows[:: max(1, len(metric.rows) // 63)], axis=0)
+        sample = np.sort(self._as_numbers(metric.rows[:: max(1, len(metric.rows) // 63)]), axis=0)
         typical = sample[(~np.isnan(sample)).sum(axis=0) // 2, np.arange(sample.shape[1])]
         self._centre = np.where(
             scale.constant | metric.nominal, 0, np.fmin(np.fmax(typical, scale.low), scale.high)
@@ -45,9 +52,15 @@ class Positions:
         self._factor = np.where(scale.constant, 0, factor)
         self.usable = bool(np.isfinite(factor).all() and 1e-200 < self.unit < 1e200)
 
+    def _as_numbers(self, values: Floats) -> Floats:
+        if self._profiles:
+            values = values.copy()
+            values[:, self._profiles.columns] = self._profiles.coordinates(values[:, self._profiles.columns])
+        return values
+
     def of(self, values: Floats, columns: Ints | None = None) -> Floats:
         """Coordinates of the given columns, which are in order. Missing values stay NaN."""
-        centre, factor = self._centre, self._factor
+        values, centre, factor = self._as_numbers(values), self._centre, self._factor
         if columns is not None and len(columns) < len(centre):
             values, centre, factor = values.take(columns, axis=1), centre[columns], factor[columns]
         with np.errstate(over="ignore", invalid="ignore"):

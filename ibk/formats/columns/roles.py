@@ -99,6 +99,18 @@ def tabulate(
     return Table(sheet.name, fields, reader.weights, groups, options.missing, sheet.has_header)
 
 
+def with_every_column(table: Table, sheet: Sheet, options: DataOptions) -> Table:
+    """With the ignored columns too, and numbers left uncut."""
+    typer, fields = Typer(sheet, options, ()), []
+    for field, column in zip(table.fields, named_columns(sheet)[0], strict=True):
+        if field.values is None and not column.declared and column.numbers is None:
+            field = Field(*typer.labels(column), field.role)
+        elif field.values is None or field.attribute.cuts is not None:
+            field = Field(*typer.infer(column), field.role)
+        fields.append(field._replace(attribute=field.attribute._replace(binning=None)))
+    return table._replace(fields=fields)
+
+
 def _identifies_rows(typed: Typed, was_blank: bool) -> bool:
     attribute, values = typed
     if attribute.kind == "text":

@@ -83,7 +83,7 @@ def _arithmetic(working: Working, column: int, row: int, attribute: Attribute) -
     if len(pair) < 2 and (attribute.kind == "nominal" or constant):
         return "missing"
     if attribute.kind == "nominal":
-        return "differ"
+        return "by class" if working.metric.profiles else "differ"
     if len(pair) < 2:  # as far away as possible
         pair = [high, low] if not pair else [pair[0], low if pair[0] - low > high - pair[0] else high]
     if attribute.kind == "date" and working.metric.normalize in ("range", "zscore"):
@@ -123,9 +123,9 @@ def working_table(title: str, working: Working, place: int, train: Dataset, quer
     headings = [Heading(name) for name in ("Attribute", "Query", "Row", "Working")]
     headings += [Heading(name, "number") for name in ("Diff.", *["Weight"] * weighted, "Term", "Share")]
     footer = ["Largest" if largest else "Sum", *blanks, terms.max() if largest else terms.sum(), None]
+    factor = 1 if working.metric.row_factors is None else working.metric.row_factors[row]
     same = len(terms) - len(differing)
-    remark = (
-        f"distance {shown(working.distances[place], 'number')}"
-        + f", no difference in {counted(same, 'other attribute')}" * bool(same)
-    )
+    remark = f"distance {shown(working.distances[place], 'number')}"
+    remark += f", after multiplying by the row's success weight of {factor:.4g}" * bool(factor != 1)
+    remark += f", no difference in {counted(same, 'other attribute')}" * bool(same)
     return Table(title, headings, rows, footer, remark)

@@ -1,0 +1,121 @@
+"""`ibk weights` and `ibk reduce`."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from ibk.cli.command import command, options
+from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, start, text_output
+from ibk.errors import UsageError
+from ibk.formats.convert import output_format, write_table
+from ibk.formats.load import read_for_copying, read_training
+from ibk.formats.output import check_output
+from ibk.formats.source import locate
+from ibk.model.evaluate import cross_validate
+from ibk.model.fit import Model
+from ibk.model.suspects import mislabelled
+from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
+from ibk.options.model import DISTANCE
+from ibk.report.learned import ReductionReport, WeightsReport, weights_argument
+
+
+@command(
+    "ibk weights glass -k 3",
+    "ibk weights vote --learn-weights nca",
+    'ibk train vote -o vote.ibk --weights "$(ibk weights vote --print weights)"',
+)
+@data_argument
+@click.option(
+    "--print", "bare", type=click.Choice(["weights"]), help="Print only the weights, as --weights takes them."
+)
+@options("given", ModelOptions, raw=True)
+@options("sampling", FoldOptions)
+@options("reading", DataOptions)
+@options("output", OutputOptions, REPORT_OPTIONS)
+def weights(
+    data: str,
+    bare: str | None,
+    given: dict[str, Any],
+    sampling: FoldOptions,
+    reading: DataOptions,
+    output: OutputOptions,
+) -> None:
+    """Learn attribute weights, and cross-validate with and without them.
+
+    The method is relief unless --learn-weights names another.
+    """
+    start(output)
+    if bare and output.format != "table":
+        raise UsageError("--print applies only without --format")
+    settings = ModelOptions.parse({"learn_weights": "relief", **given})
+    rows = read_training(data, reading, sampling.group, settings.weka)
+    model = Model(rows, settings)
+    if bare:
+        with text_output() as file:
+            print(weights_argument(model), file=file)
+        return
+    if "folds" not in sampling.changed() and rows.size < sampling.folds:
+        sampling = FoldOptions(seed=sampling.seed, loo=True, group=sampling.group)
+    unweighted = replace(settings, learn_weights=None)
+    before, after = (cross_validate(rows, each, sampling) for each in (unweighted, settings))
+    emit(WeightsReport(model, before, after), output)
+
+
+@command(
+    "ibk reduce glass -o few.arff",
+    "ibk reduce data.csv --keep enn -o clean.csv",
+    "ibk reduce iris --mislabelled",
+)
+@data_argument
+@click.option(
+    "-o",
+    "--output",
+    "destination",
+    type=click.Path(),
+    metavar="OUT",
+    help="Where to write the kept rows. With - they replace the report.",
+)
+@click.option(
+    "--mislabelled",
+    "--mislabeled",
+    "list_suspects",
+    is_flag=True,
+    help="List the rows whose neighbours disagree with their label.",
+)
+@options("given", ModelOptions, ["keep", *DISTANCE], raw=True)
+@options("reading", DataOptions)
+@options("output", OutputOptions, REPORT_OPTIONS)
+def reduce(
+    data: str,
+    destination: str | None,
+    list_suspects: bool,
+    given: dict[str, Any],
+    reading: DataOptions,
+    output: OutputOptions,
+) -> None:
+    """Write the rows worth keeping, or list those that look mislabelled.
+
+    The method is drop3 unless --keep names another. OUT has every column, in the format of DATA unless its
+    name ends in .arff or .csv.
+    """
+    start(output)
+    if destination is None and (not list_suspects or "keep" in given):
+        raise UsageError("name a file for the kept rows with -o, as in: ibk reduce iris -o few.arff")
+    if destination == "-" and (list_suspects or output.format != "table"):
+        raise UsageError("-o - replaces the report, so it cannot go with --mislabelled or --format")
+    settings = ModelOptions.parse({"keep": "drop3" if destination else None, **given})
+    if destination is not None:
+        check_output(destination, [locate(data)])
+    rows, table, kind = read_for_copying(data, reading, settings.weka)
+    if rows.schema.is_regression:
+        raise UsageError(
+            "reduce needs classes, and the target is numeric; --discretize can make classes of it"
+        )
+    kind = kind if destination is None else output_format(destination, kind)
+    model = Model(rows, settings)
+    if destination is not None:
+        with text_output(destination) as file:
+            write_table(file, table.take(model.learner.train.numbers - 1), kind)
+    if destination != "-":
+        emit(ReductionReport(model, destination, mislabelled(model) if list_suspects else None), output)

@@ -1,0 +1,99 @@
+"""DROP3 (Wilson and Martinez 2000): drop a row if the rows that list it as a neighbour do as well without it."""
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.core.dataset import Dataset
+from ibk.core.parallel import stop_if_abandoned
+from ibk.core.progress import tracked
+from ibk.distance.exact import Ruler
+from ibk.distance.metric import Metric
+from ibk.reduction.editing import NEIGHBOURS, enn
+from ibk.search import Search
+
+_RESERVE = 48  # neighbours found ahead for each row, since most will be dropped
+
+
+def drop3(train: Dataset, metric: Metric) -> Ints:
+    edited = enn(train, metric)
+    if len(edited) <= NEIGHBOURS + 1:
+        return edited
+    metric, codes = metric.restricted(edited), train.codes[edited]
+    lists = _NeighbourLists(metric)
+    classes = codes.tolist()
+    # Rows far from any other class go first, so that those on the borders are judged last.
+    for row in tracked(
+        np.argsort(-_enemy_distances(metric, codes), kind="stable").tolist(), "Choosing rows", len(codes)
+    ):
+        stop_if_abandoned()
+        gain = 0
+        for lister in lists.listers[row]:
+            near = lists.nearest[lister]
+            gain += _verdict([classes[other] for other in near if other != row]) == classes[lister]
+            gain -= _verdict([classes[other] for other in near]) == classes[lister]
+        if gain >= 0 and lists.remaining > NEIGHBOURS + 2:
+            lists.drop(row)
+    return edited[lists.alive]
+
+
+def _verdict(classes: list[int]) -> int:
+    """Of three votes, nearest first: two alike win, and otherwise the nearest."""
+    return classes[1] if classes[1] == classes[2] else classes[0]
+
+
+def _enemy_distances(metric: Metric, codes: Ints) -> Floats:
+    """From each row to the nearest of another class: the least over the bits in which classes can differ."""
+    distances = np.full(len(codes), np.inf)
+    for bit in range(int(codes.max()).bit_length()):
+        side = (codes >> bit) % 2 == 1
+        for asking in (side, ~side) if 0 < side.sum() < len(side) else ():
+            queries = metric.own_queries()._replace(values=metric.rows[asking], own_rows=None)
+            found = Search(metric.restricted(np.flatnonzero(~asking))).neighbours(queries, 1)
+            distances[asking] = np.minimum(distances[asking], found.kth_distance(1))
+    return distances
+
+
+class _NeighbourLists:
+    """For every row, dropped or not, its nearest rows among those that remain, with one to spare."""
+
+    def __init__(self, metric: Metric) -> None:
+        self._metric = metric
+        self.remaining = len(metric.rows)
+        self.alive = np.ones(self.remaining, bool)
+        count = min(_RESERVE, self.remaining - 1)
+        found = np.empty((self.remaining, count), np.intp)
+        Search(metric).run(
+            metric.own_queries(),
+            count,
+            lambda part: found.__setitem__(part.which, part.neighbours.first(count)[0]),
+        )
+        self.nearest: list[list[int]] = found[:, : NEIGHBOURS + 1].tolist()
+        self._reserves: list[list[int]] = found[:, :NEIGHBOURS:-1].tolist()  # nearest last
+        self.listers: list[set[int]] = [set() for _ in self.nearest]
+        for lister, rows in enumerate(self.nearest):
+            for row in rows:
+                self.listers[row].add(lister)
+
+    def drop(self, row: int) -> None:
+        self.alive[row] = False
+        self.remaining -= 1
+        for lister in self.listers[row]:
+            self.nearest[lister].remove(row)
+            reserve = self._reserves[lister]
+            while reserve and not self.alive[reserve[-1]]:
+                reserve.pop()
+            if not reserve:
+                reserve += self._more_for(lister)
+            self.nearest[lister].append(replacement := reserve.pop())
+            self.listers[replacement].add(lister)
+
+    def _more_for(self, lister: int) -> list[int]:
+        free = self.alive.copy()
+        free[[lister, *self.nearest[lister]]] = False
+        rows = np.flatnonzero(free)
+        keys = Ruler(self._metric, self._metric.own_queries(), np.array([lister])).keys(
+            np.zeros(len(rows), np.intp), rows
+        )
+        count = min(4 * _RESERVE, len(rows))
+        near = np.flatnonzero(keys <= np.partition(keys, count - 1)[count - 1])
+        return rows[near[np.argsort(keys[near], kind="stable")[:count]]][::-1].tolist()

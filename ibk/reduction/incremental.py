@@ -1,0 +1,101 @@
+"""IB2 and IB3 (Aha, Kibler and Albert 1991): one pass, keeping a row only if the kept rows misclassify it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, Mask, slices
+from ibk.core.dataset import Dataset
+from ibk.core.neighbours import tie_limit
+from ibk.core.progress import task
+from ibk.distance.exact import Ruler
+from ibk.distance.metric import Metric
+from ibk.search import Search
+
+_BLOCK = 256
+_ACCEPT, _REJECT = 0.9, 0.7  # z for the two confidence bounds
+
+
+def _blocks(size: int) -> Iterator[Ints]:
+    with task("Choosing rows", size) as progress:
+        for block in slices(size, _BLOCK):
+            yield np.arange(block.start, block.stop)
+            progress.done = block.stop
+
+
+def _distances(metric: Metric, block: Ints, rows: Ints) -> Floats:
+    queries = metric.own_queries()._replace(own_rows=None)
+    ruler = Ruler(metric.restricted(rows), queries, block)
+    return ruler.distances(ruler.all_keys())
+
+
+def ib2(train: Dataset, metric: Metric) -> Ints:
+    codes, kept = train.codes, np.zeros(train.size, bool)
+    for block in _blocks(train.size):
+        nearest, guesses = np.full(len(block), np.inf), np.full(len(block), -1)
+        if len(stored := np.flatnonzero(kept)):
+            queries = metric.own_queries()._replace(values=metric.rows[block], own_rows=None)
+            rows, distances = Search(metric.restricted(stored)).neighbours(queries, 1).first(1)
+            nearest, guesses = distances[:, 0], codes[stored[rows[:, 0]]]
+        among, place = _distances(metric, block, block), 0
+        while len(wrong := np.flatnonzero(guesses[place:] != codes[block[place:]])):
+            place += int(wrong[0])
+            kept[block[place]] = True
+            closer = tie_limit(among[place], metric.conventions.tie_tolerance) < nearest
+            nearest[closer], guesses[closer] = among[place, closer], codes[block[place]]
+            place += 1
+    return np.flatnonzero(kept)
+
+
+def wilson_bounds(successes: Floats | float, attempts: Floats | float, z: float) -> tuple[Floats, Floats]:
+    """Wilson's interval for a proportion, written in counts so that no attempts gives 0 to 1."""
+    margin = z * np.sqrt(successes * (attempts - successes) / np.maximum(attempts, 1) + z * z / 4)
+    return (successes + z * z / 2 - margin) / (attempts + z * z), (successes + z * z / 2 + margin) / (
+        attempts + z * z
+    )
+
+
+class _Records:
+    """Each kept row's successes and attempts, judged against how common its class is so far."""
+
+    def __init__(self, codes: Ints) -> None:
+        self._codes = codes
+        self._successes, self._attempts, self._least_accuracy = np.zeros((3, len(codes)))
+        self._seen = np.zeros(codes.max() + 1)
+
+    def acceptable(self, rows: Ints) -> Mask:
+        most_frequency = wilson_bounds(self._seen, self._seen.sum(), _ACCEPT)[1]
+        return self._least_accuracy[rows] > most_frequency[self._codes[rows]]
+
+    def update(self, rows: Ints, code: int) -> Mask:
+        """Counts an attempt on a row of this class, and says which of the rows are now significantly poor."""
+        self._seen[code] += 1
+        classes = self._codes[rows]
+        successes, attempts = self._successes[rows] + (classes == code), self._attempts[rows] + 1
+        self._successes[rows], self._attempts[rows] = successes, attempts
+        self._least_accuracy[rows] = wilson_bounds(successes, attempts, _ACCEPT)[0]
+        least_frequency = wilson_bounds(self._seen[classes], self._seen.sum(), _REJECT)[0]
+        return wilson_bounds(successes, attempts, _REJECT)[1] < least_frequency
+
+
+def ib3(train: Dataset, metric: Metric) -> Ints:
+    """Only rows with a good record classify, and rows with a poor one are dropped, which weeds out noise."""
+    codes, random = train.codes, np.random.default_rng(0)
+    records, kept = _Records(codes), np.empty(0, np.intp)
+    for block in _blocks(train.size):
+        rows = np.concatenate([kept, block])
+        alive = np.arange(len(rows)) < len(kept)
+        for place, distances in enumerate(_distances(metric, block, rows), len(kept)):
+            code, judges = codes[rows[place]], np.flatnonzero(alive & records.acceptable(rows))
+            if len(judges):
+                judge = judges[distances[judges].argmin()]
+            else:
+                judge = random.choice(np.flatnonzero(alive)) if alive.any() else place
+            near = np.flatnonzero(
+                alive & (distances <= tie_limit(distances[judge], metric.conventions.tie_tolerance))
+            )
+            alive[near[records.update(rows[near], code)]] = False
+            alive[place] = judge == place or codes[rows[judge]] != code
+        kept = rows[alive]
+    acceptable = records.acceptable(kept)
+    return kept[acceptable] if acceptable.any() else kept

@@ -1,0 +1,34 @@
+"""Learning attribute weights. Each method gives a score for every column of a metric."""
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.core.dataset import Dataset
+from ibk.distance.metric import Metric
+from ibk.weighting.information import information_weights
+from ibk.weighting.nca import nca_weights
+from ibk.weighting.relief import relief_weights
+from ibk.weighting.stretching import crossval_weights
+from ibk.weighting.wrapper import wrapper_weights
+
+_METHODS = {
+    "wrapper": wrapper_weights,
+    "crossval": crossval_weights,
+    "relief": relief_weights,
+    "information": information_weights,
+    "nca": nca_weights,
+}
+
+
+def learn_scores(method: str, train: Dataset, metric: Metric) -> Floats:
+    """A score for every input, on the method's own scale; 0 for an input that the metric leaves out."""
+    scores = np.zeros(len(train.schema.inputs))
+    if len(metric.columns) and train.size > 2:
+        scores[metric.columns] = np.nan_to_num(_METHODS[method](train, metric))
+    return scores
+
+
+def weights_from(scores: Floats) -> Floats:
+    """Negative scores become 0 and the rest average 1. If none is left, all are equal."""
+    weights = np.maximum(scores, 0)
+    return weights / weights.mean() if weights.any() else np.ones(len(scores))

@@ -1,0 +1,68 @@
+"""Each attribute's term in the distance between some anchor rows and their nearer neighbours.
+
+With these in hand, the distances under any weights are one matrix product away.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, divide, magnitude
+from ibk.core.dataset import Dataset
+from ibk.distance.metric import Metric
+from ibk.search.engine import Found, Search
+
+MOST_CELLS = 1 << 22
+_LEAST_CANDIDATES = 48
+_LEAST_ANCHORS = 32
+
+
+class Pairs(NamedTuple):
+    anchors: Ints
+    rows: Ints  # anchors × candidates
+    terms: Floats  # columns × anchors × candidates, in float32, in units of the mean total
+    power: float  # of the differences in the terms
+
+    @classmethod
+    def of(cls, train: Dataset, metric: Metric, most_anchors: int, most_cells: int = MOST_CELLS) -> "Pairs":
+        """Anchors come in a seeded order. Ties among candidates are cut in that order too, not in the file's."""
+        order = train.shuffled()
+        metric, columns = metric.restricted(order), len(metric.columns)
+        size = min(train.size, most_anchors, max(_LEAST_ANCHORS, most_cells // columns // _LEAST_CANDIDATES))
+        count = min(train.size - 1, max(_LEAST_CANDIDATES, most_cells // columns // size))
+        power = 1 if metric.power == 1 else 2
+        rows, terms = np.empty((size, count), np.intp), np.empty((columns, size, count), np.float32)
+        stretch = metric.stretch(metric.scale)
+        widths = np.where(metric.nominal, 1, (metric.scale.high - metric.scale.low) / metric.scale.span)
+        stretch = stretch / magnitude(np.fmin(widths * stretch, 1e308))
+
+        def keep(found: Found) -> None:
+            rows[found.which] = nearest = found.neighbours.first(count)[0]
+            for start in range(0, len(nearest), step := max(1, 16_384 // count)):
+                part = slice(start, start + step)
+                differences = found.ruler.differences(found.places[part].repeat(count), nearest[part].ravel())
+                terms[:, found.which[part]] = (np.fmin(differences * stretch[:, None], 4) ** power).reshape(
+                    columns, -1, count
+                )
+
+        Search(metric).run(metric.own_queries(), count, keep, np.arange(size))
+        terms /= np.float32(terms.sum(axis=0).mean() or 1)
+        return cls(order[:size], order[rows], terms, power)
+
+    def totals(self, weights: Floats) -> Floats:
+        return (weights.astype(np.float32) @ self.terms.reshape(len(weights), -1)).reshape(self.rows.shape)
+
+    def for_metric(self, weights: Floats, metric: Metric) -> Floats:
+        """The weights that stretch the metric's axes as much as these stretch the terms'."""
+        return (weights / (weights.max() or 1)) ** (
+            (1 if metric.power == np.inf else metric.power) / self.power
+        )
+
+    def outcome_gaps(self, train: Dataset) -> Floats:
+        """Anchors × candidates: 1 for another class and 0 for the same, or the gap between targets in deviations."""
+        if not train.schema.is_regression:
+            return (train.target[self.rows] != train.target[self.anchors, None]).astype(np.float32)
+        target = train.target / magnitude(train.target)
+        return np.nan_to_num(divide(target[self.rows] - target[self.anchors, None], target.std())).astype(
+            np.float32
+        )

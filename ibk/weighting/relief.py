@@ -1,0 +1,96 @@
+"""ReliefF (Kononenko 1994) and, for a numeric target, RReliefF (Robnik-Šikonja and Kononenko 1997)."""
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, divide, magnitude
+from ibk.core.dataset import Dataset
+from ibk.core.progress import tracked
+from ibk.distance.metric import Metric
+from ibk.options import ModelOptions
+from ibk.search.engine import Found, Search
+
+NEIGHBOURS = 10
+MOST_ANCHORS = 2000
+_MOST_SEARCHES = 100_000  # anchors × classes
+
+
+def relief_weights(train: Dataset, metric: Metric) -> Floats:
+    """How much more an attribute differs towards near rows of another class than towards those of the same."""
+    used = np.zeros(len(train.schema.inputs))
+    used[metric.columns] = 1
+    manhattan = Metric(train, ModelOptions(metric="manhattan"), used)
+    anchors = train.sample(min(MOST_ANCHORS, max(50, _MOST_SEARCHES // (1 + len(train.schema.classes)))))
+    if train.schema.is_regression:
+        return _regression_scores(train, manhattan, anchors)
+
+    codes, weights = train.codes, train.class_weights()
+    scores = np.zeros(len(manhattan.columns))
+    for code in tracked(np.unique(codes), "Learning weights", len(np.unique(codes))):
+        members = np.flatnonzero(codes == code)
+        within, own = manhattan.restricted(members), codes[anchors] == code
+        if len(members) > 1:
+            hits = _mean_differences(within, None, np.searchsorted(members, anchors[own]))
+            scores -= hits @ train.weights[anchors[own]]
+        others = anchors[~own]
+        if len(others):
+            # Misses count by their class's share among the classes other than the anchor's.
+            shares = np.nan_to_num(divide(weights[code], weights.sum() - weights[codes[others]]))
+            scores += _mean_differences(within, train.inputs[others], np.arange(len(others))) @ (
+                shares * train.weights[others]
+            )
+    return divide(scores, train.weights[anchors].sum())
+
+
+def _influences(found: Found) -> Floats:
+    """Each neighbour's share. Rows tied with the last divide what is left among them."""
+    neighbours = found.neighbours
+    wanted = np.minimum(neighbours.counts, NEIGHBOURS)
+    last = neighbours.spread(neighbours.kth_distance(NEIGHBOURS))
+    inside = neighbours.distances < last * (1 - neighbours.tie_tolerance)
+    sure = neighbours.total(inside.astype(float))
+    return np.where(
+        inside, 1, neighbours.spread((wanted - sure) / (neighbours.counts - sure))
+    ) / neighbours.spread(wanted)
+
+
+def _differences(found: Found) -> Floats:
+    return found.ruler.differences(found.places[found.neighbours.owners], found.neighbours.rows)
+
+
+def _mean_differences(metric: Metric, inputs: Floats | None, which: Ints) -> Floats:
+    """Columns × queries, over each query's nearest rows. Without inputs, the queries are the metric's own rows."""
+    queries = metric.own_queries() if inputs is None else metric.queries(inputs)
+    means = np.empty((len(metric.columns), len(queries.values)))
+
+    def average(found: Found) -> None:
+        means[:, found.which] = np.add.reduceat(
+            _differences(found) * _influences(found), found.neighbours.offsets[:-1], axis=1
+        )
+
+    Search(metric).run(queries, NEIGHBOURS, average, which)
+    return means[:, which]
+
+
+def _regression_scores(train: Dataset, metric: Metric, anchors: Ints) -> Floats:
+    """P(attribute differs | target differs) − P(attribute differs | target agrees), among near rows."""
+    target = train.target / magnitude(train.target)
+    target = np.nan_to_num(divide(target, np.ptp(target)), posinf=0, neginf=0)
+    both, attribute = np.zeros((2, len(metric.columns), train.size))
+    outcome = np.zeros(train.size)
+
+    def add(found: Found) -> None:
+        neighbours, influences = found.neighbours, _influences(found)
+        gaps = np.abs(target[neighbours.rows] - neighbours.spread(target[found.which]))
+        differences, starts = _differences(found) * influences, neighbours.offsets[:-1]
+        attribute[:, found.which] = np.add.reduceat(differences, starts, axis=1)
+        both[:, found.which] = np.add.reduceat(differences * gaps, starts, axis=1)
+        outcome[found.which] = neighbours.total(gaps * influences)
+
+    Search(metric).run(metric.own_queries(), NEIGHBOURS, add, anchors)
+    weights = train.weights[anchors]
+    together, alone, differs = (
+        both[:, anchors] @ weights,
+        attribute[:, anchors] @ weights,
+        outcome[anchors] @ weights,
+    )
+    return divide(together, differs) - divide(alone - together, weights.sum() - differs)

@@ -1,0 +1,58 @@
+"""Stretching each axis while the leave-one-out loss falls (Moore and Lee 1994)."""
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.core.dataset import Dataset
+from ibk.core.parallel import stop_if_abandoned
+from ibk.core.progress import task
+from ibk.distance.metric import Metric
+from ibk.weighting.pairs import Pairs
+
+_STRETCHES = (0.0, 0.5, 2.0)
+_NEIGHBOURS = 7
+_MOST_ANCHORS = 1000
+_MOST_ROUNDS = 6
+_EVIDENCE = 1.0  # standard errors by which the loss must fall
+
+
+def neighbour_losses(totals: Floats, gaps: Floats) -> Floats:
+    """Each anchor's squared error when its nearest few candidates, and any tied with them, vote."""
+    k = min(_NEIGHBOURS, max(1, totals.shape[1] // 4))
+    voters = totals <= np.partition(totals, k - 1, axis=1)[:, k - 1 : k] * np.float32(1 + 1e-5) + np.float32(
+        1e-6
+    )
+    return (np.einsum("ij,ij->i", voters.astype(np.float32), gaps) / np.count_nonzero(voters, axis=1)) ** 2
+
+
+def crossval_weights(train: Dataset, metric: Metric) -> Floats:
+    """Each round tries every stretch of every axis, and then makes the changes that help, best first."""
+    pairs = Pairs.of(train, metric, _MOST_ANCHORS)
+    gaps, weights = pairs.outcome_gaps(train), np.ones(len(pairs.terms))
+    totals = pairs.totals(weights)
+    losses = neighbour_losses(totals, gaps)
+
+    def trial(column: int, stretch: float) -> tuple[Floats, Floats]:
+        stop_if_abandoned()
+        changed = totals + np.float32(weights[column] * (stretch**pairs.power - 1)) * pairs.terms[column]
+        return changed, neighbour_losses(changed, gaps)
+
+    with task("Learning weights", _MOST_ROUNDS) as progress:
+        for _ in range(_MOST_ROUNDS):
+            moves = sorted(
+                min((float(trial(column, stretch)[1].mean()), column, stretch) for stretch in _STRETCHES)
+                for column in np.flatnonzero(weights).tolist()
+            )
+            before, start = weights.copy(), losses.mean()
+            for promise, column, stretch in moves:
+                if promise >= start or (not stretch and np.count_nonzero(weights) == 1):
+                    continue
+                changed, new_losses = trial(column, stretch)
+                gains = losses - new_losses
+                if gains.mean() > _EVIDENCE * gains.std() / np.sqrt(len(gains)):
+                    weights[column] *= stretch**pairs.power
+                    totals, losses = changed, new_losses
+            progress.done += 1
+            if (weights == before).all():
+                break
+    return pairs.for_metric(weights, metric)
