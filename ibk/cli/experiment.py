@@ -1,6 +1,8 @@
 """`ibk experiment`."""
 
+import math
 import os
+import sys
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -18,6 +20,8 @@ from ibk.options.experiment import SAMPLING, ComparisonOptions, RepeatedFolds, R
 
 if TYPE_CHECKING:
     from ibk.experiment.result import Result
+
+_PAGE_WIDTH = 72  # characters across a LaTeX article
 
 
 @command(
@@ -39,9 +43,9 @@ def experiment(data: tuple[str, ...], output: RunOptions, **groups: dict[str, An
     none leaves an option out, and each --weights is one alternative. DATA are files or bundled sets, and at
     most one .toml file of data sets, options and named settings.
     """
+    from ibk.experiment.local import run_locally
     from ibk.experiment.plan import make_plan
     from ibk.experiment.run import Runner, run_experiment
-    from ibk.experiment.workers import run_locally
 
     start(output)
     context = click.get_current_context()
@@ -81,9 +85,14 @@ def _check_results(path: str, inputs: list[str]) -> None:
 
 
 def _emit(result: "Result", output: RunOptions) -> None:
+    import shutil
+
     from ibk.report.experiment.report import ExperimentReport
 
-    report = ExperimentReport(result, output)
+    width = (
+        shutil.get_terminal_size().columns if output.format == "table" and sys.stdout.isatty() else math.inf
+    )
+    report = ExperimentReport(result, output, _PAGE_WIDTH if output.format == "latex" else width)
     if output.format not in ("markdown", "latex"):
         emit(report, output)
         return

@@ -10,7 +10,7 @@ from typing import Any
 
 from ibk.core import progress
 from ibk.errors import DataError, UsageError, note, quoted
-from ibk.experiment.workers import Answers, Job, attempt_alone
+from ibk.experiment.job import Answers, Job, attempt_alone, divided
 
 _PATIENCE = 10  # seconds to reach the scheduler
 
@@ -36,18 +36,18 @@ def run_on_cluster(address: str, work: Sequence[Job], counter: progress.Task) ->
         return client.submit(pickle.loads, pickle.dumps(value), pure=False)
 
     try:
-        if not client.nthreads():
+        if not (threads := sum(client.nthreads().values())):
             note(f"the scheduler at {address} has no workers yet; waiting for `dask worker {address}`")
         data = {rows: send(rows) for rows in dict.fromkeys(job.data for job in work)}
         futures = {
             client.submit(
-                operator.call, send(partial(attempt_alone, job.task)), data[job.data], pure=False
+                operator.call, send(partial(attempt_alone, job.task, job.fits)), data[job.data], pure=False
             ): job
-            for job in work
+            for job in divided(work, threads or 1)
         }
         for future in as_completed(futures, loop=client.loop):
             job = futures.pop(future)
-            counter.done += job.fits
+            counter.done += len(job.fits)
             try:
                 yield job, future.result()
             except KilledWorker:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from ibk.core import progress
 from ibk.core.dataset import Dataset
 from ibk.errors import IbkError, Note, counted, note
+from ibk.experiment.job import Answers, Job
+from ibk.experiment.local import run_locally
 from ibk.experiment.plan import Plan
 from ibk.experiment.result import Cell, Comparison, Result
-from ibk.experiment.task import Outcome, Task
-from ibk.experiment.workers import Answers, Job, run_locally
+from ibk.experiment.task import Outcome, Pieces, Task
 from ibk.formats.load import read_training
 from ibk.options import ModelOptions
 
@@ -34,6 +35,7 @@ class _Run:
         self._plan, self._nested, self._store = plan, nested, store
         self._seeds = range(plan.sampling.seed, plan.sampling.seed + plan.sampling.repeats)
         self._outcomes: dict[tuple[Dataset, ModelOptions, int], Outcome] = {}
+        self._pieces: dict[tuple[Task, Dataset], Pieces] = defaultdict(dict)
         self._failures: dict[str, IbkError] = {}
         # --weka orders the labels of a CSV file differently, so a file may be read twice.
         self._data: dict[str, dict[bool, Dataset]] = {}
@@ -50,20 +52,26 @@ class _Run:
             note(f"reusing {counted(len(self._outcomes), 'saved result')}")
         paths = {data: path for path, readings in self._data.items() for data in readings.values()}
         with (
-            progress.task("Testing", sum(job.fits for job in work)) as counter,
+            progress.task("Testing", sum(len(job.fits) for job in work)) as counter,
             closing(runner(work, counter)) as answers,
         ):
-            for (task, data), answer in answers if work else ():
+            for (task, data, _), answer in answers if work else ():
                 if isinstance(answer, IbkError):
                     self._fail(paths[data], answer)
-                    continue
-                outcomes = list(zip(task.variants, answer, strict=True))
-                self._outcomes |= {(data, options, task.seed): outcome for options, outcome in outcomes}
-                if self._store:
-                    self._store.add(data, task.folds, task.seed, outcomes)
+                else:
+                    self._collect(task, data, answer)
         comparisons = [self._compare(each) for path, each in self._data.items() if path not in self._failures]
         failures = {path: self._failures[path] for path in self._plan.paths if path in self._failures}
         return Result(self._plan, comparisons, failures)
+
+    def _collect(self, task: Task, data: Dataset, pieces: Pieces) -> None:
+        self._pieces[task, data] |= pieces
+        if len(self._pieces[task, data]) < task.fits(data.size):
+            return
+        outcomes = list(zip(task.variants, task.outcomes(self._pieces.pop((task, data))), strict=True))
+        self._outcomes |= {(data, options, task.seed): outcome for options, outcome in outcomes}
+        if self._store:
+            self._store.add(data, task.folds, task.seed, outcomes)
 
     def _read(self, path: str, weka: bool) -> Dataset:
         with warnings.catch_warnings(record=True, action="always", category=Note) as heard:
@@ -86,7 +94,8 @@ class _Run:
                 data = readings[model.weka]
                 for seed in self._seeds:
                     if lacking := tuple(each for each in variants if not self._recall(data, each, seed)):
-                        yield Job(Task(lacking, self._plan.sampling.folds, seed, self._nested), data)
+                        task = Task(lacking, self._plan.sampling.folds, seed, self._nested)
+                        yield Job(task, data, range(task.fits(data.size)))
 
     def _recall(self, data: Dataset, options: ModelOptions, seed: int) -> bool:
         saved = self._store.get(data, options, self._plan.sampling.folds, seed) if self._store else None

@@ -1,13 +1,13 @@
 """The unit of work: one repeat of a cross-validation, for all the settings that share a fitted model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import combinations
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ibk import __version__
-from ibk.core.arrays import Floats, sum_by
+from ibk.core.arrays import Floats, Ints, sum_by
 from ibk.core.dataset import Dataset
 from ibk.core.parallel import run_each
 from ibk.errors import DataError
@@ -18,8 +18,7 @@ from ibk.model.fit import Model, pool_for
 from ibk.options import ModelOptions
 from ibk.search.pool import Pool
 
-T = TypeVar("T")
-R = TypeVar("R")
+Pieces = dict[int, Any]  # what each fit gave, by its number
 
 # An inner cross-validation tests no more folds than this, nor more than it takes to reach so many rows.
 _MOST_INNER_FOLDS = 10
@@ -54,53 +53,54 @@ class Task(NamedTuple):
         asks_again = self.nested or any(variant.k == "auto" for variant in self.variants)
         return pool_for(data, self.variants[0], repeats + asks_again)
 
-    def run(self, data: Dataset, pool: Pool | None, fitted: Callable[[], None]) -> list[Outcome]:
-        """An outcome for each variant. `fitted` is called after each of the `fits`."""
+    def run(self, data: Dataset, fits: range, pool: Pool | None, fitted: Callable[[], None]) -> Pieces:
+        """Makes some or all of the fits, which are numbered folds first. `fitted` is called after each."""
         if self.version != __version__:
             raise DataError(f"a worker has ibk {__version__}, not {self.version}; install the same on all")
-        folds, unit = Folds(data, self.folds, self.seed), error_unit(data.schema, data.target)
+        folds, pairs = Folds(data, self.folds, self.seed), self.inner_pairs(data.size)
+        # WEKA's shuffle of a fold depends on those before it, so all are drawn.
+        splits = {fit: split for fit, split in enumerate(folds.splits(self.variants[0].weka)) if fit in fits}
 
-        def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-            return run_each(work, items, data.inputs.size in _THREADED_SIZES)
-
-        def trials(split: Split) -> list[Trial]:
-            train = data.take(split.train)
-            answers = Model(train, self.variants[0], pool=pool).predict_variants(
-                data.take(split.test), self.variants
-            )
+        def piece(fit: int) -> Any:
+            if fit < self.folds:
+                result: Any = self._outer(data, splits[fit], pool)
+            else:
+                result = self._inner(data, folds.of_row, pairs[fit - self.folds], pool)
             fitted()
-            priors, first = prior(train, len(data.schema.classes))[None], np.zeros_like(split.test)
-            return [
-                Trial(data, split.test, prediction, priors, first, [facts]) for prediction, facts in answers
-            ]
+            return result
 
-        def outer(split: Split) -> list[tuple[Totals, float]]:
-            made = trials(split)
-            scorer = Scorer(made[0], unit)
-            return [(scorer.totals(trial.prediction), trial.facts[0]["stored"]) for trial in made]
+        return dict(zip(fits, run_each(piece, fits, data.inputs.size in _THREADED_SIZES), strict=True))
 
-        def inner(pair: tuple[int, int]) -> Floats:
-            """Variants × folds. The loss on either fold of the pair counts for the other."""
-            held = np.isin(folds.of_row, pair)
-            rows = np.flatnonzero(held)
-            made = trials(Split(np.flatnonzero(~held), rows))
-            predicted, actual = np.array([trial.prediction.values for trial in made]), data.target[rows]
-            with np.errstate(over="ignore", invalid="ignore"):
-                errors = (
-                    (predicted / unit - actual / unit) ** 2
-                    if data.schema.is_regression
-                    else predicted != actual
-                )
-                losses = np.where(np.isnan(actual), 0, errors * data.weights[rows])
-            return np.array([sum_by(sum(pair) - folds.of_row[rows], loss, self.folds) for loss in losses])
-
-        by_fold = each(outer, list(folds.splits(self.variants[0].weka)))
-        inner_losses = np.zeros((len(self.variants), self.folds if self.nested else 0))
-        for losses in each(inner, self.inner_pairs(data.size)):
-            inner_losses += losses
+    def outcomes(self, pieces: Pieces) -> list[Outcome]:
+        """For each variant, from the pieces of all the fits."""
+        ordered = [pieces[fit] for fit in range(len(pieces))]
+        inner = sum(ordered[self.folds :], np.zeros((len(self.variants), self.folds * self.nested)))
         return [
-            Outcome(
-                Totals.join([totals for totals, _ in own]), np.array([stored for _, stored in own]), losses
-            )
-            for own, losses in zip(zip(*by_fold, strict=True), inner_losses, strict=True)
+            Outcome(Totals.join([totals for totals, _ in own]), np.array([kept for _, kept in own]), losses)
+            for own, losses in zip(zip(*ordered[: self.folds], strict=True), inner, strict=True)
         ]
+
+    def _trials(self, data: Dataset, split: Split, pool: Pool | None) -> list[Trial]:
+        train, test = map(data.take, split)
+        answers = Model(train, self.variants[0], pool=pool).predict_variants(test, self.variants)
+        priors, first = prior(train, len(data.schema.classes))[None], np.zeros_like(split.test)
+        return [Trial(data, split.test, prediction, priors, first, [facts]) for prediction, facts in answers]
+
+    def _outer(self, data: Dataset, split: Split, pool: Pool | None) -> list[tuple[Totals, float]]:
+        trials = self._trials(data, split, pool)
+        scorer = Scorer(trials[0], error_unit(data.schema, data.target))
+        return [(scorer.totals(trial.prediction), trial.facts[0]["stored"]) for trial in trials]
+
+    def _inner(self, data: Dataset, fold_of_row: Ints, pair: tuple[int, int], pool: Pool | None) -> Floats:
+        """Variants × folds: errors, or squared error. The loss on either fold of the pair counts for the other."""
+        held = np.isin(fold_of_row, pair)
+        rows = np.flatnonzero(held)
+        trials = self._trials(data, Split(np.flatnonzero(~held), rows), pool)
+        predicted, actual = np.array([trial.prediction.values for trial in trials]), data.target[rows]
+        unit = error_unit(data.schema, data.target)
+        with np.errstate(over="ignore", invalid="ignore"):
+            errors = (
+                (predicted / unit - actual / unit) ** 2 if data.schema.is_regression else predicted != actual
+            )
+            losses = np.where(np.isnan(actual), 0, errors * data.weights[rows])
+        return np.array([sum_by(sum(pair) - fold_of_row[rows], loss, self.folds) for loss in losses])

@@ -34,7 +34,7 @@ class RunOptions(OutputOptions):
         choice(*_WRITTEN, "json", "csv", "folds"),
         "A report, or its figures: csv has a row for each data set and setting, and folds one for each fold.",
     )
-    show: int | str = option(15, whole(1, "all"), "The most settings that a report lists, best first.")
+    show: int | str = option(12, whole(1, "all"), "The most settings that a report lists, best first.")
     results: str | None = option(
         None, text("FILE"), "Save results here as they finish, and reuse those that it already holds.", "-o"
     )

@@ -14,11 +14,12 @@ _FOLD_FIGURES = ("instances", "correct", "accuracy", "mae", "rmse", "rae", "rrse
 
 
 class ExperimentReport:
-    def __init__(self, result: Result, output: RunOptions) -> None:
+    def __init__(self, result: Result, output: RunOptions, width: float) -> None:
         self._result, self._plan, self._output = result, result.plan, output
+        self._width = width
 
     def sections(self) -> list[Section]:
-        return Tables(self._result, self._output.show).sections()
+        return Tables(self._result, self._output.show, self._width).sections()
 
     def document(self) -> dict[str, Any]:
         result, plan, ranking = self._result, self._plan, self._result.ranking

@@ -1,6 +1,5 @@
 """An experiment for people: scores, a ranking, and what choosing the best is really worth."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -8,22 +7,23 @@ import numpy as np
 
 from ibk.errors import counted
 from ibk.experiment.grid import label, value_text, varying
-from ibk.experiment.result import Cell, Comparison, Result
-from ibk.options import ModelOptions
-from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+from ibk.experiment.result import Comparison, Result
+from ibk.report.experiment.names import data_names, setting_names
+from ibk.report.experiment.scores import aligned, in_parts, score_text
+from ibk.report.sections import Heading, Line, Section, Span, Table
 
 _MARKS = {"win": ("▲", "good"), "tie": (" ", ""), "loss": ("▼", "bad")}
-_WIDTH = 80  # a wider table of scores continues in another
 
 
 class Tables:
-    def __init__(self, result: Result, most: int | str) -> None:
+    def __init__(self, result: Result, most: int | str, width: float) -> None:
+        self._width = width
         self._result, self._plan, self._comparisons = result, result.plan, result.comparisons
         settings = self._plan.settings
         self._options = [setting.options for setting in settings]
         self._varying = varying(self._options)
-        self._names = _short_names([setting.name for setting in settings], self._varying)
-        self._data_names = _data_names([comparison.data.name for comparison in self._comparisons])
+        self._names = setting_names([setting.name for setting in settings], self._varying)
+        self._data_names = data_names([comparison.data.name for comparison in self._comparisons])
         by_rank = np.argsort(result.mean_ranks, kind="stable").tolist()
         listed = {*(by_rank if isinstance(most, str) else by_rank[:most]), self._plan.baseline}
         self._ranked = [index for index in by_rank if index in listed]
@@ -73,9 +73,9 @@ class Tables:
                 continue
             cells = [[self._marked(each, index) for index in listed] for each in sets.values()]
             if len(listed) <= max(3, len(sets)):
-                tables = _in_parts("Data", list(sets), names, list(zip(*cells, strict=True)))
+                tables = in_parts("Data", list(sets), names, list(zip(*cells, strict=True)), self._width)
             else:
-                tables = _in_parts("Setting", names, list(sets), cells)
+                tables = in_parts("Setting", names, list(sets), cells, self._width)
             for part, table in enumerate(tables):
                 yield table if part else table._replace(title=title, remark=remark)
 
@@ -85,7 +85,7 @@ class Tables:
     def _marked(self, comparison: Comparison, index: int) -> Span:
         difference = comparison.differences.get(index)
         mark, tone = _MARKS[difference.verdict if difference else "tie"]
-        return Span(f"{_score(comparison.cells[index])} {mark}", tone)
+        return Span(f"{score_text(comparison.cells[index])} {mark}", tone)
 
     def _legend(self) -> Line:
         parts = [f"± deviation between {'repeats' if self._plan.sampling.repeats > 1 else 'folds'}"]
@@ -118,7 +118,7 @@ class Tables:
         yield Table(
             "Ranking", headings, rows, remark="rank 1 is best; wins and losses are against the baseline"
         )
-        finding = "the settings differ" if differ else "no evidence that the settings differ overall"
+        finding = "the settings differ" if differ else "no overall difference found"
         yield Line(
             [
                 f"Friedman: {finding} (chi-square {statistic:.2f}, p = {p:.2g}).",
@@ -152,11 +152,11 @@ class Tables:
             (Heading("Best setting"), [self._names[each.best] for each in comparisons]),
             (
                 Heading("Its score", "number"),
-                _aligned([Span(_score(c.cells[c.best], True)) for c in comparisons]),
+                aligned([Span(score_text(c.cells[c.best], True)) for c in comparisons]),
             ),
         ]
-        nested = [Span(_score(each.nested, True), "strong") for each in comparisons if each.nested]
-        columns += [(Heading("Nested", "number"), _aligned(nested))] if nested else []
+        nested = [Span(score_text(each.nested, True), "strong") for each in comparisons if each.nested]
+        columns += [(Heading("Nested", "number"), aligned(nested))] if nested else []
         yield Table.of_columns("Choosing by cross-validation", columns)
         remedy = (
             "The nested estimate is fair: each fold chooses a setting by cross-validating its training rows alone."
@@ -165,57 +165,3 @@ class Tables:
         )
         caveat = f"The best of {len(self._names):,} scores is optimistic, since the same folds chose it."
         yield Line([Span(f"{caveat} {remedy}", "quiet")])
-
-
-def _score(cell: Cell, with_unit: bool = False) -> str:
-    if cell.headline == "rmse":
-        deviation = shown(float(f"{cell.deviation:.2g}"), "number")
-        return f"{'RMSE ' * with_unit}{shown(cell.score, 'number')} ± {deviation}"
-    score, deviation = (shown(value, "percent").rstrip("%") for value in (cell.score, cell.deviation))
-    return f"{score}{'%' * with_unit} ± {deviation}"
-
-
-def _aligned(cells: Sequence[Span]) -> list[Span]:
-    """For a right-aligned column: pads after each ±, so that the scores line up."""
-    parts = [cell.text.partition("± ") for cell in cells]
-    width = max((len(rest) for _, _, rest in parts), default=0)
-    return [
-        Span(a + sign + b.rjust(width), cell.tone) for (a, sign, b), cell in zip(parts, cells, strict=True)
-    ]
-
-
-def _in_parts(
-    corner: str, rows: Sequence[str], titles: Sequence[str], columns: Sequence[Sequence[Span]]
-) -> Iterator[Table]:
-    first = (Heading(corner), rows)
-    part: list[tuple[Heading, Sequence[Span]]] = []
-    used = margin = max(map(len, [corner, *rows]))
-    for title, cells in zip(titles, map(_aligned, columns), strict=True):
-        width = 2 + max(len(title) + 2, *(len(cell.text) for cell in cells))
-        if part and used + width > _WIDTH:
-            yield Table.of_columns("", [first, *part])
-            part, used = [], margin
-        part.append((Heading(f"{title}  ", "number"), cells))  # the spaces stand above the marks
-        used += width
-    yield Table.of_columns("", [first, *part])
-
-
-def _data_names(paths: Sequence[str]) -> list[str]:
-    """Without folders and suffixes, unless those tell them apart."""
-    stems = [os.path.splitext(os.path.basename(path))[0] for path in paths]
-    return stems if len(set(stems)) == len(stems) else list(paths)
-
-
-def _short_names(names: Sequence[str], options: Sequence[str]) -> list[str]:
-    """'k=3 inverse manhattan': a word stands alone where it can be the value of only one of the options."""
-    specs = ModelOptions.specs()
-    words = [word for name in options for word in specs[name].kind.choices]
-    plain = {
-        f"{name}={word}": word
-        for name in options
-        for word in specs[name].kind.choices
-        if words.count(word) == 1
-    }
-    plain = {pair: word for pair, word in plain.items() if word not in ("none", "auto", "all")}
-    plain |= {"weighting=none": "unweighted", "normalize=none": "unscaled"}
-    return [" ".join(plain.get(word, word) for word in name.split(" ")) for name in names]

@@ -1,63 +1,34 @@
-"""Where tasks run: in this process, or in others on this machine."""
+"""Running jobs on this machine: on threads, or in worker processes."""
 
 import os
 import signal
 import threading
 import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ibk.core import progress
-from ibk.core.dataset import Dataset
-from ibk.core.parallel import jobs, using_jobs
-from ibk.errors import DataError, IbkError, Note
-from ibk.experiment.task import Outcome, Task
-from ibk.search.pool import Pool
+from ibk.core.parallel import jobs
+from ibk.errors import DataError, Note
+from ibk.experiment.job import Answer, Answers, Job, attempt, attempt_alone, divided
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-# Threads on a small data set only queue for the interpreter. Processes do not, but take time to start.
+# Threads queue for the interpreter when the data is small, or when many variants share a search. Processes
+# do not, but each takes time to start and holds a copy of the data.
 _SMALL_CELLS = 100_000
-_FITS_WORTH_PROCESSES = 400
-
-Answer = list[Outcome] | IbkError
-
-
-class Job(NamedTuple):
-    task: Task
-    data: Dataset
-
-    @property
-    def fits(self) -> int:
-        return self.task.fits(self.data.size)
-
-
-Answers = Generator[tuple[Job, Answer], None, None]  # in the order in which they finish
-
-
-def attempt(task: Task, data: Dataset, pool: Pool | None, fitted: Callable[[], None]) -> Answer:
-    """A failure is an answer too, so that it does not stop the other data sets."""
-    try:
-        return task.run(data, pool, fitted)
-    except IbkError as error:
-        return error
-    except MemoryError:
-        return DataError("there is not enough memory for this; use fewer rows or columns")
-
-
-def attempt_alone(task: Task, data: Dataset) -> Answer:
-    """On one core, and sharing nothing with other tasks."""
-    with using_jobs(1):
-        return attempt(task, data, task.pool(data), lambda: None)
+_MANY_VARIANTS = 10
+_MOST_COPIED_CELLS = 4_000_000
+_SECONDS_WORTH_PROCESSES = 0.6
 
 
 def run_locally(work: Sequence[Job], counter: progress.Task) -> Answers:
-    small = [job for job in work if job.data.inputs.size < _SMALL_CELLS]
-    if min(jobs(), len(small)) > 1 and sum(job.fits for job in small) >= _FITS_WORTH_PROCESSES:
-        yield from _in_processes(small, counter)
-        work = [job for job in work if job.data.inputs.size >= _SMALL_CELLS]
+    suited = [job for job in work if _suits_a_process(job)]
+    if jobs() > 1 and sum(map(_least_seconds, suited)) >= _SECONDS_WORTH_PROCESSES:
+        yield from _in_processes(divided(suited, jobs()), counter)
+        work = [job for job in work if not _suits_a_process(job)]
 
     def fitted() -> None:
         counter.done += 1
@@ -66,7 +37,18 @@ def run_locally(work: Sequence[Job], counter: progress.Task) -> Answers:
         repeats = list(alike)
         pool = repeats[0].task.pool(repeats[0].data, len(repeats))
         for job in repeats:
-            yield job, attempt(*job, pool, fitted)
+            yield job, attempt(job, pool, fitted)
+
+
+def _suits_a_process(job: Job) -> bool:
+    many = len(job.task.variants) >= _MANY_VARIANTS
+    return job.data.inputs.size < (_MOST_COPIED_CELLS if many else _SMALL_CELLS)
+
+
+def _least_seconds(job: Job) -> float:
+    """Roughly, for the cheapest of models."""
+    per_variant = 1e-4 + 4e-7 * job.data.size / job.task.folds
+    return len(job.fits) * (1.5e-3 + len(job.task.variants) * per_variant)
 
 
 def _in_processes(work: Sequence[Job], counter: progress.Task) -> Answers:
@@ -80,14 +62,14 @@ def _in_processes(work: Sequence[Job], counter: progress.Task) -> Answers:
         # Workers start here and inherit this, so Ctrl-C reaches the parent alone.
         before = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
-            futures = {executor.submit(_attempt_noting, *job): job for job in work}
+            futures = {executor.submit(_attempt_noting, job): job for job in work}
         finally:
             signal.signal(signal.SIGINT, before)
         for future in as_completed(futures):
             job, (answer, notes) = futures.pop(future), future.result()
             for message in notes:
                 warnings.warn(message, stacklevel=1)
-            counter.done += job.fits
+            counter.done += len(job.fits)
             yield job, answer
     except BrokenExecutor:
         raise DataError("a worker process died, perhaps for lack of memory; try fewer --jobs") from None
@@ -107,7 +89,7 @@ def _live_while_open(lifeline: "Connection") -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _attempt_noting(task: Task, data: Dataset) -> tuple[Answer, list[Warning]]:
+def _attempt_noting(job: Job) -> tuple[Answer, list[Warning]]:
     with warnings.catch_warnings(record=True, action="default", category=Note) as heard:
-        answer = attempt_alone(task, data)
+        answer = attempt_alone(job.task, job.fits, job.data)
     return answer, [each.message for each in heard if isinstance(each.message, Note)]

@@ -1,0 +1,43 @@
+"""Scores with their deviations, and tables of them that fit a page."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from ibk.experiment.result import Cell
+from ibk.report.sections import Heading, Span, Table, shown
+
+
+def score_text(cell: Cell, with_unit: bool = False) -> str:
+    if cell.headline == "accuracy":
+        score, deviation = (shown(value, "percent").rstrip("%") for value in (cell.score, cell.deviation))
+        return f"{score}{'%' * with_unit} ± {deviation}"
+    # Four digits of the score, and the deviation to the same place.
+    style = f",.{max(0, 3 - math.floor(math.log10(cell.score)))}f" if 1e-3 <= cell.score < 1e9 else ".4g"
+    score, deviation = (format(value, style).replace("nan", "–") for value in (cell.score, cell.deviation))
+    return f"{'RMSE ' * with_unit}{score} ± {deviation}"
+
+
+def aligned(cells: Sequence[Span]) -> list[Span]:
+    """For a right-aligned column: pads after each ±, so that the scores line up."""
+    parts = [cell.text.partition("± ") for cell in cells]
+    width = max((len(rest) for _, _, rest in parts), default=0)
+    return [
+        Span(a + sign + b.rjust(width), cell.tone) for (a, sign, b), cell in zip(parts, cells, strict=True)
+    ]
+
+
+def in_parts(
+    corner: str, rows: Sequence[str], titles: Sequence[str], columns: Sequence[Sequence[Span]], room: float
+) -> Iterator[Table]:
+    """A table that is wider than the room continues in another."""
+    first = (Heading(corner), rows)
+    part: list[tuple[Heading, Sequence[Span]]] = []
+    used = margin = max(map(len, [corner, *rows]))
+    for title, cells in zip(titles, map(aligned, columns), strict=True):
+        width = 2 + max(len(title) + 2, *(len(cell.text) for cell in cells))
+        if part and used + width > room:
+            yield Table.of_columns("", [first, *part])
+            part, used = [], margin
+        part.append((Heading(f"{title}  ", "number"), cells))  # the spaces stand above the marks
+        used += width
+    yield Table.of_columns("", [first, *part])
