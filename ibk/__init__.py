@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from ibk.api.knn import KNNClassifier, KNNRegressor
     from ibk.api.local import LocalRegressor
     from ibk.api.nnge import NNgeClassifier
+    from ibk.api.rbf import RBFClassifier, RBFRegressor
     from ibk.errors import IbkError
 
 __version__ = "0.1.0"
@@ -17,6 +18,8 @@ __all__ = [
     "KNNRegressor",
     "LocalRegressor",
     "NNgeClassifier",
+    "RBFClassifier",
+    "RBFRegressor",
     "crossval",
     "load",
 ]
@@ -28,6 +31,8 @@ _MODULES = {
     "KNNRegressor": "api.knn",
     "LocalRegressor": "api.local",
     "NNgeClassifier": "api.nnge",
+    "RBFClassifier": "api.rbf",
+    "RBFRegressor": "api.rbf",
     "crossval": "api.functions",
     "load": "api.functions",
 }

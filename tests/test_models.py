@@ -22,8 +22,11 @@ FOR_ANY_TARGET = [
     {"k": 3, "weighting": "similarity", "normalize": "zscore", "window": 40, "weights": "1=3"},
     {"k": "auto", "weka": True},
     {"model": "lwr"},
-    {"model": "lwr", "k": "all", "weighting": "gaussian", "ridge": 1, "solver": "descent"},
+    {"model": "lwr", "k": 25, "weighting": "gaussian", "ridge": 1, "solver": "descent"},
     {"model": "lwr", "k": 20, "degree": 2, "metric": "manhattan", "weights": "1=3"},
+    {"model": "rbf"},
+    {"model": "rbf", "centres": "em", "units": 6, "nominal_distance": "vdm", "normalize": "rank"},
+    {"model": "rbf", "centres": "kmeans", "width": 2, "ridge": 0, "metric": "manhattan"},
 ]
 FOR_ANY_TARGET += [
     {"k": 3, "learn_weights": method, "nominal_distance": "vdm"}

@@ -73,10 +73,12 @@ class ModelOptions(Options):
     ridge: float | str = option(
         "auto",
         or_auto(number("X", "a number from 0 up", lambda value: value >= 0)),
-        "lwr and rbf: the penalty on large coefficients.",
+        "lwr and rbf: the penalty on large coefficients; 0 is plain least squares.",
     )
     solver: str = option("direct", choice("direct", "descent"), "lwr: solve exactly, or by gradient descent.")
-    units: int | str = option("auto", whole(1, "auto", "all"), "rbf: how many Gaussian units.")
+    units: int | str = option(
+        "auto", whole(1, "auto", "all"), "rbf: how many Gaussian units; all is one for each row."
+    )
     centres: str = option("auto", choice("auto", "em", "kmeans", "rows"), "rbf: how the units are placed.")
     width: float | str = option("auto", _POSITIVE, "rbf: a factor on every unit's width.")
 
@@ -99,6 +101,15 @@ class ModelOptions(Options):
         self.only_with(given, "weka", self.nominal_distance == "overlap", "with --nominal-distance overlap")
         self.only_with(
             given, "weka", self.model != "knn" or self.weighting not in KERNELS, "to IBk's weightings"
+        )
+        self.only_with(
+            given,
+            "weka",
+            self.model != "lwr" or self.weighting in ("none", "inverse", *KERNELS),
+            "to LWL's weightings: none, inverse and the kernels",
+        )
+        self.only_with(
+            given, "bandwidth", not self.weka, "without --weka, whose kernels reach to the farthest row"
         )
         self.only_with(given, "weka", not self.success_weights, "without --success-weights")
 

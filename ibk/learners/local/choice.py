@@ -66,7 +66,7 @@ def choose(
     """The first setting with the least squared error. One search, at the first and largest k, serves them all."""
     train, reaches = fit.train, list(product(ks, bandwidths))
     if train.size < 2 or len(reaches) * len(ridges) == 1:
-        return Setting(*reaches[0], ridges[0])
+        return Setting(ks[0], bandwidths[0], ridges[0])
     work = sum(_work(min(k, train.size), fit.coefficients, len(ridges)) for k, _ in reaches)
     sample = train.sample(int(np.clip(_SAMPLE_WORK / work, *_SAMPLE_SIZES)))
     losses = np.empty((len(reaches), len(ridges), len(sample)))
@@ -83,7 +83,8 @@ def choose(
     search.run(search.metric.own_queries()._replace(numbers=train.numbers), ks[0], score, sample)
     totals = (losses * train.weights[sample]).sum(axis=2)
     reach, ridge = np.argwhere(totals <= totals.min() * (1 + 1e-9) + 1e-24)[0].tolist()
-    return Setting(*reaches[reach], ridges[ridge])
+    k, bandwidth = reaches[reach]
+    return Setting(k, bandwidth, ridges[ridge])
 
 
 def _work(k: int, coefficients: int, ridges: int) -> float:

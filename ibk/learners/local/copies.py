@@ -5,18 +5,22 @@ import numpy as np
 from ibk.core.arrays import Ints, distinct_rows, magnitude
 from ibk.core.dataset import Dataset
 
+_MOST_COPIES = 5
+
 
 def copy_kinds(train: Dataset) -> tuple[Ints, Ints]:
     """One row of each kind, and each row's kind.
 
     Rows with equal inputs are copies only if all their targets agree. Otherwise they are repeated
-    measurements, and leaving out just those that agree would tilt the rest against the answer.
+    measurements, and leaving out just those that agree would tilt the rest against the answer. Nor is a
+    row that occurs many times a copy, since it is likely to occur again.
     """
     leaders, places = distinct_rows(train.inputs)
     if len(leaders) == train.size:
         return leaders, places
     disputed = np.bincount(places, train.target != train.target[leaders[places]]) > 0
-    return distinct_rows(np.where(disputed[places], -1 - np.arange(train.size), places)[:, None] * 1.0)
+    apart = disputed | (np.bincount(places) > _MOST_COPIES)
+    return distinct_rows(np.where(apart[places], -1 - np.arange(train.size), places)[:, None] * 1.0)
 
 
 def weight_unit(train: Dataset) -> float:

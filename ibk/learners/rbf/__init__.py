@@ -1,0 +1,12 @@
+"""Radial basis function networks (Moody and Darken 1989): f(x) = w₀ + Σ w_u · exp(−d²(x_u, x) / 2σ_u²).
+
+Stage one places the units and stage two fits their weights. d is the same distance that kNN uses.
+
+    units       centres and widths, and how strongly they fire
+    placement   stage one: on rows, by k-means or by EM
+    means       the middle of a cluster of mixed rows
+    output      stage two: a ridge fit, and its leave-one-out error in closed form
+    choice      the placement, count, width factor and ridge with the least such error
+    limits      holding queries to the range of the training rows
+    network     the model
+"""

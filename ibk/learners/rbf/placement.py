@@ -1,0 +1,109 @@
+"""Stage one: where the units lie, and how wide each is. Rows come in a seeded random order."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, distinct_rows, divide, magnitude
+from ibk.core.dataset import Dataset
+from ibk.distance.metric import Metric
+from ibk.learners.rbf.means import Means
+from ibk.learners.rbf.units import Centres, Units
+
+_NEAR_CENTRES = 5
+_MOST_ROUNDS = 10
+_SETTLED = 0.01  # the share of membership that may still move in a round
+_LARGEST = 1e150
+
+# From squared distances (rows × units), each unit's mean square and its share of the weight, and the
+# number of dimensions, to how far each row belongs to each unit.
+Membership = Callable[[Floats, Floats, Floats, int], Floats]
+
+
+def on_rows(rows: Dataset, metric: Metric, count: int) -> Units:
+    """A unit's width is the root mean square distance to the nearest few other centres."""
+    chosen = _spread_over_classes(rows)[:count]
+    centres = rows.inputs[chosen]
+    apart = Centres(metric, centres).distances(centres).clip(max=_LARGEST)
+    np.fill_diagonal(apart, 0)
+    near = np.sort(np.where(apart > 0, apart, np.nan), axis=1)[:, :_NEAR_CENTRES]
+    squares = divide(np.nansum(near * near, axis=1), np.isfinite(near).sum(axis=1))
+    return Units(centres, _widths(squares), rows.numbers[chosen])
+
+
+def _spread_over_classes(rows: Dataset) -> Ints:
+    """The distinct rows, so ordered that any first few hold each class in proportion, and at least once."""
+    distinct = distinct_rows(rows.inputs)[0]
+    if rows.schema.is_regression:
+        return distinct
+    codes = rows.codes[distinct]
+    sizes, ranks = np.bincount(codes), np.empty(len(codes))
+    ranks[np.argsort(codes, kind="stable")] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return distinct[np.argsort(ranks / sizes[codes], kind="stable")]
+
+
+def by_kmeans(rows: Dataset, metric: Metric, count: int) -> Units:
+    return _clusters(rows, metric, rows.inputs[_spread_over_classes(rows)[:count]], _nearest)
+
+
+def by_em(rows: Dataset, metric: Metric, count: int) -> Units:
+    """A mixture of spherical Gaussians; one for each class, if there are units enough."""
+    starts = rows.take(_spread_over_classes(rows)[:count])
+    cluster = partial(_clusters, metric=metric, membership=_posterior)
+    if rows.schema.is_regression or len(classes := set(starts.codes.tolist())) < len(
+        set(rows.codes.tolist())
+    ):
+        return cluster(rows, centres=starts.inputs)
+    parts = [
+        cluster(rows.take(np.flatnonzero(rows.codes == code)), centres=starts.inputs[starts.codes == code])
+        for code in sorted(classes, key=starts.codes.tolist().index)
+    ]
+    return Units(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _nearest(squares: Floats, spreads: Floats, shares: Floats, dimensions: int) -> Floats:
+    """Tied centres share a row, so that rounding decides nothing."""
+    return (squares <= squares.min(axis=1, keepdims=True) * (1 + 1e-9)).astype(float)
+
+
+def _posterior(squares: Floats, spreads: Floats, shares: Floats, dimensions: int) -> Floats:
+    """share · density, where each dimension has a variance of spread / dimensions."""
+    logs = np.log(shares) - dimensions / 2 * (np.log(spreads) + (squares / spreads).clip(max=_LARGEST))
+    return np.exp((logs - logs.max(axis=1, keepdims=True)).clip(-100))
+
+
+@np.errstate(over="ignore")
+def _clusters(rows: Dataset, metric: Metric, centres: Floats, membership: Membership) -> Units:
+    """Alternates memberships and centres. A unit's width is the root mean square distance of its members."""
+    weights, count = rows.weights / magnitude(rows.weights) + 1e-100, len(centres)
+    weights /= weights.sum()
+    means, dimensions = Means(rows), max(1, len(metric.columns))
+    squares = Centres(metric, centres).distances(rows.inputs).clip(max=_LARGEST) ** 2
+    members: Floats = np.zeros(count)
+    spreads = shares = members
+    for turn in range(_MOST_ROUNDS):
+        before, members = members, (membership if turn else _nearest)(squares, spreads, shares, dimensions)
+        members *= (weights / members.sum(axis=1))[:, None]
+        centres = means(members, centres)
+        squares = Centres(metric, centres).distances(rows.inputs).clip(max=_LARGEST) ** 2
+        # Each unit also gets one average row, without which a unit with a lone member would collapse on it.
+        totals, shares = (members * squares).sum(axis=0), members.sum(axis=0) + 1 / rows.size
+        spreads = _widths((totals + totals.sum() / rows.size) / shares) ** 2
+        if np.abs(members - before).sum() < 2 * _SETTLED:
+            break
+    if not totals.any():  # every row is a centre
+        return on_rows(rows, metric, count)
+    return Units(centres, np.sqrt(spreads), np.zeros(count, np.intp))
+
+
+def _widths(squares: Floats) -> Floats:
+    """Where nothing lies apart, any width will do."""
+    return np.sqrt(np.where(squares > 0, squares, 1.0))
+
+
+PLACEMENTS: dict[str, Callable[[Dataset, Metric, int], Units]] = {
+    "rows": on_rows,
+    "kmeans": by_kmeans,
+    "em": by_em,
+}

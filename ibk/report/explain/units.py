@@ -1,0 +1,103 @@
+"""An RBF network's prediction explained: the units that fired, and what each adds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ibk.core.dataset import Dataset
+from ibk.errors import counted
+from ibk.formats.cells import cell_values
+from ibk.learners.account import Working
+from ibk.learners.rbf.network import Firing
+from ibk.model.explain import Explanation
+from ibk.report.explain.local import class_table
+from ibk.report.explain.working import formula, input_values, value_text, working_table
+from ibk.report.sections import Heading, Line, Section, Span, Table
+
+_MOST_LISTED = 10
+_FIGURES = {
+    "distance": "Distance",
+    "width": "σ",
+    "activation": "Fires",
+    "weight": "Weight",
+    "contribution": "Adds",
+}
+
+
+class View:
+    def __init__(self, explanation: Explanation, worked: int) -> None:
+        self._explanation = explanation
+        self._worked = worked
+        self._firing: Firing = explanation.account
+        schema = explanation.model.learner.train.schema
+        self._target = schema.target
+        self._centres = Dataset.of("centres", schema, self._firing.units.centres)
+        self._order = np.argsort(-self._firing.activations, kind="stable")
+        self._working = Working.of(self._firing.ruler, self._order)
+
+    def sections(self) -> list[Section]:
+        firing, sections = self._firing, [self._unit_table(), *self._limits()]
+        if self._target.has_labels:
+            sections.append(class_table(self._explanation, firing.fitted))
+        worked = [
+            working_table(f"Unit {unit + 1}", self._working, place, self._centres, firing.query)
+            for place, unit in enumerate(self._order[: self._worked])
+        ]
+        return [*sections, *[formula(self._working)] * bool(worked), *worked]
+
+    def document(self) -> dict[str, Any]:
+        firing = self._firing
+        return {
+            "query_used": input_values(firing.query, 0),
+            "bias": firing.weights[0],
+            "units": [
+                {**record, "centre": input_values(self._centres, unit)}
+                for record, unit in zip(self.records(), self._order, strict=True)
+            ],
+            "fitted": dict(zip(self._target.labels or [self._target.name], firing.fitted, strict=True)),
+        }
+
+    def records(self) -> list[Mapping[str, Any]]:
+        """The unit that fires most comes first."""
+        firing, weights = self._firing, self._firing.weights[1:].tolist()
+        return [
+            {
+                "unit": unit + 1,
+                "row": int(firing.units.numbers[unit]) or None,
+                "distance": distance,
+                "width": firing.units.widths[unit],
+                "activation": firing.activations[unit],
+                "weight": weights[unit],
+                "contribution": weights[unit] * float(firing.activations[unit]),
+            }
+            for unit, distance in zip(self._order.tolist(), self._working.distances, strict=True)
+        ]
+
+    def _unit_table(self) -> Section:
+        records, most, bias = self.records(), max(_MOST_LISTED, self._worked), float(self._firing.weights[0])
+        names = {"unit": "Unit"} | ({"row": "On row"} if self._firing.units.numbers.any() else {})
+        rows: list[Sequence[Any]] = [[record[key] for key in names | _FIGURES] for record in records[:most]]
+        adds, blanks = [record["contribution"] for record in records], [None] * (len(names | _FIGURES) - 2)
+        if rest := adds[most:]:
+            rows.append([Span(counted(len(rest), "other"), "quiet"), *blanks, sum(rest)])
+        predicted = cell_values(self._target, self._explanation.prediction.values)[0]
+        return Table(
+            f"{counted(len(records), 'unit')} for {self._target.name}"
+            + f" = {predicted}" * self._target.has_labels,
+            [
+                *(Heading(name, "value") for name in names.values()),
+                *(Heading(name, "number") for name in _FIGURES.values()),
+            ],
+            [*rows, ["Bias", *blanks, bias]],
+            ["Sum", *blanks, bias + sum(adds)],
+            "fires = exp(−distance² / 2σ²); adds = fires × weight",
+        )
+
+    def _limits(self) -> list[Section]:
+        asked, used = input_values(self._explanation.query, 0), input_values(self._firing.query, 0)
+        moved = [f"{name} = {value_text(value)}" for name, value in used.items() if value != asked[name]]
+        remarks = [f"Held to what training saw: {', '.join(moved)}."] * bool(moved)
+        if not self._target.has_labels and self._firing.fitted[0] != self._explanation.prediction.values[0]:
+            remarks.append("The sum lies outside the training targets, so the nearest of them is predicted.")
+        return [Line([Span(remark, "quiet")]) for remark in remarks]
