@@ -24,6 +24,7 @@ _COMMANDS = {
     "experiment": "experiment",
     "weights": "learn",
     "reduce": "learn",
+    "plot": "plot",
     "info": "files",
     "convert": "files",
     "datasets": "files",

@@ -1,0 +1,201 @@
+"""`ibk plot`. Each kind is a command of its own, so it takes only the options that apply to it."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ibk.cli.command import Group, command, options
+from ibk.cli.common import data_argument, show, start
+from ibk.core.dataset import Dataset
+from ibk.errors import UsageError
+from ibk.formats.load import read_training
+from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
+from ibk.options.experiment import SAMPLING
+from ibk.options.plot import PlotOptions
+
+if TYPE_CHECKING:
+    from ibk.report.plots.marks import Plot
+
+_MOST_PANELS = 9
+_WIDTHS = range(40, 161)
+_EUCLIDEAN = ("normalize", "weights", "learn_weights", "window", "keep")  # what leaves the cells polygons
+
+
+@click.group(
+    cls=Group,
+    examples=["ibk plot regions iris -k 1,15", "ibk plot k diabetes", "ibk plot voronoi iris -o cells.png"],
+    invoke_without_command=True,
+    subcommand_metavar="KIND [DATA] ...",
+)
+@click.pass_context
+def plot(context: click.Context) -> None:
+    """Draw a model or its scores, in the terminal or as an image."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+class _Request:
+    """What every kind starts from."""
+
+    def __init__(self, data: str, drawing: PlotOptions, reading: DataOptions, **groups: Any) -> None:
+        from ibk.report.plots.output import check_image
+
+        start(groups["output"])
+        if drawing.image is not None:
+            check_image(drawing.image, [data])
+        self.drawing, self.given = drawing, groups["given"]
+        self.sampling: FoldOptions = groups.get("sampling", FoldOptions())
+        self._path, self._reading = data, reading
+
+    def settings(self, defaults: Mapping[str, Any] = {}, most: int | None = None) -> list[ModelOptions]:
+        from ibk.experiment.grid import expand
+
+        settings = [setting.options for setting in expand({**defaults, **self.given}, {})]
+        if most is not None and len(settings) > most:
+            raise UsageError(
+                f"that makes {len(settings):,} panels, and a plot holds {most}; list fewer values"
+            )
+        return settings
+
+    def rows(self, task: str | None = None) -> Dataset:
+        rows = read_training(self._path, self._reading, self.sampling.group, bool(self.given.get("weka")))
+        if task == "classify" and rows.schema.is_regression:
+            raise UsageError("this plot needs classes, and the target is numeric; try `ibk plot fit`")
+        if task == "regress" and not rows.schema.is_regression:
+            raise UsageError(
+                "this plot needs a numeric target; name one with --class, or try `ibk plot regions`"
+            )
+        return rows
+
+    def view(self, *axes: str, task: str | None = None, numbers_only: bool = False) -> Dataset:
+        from ibk.model.plots.view import view
+
+        return view(self.rows(task), {f"-{axis}": getattr(self.drawing, axis) for axis in axes}, numbers_only)
+
+
+def _kind(
+    *examples: str, own: Iterable[str] = (), model: Iterable[str] | None = None, sampling: Iterable[str] = ()
+) -> Callable[[Callable[[_Request], "Plot"]], None]:
+    """Makes a command of a function from a request to a plot."""
+
+    def register(build: Callable[[_Request], "Plot"]) -> None:
+        def run(**arguments: Any) -> None:
+            request = _Request(**arguments)
+            _present(build(request), request.drawing.image)
+
+        run.__name__, run.__doc__ = build.__name__, build.__doc__
+        decorated = run
+        for decorator in (
+            options("output", OutputOptions, ("quiet", "jobs")),
+            options("reading", DataOptions),
+            options("sampling", FoldOptions, sampling),
+            options("given", ModelOptions, model, raw=True),
+            options("drawing", PlotOptions, (*own, "image")),
+            data_argument,
+        ):
+            decorated = decorator(decorated)
+        plot.add_command(command(*examples)(decorated))
+
+    return register
+
+
+def _present(drawn: "Plot", image: str | None) -> None:
+    if image is not None:
+        from ibk.report.plots.output import save_image
+
+        save_image(drawn, image)
+        return
+
+    from ibk.report.plots.text import text_sections
+
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 80
+    for section in list(text_sections(drawn, min(max(columns, _WIDTHS[0]), _WIDTHS[-1]))):
+        show([section])
+
+
+@_kind("ibk plot voronoi iris", "ibk plot voronoi glass -x Mg -y Al --keep ib2", own="xy", model=_EUCLIDEAN)
+def voronoi(request: _Request) -> "Plot":
+    """The cells of 1-NN over two numeric inputs."""
+    from ibk.report.plots.maps import voronoi_plot
+
+    model = ModelOptions.parse(request.given)
+    if model.normalize == "rank":
+        raise UsageError("--normalize rank bends the edges of the cells; `ibk plot regions` draws it")
+    return voronoi_plot(request.view("x", "y", numbers_only=True), model)
+
+
+@_kind("ibk plot regions iris -k 1,5,25", "ibk plot regions iris --model nnge -o boxes.svg", own="xy")
+def regions(request: _Request) -> "Plot":
+    """What a model predicts over two inputs.
+
+    A model option takes a list, such as -k 1,5,25, and each setting gets a panel.
+    """
+    from ibk.report.plots.maps import regions_plot
+
+    settings = request.settings(most=_MOST_PANELS)
+    return regions_plot(request.view("x", "y"), settings)
+
+
+@_kind("ibk plot k diabetes", "ibk plot k glass -k 1..15 --metric euclidean,manhattan", sampling=SAMPLING)
+def k(request: _Request) -> "Plot":
+    """The cross-validated score against k.
+
+    -k takes a list, by default 1..25. A list for any other model option makes a curve of each value; with
+    no such list, the curves are --weighting none,inverse,similarity.
+    """
+    from ibk.report.plots.scores import k_plot
+
+    rows, given = request.rows(), request.given
+    # No fold trains on fewer rows than this, unless groups make the folds uneven.
+    fewest = max(1, int(rows.has_label.sum()) + rows.size // -request.sampling.folds)
+    defaults = {"k": f"1..{min(25, fewest)}"}
+    if given.get("model") == "lwr":
+        defaults = {"k": f"{min(10, fewest)}..{min(150, fewest)}:10"}
+    elif len({each.updated({"k": 1}) for each in request.settings(defaults)}) == 1:
+        defaults["weighting"] = "none,inverse,similarity"
+    return k_plot(rows, request.settings(defaults), request.sampling)
+
+
+@_kind("ibk plot learning diabetes -k 1,15", "ibk plot learning cpu --model knn,lwr", sampling=SAMPLING)
+def learning(request: _Request) -> "Plot":
+    """The cross-validated score against the number of training rows.
+
+    A model option takes a list, such as -k 1,15, and each setting gets a curve.
+    """
+    from ibk.report.plots.scores import learning_plot
+
+    settings = request.settings()
+    return learning_plot(request.rows(), settings, request.sampling)
+
+
+@_kind("ibk plot confusion soybean -o confusion.pdf", sampling=FoldOptions.specs())
+def confusion(request: _Request) -> "Plot":
+    """The confusion matrix of a cross-validation."""
+    from ibk.report.plots.classes import confusion_plot
+
+    model = ModelOptions.parse(request.given)
+    return confusion_plot(request.rows("classify"), model, request.sampling)
+
+
+@_kind("ibk plot roc diabetes -k 15", own=["positive"], sampling=FoldOptions.specs())
+def roc(request: _Request) -> "Plot":
+    """ROC curves of a cross-validation, each class against the rest."""
+    from ibk.report.plots.classes import roc_plot
+
+    model = ModelOptions.parse(request.given)
+    return roc_plot(request.rows("classify"), model, request.sampling, request.drawing.positive)
+
+
+@_kind("ibk plot fit cpu -k 1,9", "ibk plot fit cpu -x MMAX --model lwr", own="x", sampling=["seed"])
+def fit(request: _Request) -> "Plot":
+    """A regression curve over one input, with residuals.
+
+    A model option takes a list, such as -k 1,9, and each setting gets a panel.
+    """
+    from ibk.report.plots.fit import fit_plot
+
+    settings = request.settings(most=_MOST_PANELS)
+    return fit_plot(request.view("x", task="regress"), settings, request.sampling.seed)

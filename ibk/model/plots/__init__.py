@@ -1,0 +1,1 @@
+"""The figures behind the plots. All of them come through `Model`, so they serve every kind of model."""

@@ -1,0 +1,27 @@
+"""Options of `ibk plot`, beyond those that it shares with `ibk crossval`."""
+
+from ibk.options.spec import Options, option
+from ibk.options.values import text, texts
+
+IMAGE_KINDS = ("png", "svg", "pdf")
+
+
+def image_kind(path: str) -> str:
+    kind = path.rpartition(".")[2].lower() if "." in path else ""
+    if kind not in IMAGE_KINDS:
+        raise ValueError
+    return kind
+
+
+IMAGE = text("FILE", "a name that ends in .png, .svg or .pdf", lambda path: image_kind(path) and path)
+
+
+class PlotOptions(Options):
+    title = "Plot"
+
+    x: str | None = option(None, text("COL"), "The input along x. By default the most informative.", "-x")
+    y: str | None = option(None, text("COL"), "The input along y. By default the next best.", "-y")
+    positive: tuple[str, ...] = option(
+        (), texts("LABEL"), "A class to draw a curve for. By default the rarer of two, or the six hardest."
+    )
+    image: str | None = option(None, IMAGE, "Write a PNG, SVG or PDF file instead of drawing here.", "-o")

@@ -1,0 +1,1 @@
+"""Pictures. Each kind builds one `Plot`, which `text` draws for a terminal and `image` draws with matplotlib."""

@@ -1,0 +1,120 @@
+"""Marks on matplotlib's axes, which run from 0 to 1."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgb
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D
+
+from ibk.core.arrays import Ints
+from ibk.report.plots.marks import Curve, Field, Panel, Plot, Points, Strokes
+from ibk.report.plots.palette import DISTINCT, colours
+
+_SHAPES = "os^DvPX"
+_DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), "-.", (0, (8, 2, 1, 2, 1, 2)), (0, (2.5, 2.5)))
+_STROKES: dict[str, dict[str, Any]] = {
+    "faint": {"color": "#777777", "linewidth": 0.4},
+    "firm": {"color": "#222222", "linewidth": 1.2},
+    "dashed": {"color": "#666666", "linewidth": 0.9, "linestyle": "--"},
+}
+_GRID = 360  # samples of a field along each axis
+_ROOM_FOR_A_LETTER = 0.045  # of the panel's width
+
+
+class Painter:
+    def __init__(self, plot: Plot) -> None:
+        self._plot, self._colours = plot, colours(plot)
+        self.uses_letters = len(plot.legend) > DISTINCT  # colours and shapes would repeat
+        self.labels_regions = False
+
+    def point_style(self, series: int) -> dict[str, Any]:
+        ink = self._colours[series].ink
+        if not self.uses_letters:
+            shape = _SHAPES[series]
+            return {"marker": shape, "ms": 5, "mfc": ink, "mec": "#222222", "mew": 0.4, "linestyle": ""}
+        letter = TextPath((0, 0), self._plot.legend[series].letter, usetex=False)
+        centred = letter.transformed(Affine2D().translate(*-letter.get_extents().get_points().mean(axis=0)))
+        dark = tuple(0.7 * part for part in to_rgb(ink))
+        return {"marker": centred, "ms": 5.5, "color": dark, "mew": 0.3, "linestyle": ""}
+
+    def curve_style(self, series: int, marked: bool) -> dict[str, Any]:
+        marker = _SHAPES[series] if marked else ""
+        ink, dashes = self._colours[series].ink, _DASHES[series % len(_DASHES)]
+        return {"color": ink, "linestyle": dashes, "linewidth": 1.6, "marker": marker, "ms": 4}
+
+    def paint(self, axes: Axes, panel: Panel) -> None:
+        if not any(isinstance(mark, Field) for mark in panel.marks):
+            axes.grid(color="#ececec")
+            axes.set_axisbelow(True)
+        for mark in panel.marks:
+            if isinstance(mark, Field):
+                self._field(axes, panel, mark)
+            elif isinstance(mark, Strokes):
+                ink = {} if mark.series is None else {"color": self._colours[mark.series].ink}
+                axes.add_collection(
+                    LineCollection(list(panel.place(mark.ends)), **_STROKES[mark.weight] | ink)
+                )
+            elif isinstance(mark, Curve):
+                self._curve(axes, panel, mark)
+            else:
+                self._points(axes, panel, mark)
+
+    def _points(self, axes: Axes, panel: Panel, mark: Points) -> None:
+        places = panel.place(mark.points)
+        if mark.series is None:
+            size, alpha = (6, 1.0) if panel.listed else (3.5, 0.55)
+            axes.plot(*places.T, "o", color="#333333", ms=size, mew=0, alpha=alpha)
+            return
+        for series in np.unique(mark.series).tolist():
+            style = self.point_style(series)
+            style["ms"] *= 0.6 if mark.faint else 0.75 if len(places) > 400 else 1
+            axes.plot(*places[mark.series == series].T, **style, alpha=0.35 if mark.faint else 1)
+
+    def _curve(self, axes: Axes, panel: Panel, curve: Curve) -> None:
+        x, y = panel.place(curve.points).T
+        style = self.curve_style(curve.series, curve.marked)
+        if curve.errors is not None:
+            # Side by side, so that the bars of one curve do not hide those of another.
+            x = x + 0.005 * (curve.series - (len(self._colours) - 1) / 2)
+            reach = curve.errors / (panel.y.high - panel.y.low)
+            axes.vlines(x, y - reach, y + reach, color=style["color"], linewidth=0.8, alpha=0.55)
+        axes.plot(x, y, **style, zorder=3)
+
+    def _field(self, axes: Axes, panel: Panel, field: Field) -> None:
+        # Paler than on a terminal, so that the points stand out.
+        tints = np.array([to_rgb(colour.tint) for colour in self._colours]) * 0.7 + 0.3
+        if field.cells:
+            outlines, series = zip(*field.cells, strict=True)
+            faces = tints[list(series)].tolist()
+            axes.add_collection(
+                PolyCollection(list(map(panel.place, outlines)), facecolors=faces, linewidth=0)
+            )
+            return
+        grid, middles = panel.sample(field, _GRID, _GRID), (np.arange(_GRID) + 0.5) / _GRID
+        axes.imshow(tints[grid], origin="lower", extent=(0, 1, 0, 1), aspect="auto", interpolation="none")
+        for index in np.unique(grid)[:-1].tolist():
+            axes.contour(middles, middles, grid == index, [0.5], colors="#444444", linewidths=0.6)
+        if not self._plot.ordered:
+            self._label_regions(axes, panel, grid)
+
+    def _label_regions(self, axes: Axes, panel: Panel, grid: Ints) -> None:
+        """A letter in the emptiest part of each large region says whose it is without colour."""
+        from scipy import ndimage
+
+        self.labels_regions = True
+        empty = np.ones_like(grid, bool)
+        for mark in panel.marks:
+            if isinstance(mark, Points):
+                columns, rows = (panel.place(mark.points) * _GRID).astype(np.intp).T
+                empty[rows, columns] = False
+        for series in np.unique(grid).tolist():
+            depth = ndimage.distance_transform_edt(np.pad((grid == series) & empty, 1))
+            regions, _ = ndimage.label(np.pad(grid == series, 1))
+            roomy = np.unique(regions[depth > _ROOM_FOR_A_LETTER * _GRID])
+            for row, column in ndimage.maximum_position(depth, regions, roomy) if roomy.size else ():
+                letter = self._plot.legend[series].letter
+                place = (column - 0.5) / _GRID, (row - 0.5) / _GRID
+                axes.text(*place, letter, size=14, alpha=0.35, weight="bold", ha="center", va="center")

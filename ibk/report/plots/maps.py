@@ -1,0 +1,155 @@
+"""What a model predicts over a plane: `voronoi` and `regions`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.core.binning import find_cuts
+from ibk.core.dataset import Dataset
+from ibk.errors import note
+from ibk.model.fit import Model
+from ibk.model.plots.cells import voronoi_cells
+from ibk.model.plots.view import predict_at
+from ibk.options import ModelOptions
+from ibk.report.describe import data_phrases, model_phrase
+from ibk.report.plots.axes import Axis, attribute_axis
+from ibk.report.plots.marks import Field, Mark, Panel, Plot, Points, Series, Strokes, lettered
+from ibk.report.plots.palette import BANDS
+from ibk.report.sections import shown
+
+if TYPE_CHECKING:
+    from ibk.learners.nnge import Exemplars
+
+MOST_POINTS = 2000
+_MOST_CLASSES = 26
+_JITTER = 0.3  # of the step between two labels
+
+
+class _Key:
+    """Which series of the legend a target value belongs to: its class, or its band of numbers."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.ordered = data.schema.is_regression
+        if self.ordered:
+            self._cuts = find_cuts("frequency", BANDS, data.target, data.weights)
+            ends = [shown(end, "number") for end in (data.target.min(), *self._cuts, data.target.max())]
+            name = data.schema.target.name
+            self.legend = [
+                Series(f"{name} {ends[i]} to {ends[i + 1]}", str(i + 1)) for i in range(len(ends) - 1)
+            ]
+            return
+        sizes = np.bincount(data.codes, minlength=len(data.schema.classes))
+        present = np.count_nonzero(sizes)
+        named = np.sort(np.argsort(-sizes, kind="stable")[: min(present, _MOST_CLASSES)])
+        self.legend = lettered([data.schema.classes[code] for code in named])
+        if present > len(named):
+            self.legend.append(Series(f"the rarest {present - len(named):,}", "?"))
+        self._series = np.full(len(sizes), len(self.legend) - 1)
+        self._series[named] = np.arange(len(named))
+
+    def __call__(self, values: Floats) -> Ints:
+        return np.searchsorted(self._cuts, values) if self.ordered else self._series[values.astype(np.intp)]
+
+    def field(self, model: Model) -> Field:
+        return Field(lambda points: self(predict_at(model, points).values))
+
+
+def voronoi_plot(data: Dataset, options: ModelOptions) -> Plot:
+    rows = data.take(slice(-options.window, None)) if options.window else data
+    if rows.size > MOST_POINTS:
+        note(f"drawing the cells of a sample of {MOST_POINTS:,} rows; `ibk plot regions` uses them all")
+    rows = rows.take(rows.sample(MOST_POINTS))
+    model, key, (x, y) = Model(rows, options), _Key(rows), axes_of(rows)
+    cells = voronoi_cells(model, np.array([x.low, y.low]), np.array([x.high, y.high]))
+    field = key.field(model)
+    series = field.at(cells.sites)
+    between = series[cells.sides[:, 0]] != series[cells.sides[:, 1]]
+    marks = [
+        field._replace(cells=list(zip(cells.outlines, series.tolist(), strict=True))),
+        Strokes(cells.edges[~between]),
+        Strokes(cells.edges[between], "firm"),
+        *_rows(rows, model, key),
+    ]
+    shape = min(max(cells.shape, 0.4), 1.6)
+    caption = "Each cell holds the points nearest to one stored row. Heavy edges part different predictions."
+    if shape != cells.shape:
+        caption += " The axes are not to the scale of the distance."
+    return Plot(
+        [*data_phrases(data), model_phrase(options), "Voronoi cells"],
+        [[Panel(x, y, marks, shape=shape)]],
+        key.legend,
+        caption + _remarks(rows, [model]),
+        key.ordered,
+    )
+
+
+def regions_plot(data: Dataset, settings: Sequence[ModelOptions]) -> Plot:
+    key, (x, y) = _Key(data), axes_of(data)
+    models = [Model(data, options) for options in settings]
+    panels = [
+        Panel(x, y, [key.field(m), *_boxes(m), *_rows(data, m, key)], model_title(m), shape=0.8)
+        for m in models
+    ]
+    caption = "The ground shows what the model predicts from these two inputs alone."
+    if any(options.model == "nnge" for options in settings):
+        caption += " Boxes are the generalised exemplars."
+    title = [*data_phrases(data), "decision regions"]
+    return Plot(title, [[p] for p in panels], key.legend, caption + _remarks(data, models), key.ordered)
+
+
+def axes_of(data: Dataset) -> list[Axis]:
+    return list(map(attribute_axis, data.schema.inputs, data.inputs.T))
+
+
+def model_title(model: Model) -> str:
+    return model_phrase(model.options, [model.facts()])
+
+
+def scattered(data: Dataset) -> Floats:
+    """The inputs, with labels moved a little so that equal rows do not hide each other."""
+    moves = np.random.default_rng(0).uniform(-_JITTER, _JITTER, data.inputs.shape)
+    return data.inputs + moves * [attribute.has_labels for attribute in data.schema.inputs]
+
+
+def _rows(data: Dataset, model: Model, key: _Key) -> list[Mark]:
+    """The stored rows, over faint marks for those that the model dropped."""
+    points, series = scattered(data), key(data.target)
+    stored = np.isin(data.numbers, model.learner.train.numbers)
+    marks: list[Mark] = []
+    for faint, rows in ((True, np.flatnonzero(~stored)), (False, np.flatnonzero(stored))):
+        rows = rows[data.take(rows).sample(MOST_POINTS)]
+        marks += [Points(points[rows], series[rows], faint)] if len(rows) else []
+    return marks
+
+
+def _boxes(model: Model) -> list[Mark]:
+    if model.options.model != "nnge":
+        return []
+    inputs = model.train.inputs[np.isin(model.train.numbers, model.learner.train.numbers)]
+    reach = np.array([0.4 * attribute.has_labels for attribute in model.train.schema.inputs])
+    # A box may hold labels that are not neighbours on the axis, so each gets a piece of its own.
+    nominal = np.array([attribute.kind == "nominal" for attribute in model.train.schema.inputs])
+    ends = []
+    for members in cast("Exemplars", model.learner).boxes.members:
+        spans = [
+            [(label, label) for label in np.unique(values)] if apart else [(values.min(), values.max())]
+            for values, apart in zip(inputs[members].T, nominal, strict=True)
+        ]
+        for piece in ((across, up) for across in spans[0] for up in spans[1]):
+            (left, right), (bottom, top) = np.array(piece) + reach[:, None] * [-1, 1]
+            corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
+            ends.append(np.stack([corners, np.roll(corners, 1, axis=0)], axis=1))
+    return [Strokes(np.concatenate(ends), "firm")]
+
+
+def _remarks(data: Dataset, models: Sequence[Model]) -> str:
+    remarks = {
+        " Faint marks are rows that the model dropped.": any(
+            m.learner.train.size < data.size for m in models
+        ),
+        " Rows with the same label are spread apart.": any(a.has_labels for a in data.schema.inputs),
+        f" A sample of {MOST_POINTS:,} rows is marked.": data.size > MOST_POINTS,
+    }
+    return "".join(remark for remark, applies in remarks.items() if applies)

@@ -1,0 +1,90 @@
+"""What a plot is made of. Coordinates are in the data's own units, and a point is a row of x and y."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.report.plots.axes import Axis
+from ibk.report.sections import Matrix, Span, visible
+
+
+class Series(NamedTuple):
+    """An entry of the legend. Marks name it by its place there, which also picks its colour and shape."""
+
+    name: str
+    letter: str
+
+
+class Points(NamedTuple):
+    points: Floats
+    series: Ints | None = None
+    faint: bool = False
+
+
+class Curve(NamedTuple):
+    points: Floats
+    series: int
+    marked: bool = False  # each point is a measurement of its own
+    errors: Floats | None = None  # how far a bar reaches above and below each point
+
+
+class Strokes(NamedTuple):
+    ends: Floats  # strokes × 2 ends × 2 coordinates
+    weight: str = "faint"  # faint, firm or dashed
+    series: int | None = None
+
+
+class Field(NamedTuple):
+    """A series for every point of the panel."""
+
+    at: Callable[[Floats], Ints]
+    cells: Sequence[tuple[Floats, int]] = ()  # the same as polygons, where they are known exactly
+
+
+Mark = Points | Curve | Strokes | Field
+
+
+class Panel(NamedTuple):
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    title: str = ""
+    shape: float = 0.62  # height over width
+    listed: bool = False  # it is a list, with a line for each tick of y
+
+    def place(self, points: Floats) -> Floats:
+        return np.stack([self.x.place(points[..., 0]), self.y.place(points[..., 1])], axis=-1)
+
+    def sample(self, field: Field, columns: int, rows: int) -> Ints:
+        """The field on a grid, from the bottom row up."""
+        grid = np.stack(np.meshgrid(self.x.middles(columns), self.y.middles(rows)), axis=-1)
+        return field.at(grid.reshape(-1, 2)).reshape(rows, columns)
+
+
+class Plot(NamedTuple):
+    title: Sequence[Span | str]
+    body: Sequence[Sequence[Panel]] | Matrix  # stacks of panels, which stand side by side
+    legend: Sequence[Series] = ()
+    caption: str = ""
+    ordered: bool = False  # the series are bands of a number, from low to high
+
+
+def level(axis: Axis, height: float) -> Strokes:
+    """A dashed line across a panel."""
+    return Strokes(np.array([[[axis.low, height], [axis.high, height]]]), "dashed")
+
+
+def lettered(names: Sequence[str], initials_of: Sequence[str] = ()) -> list[Series]:
+    """Each gets its initial if that tells them all apart, and otherwise A, B, C …"""
+    letters = [name[:1].upper() for name in initials_of or names]
+    if len(set(letters)) < len(names) or not all(len(c) == 1 and "A" <= c <= "Z" for c in letters):
+        letters = [chr(ord("A") + index % 26) for index in range(len(names))]
+    return list(map(Series, names, letters))
+
+
+def shortened(text: str, most: int) -> str:
+    """Users' text, made harmless and cut to length."""
+    text = visible(text)
+    return text if len(text) <= most else text[: most - 1] + "…"

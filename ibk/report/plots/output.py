@@ -1,0 +1,23 @@
+"""Checking an image file before the work, and writing it after."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+
+from ibk.errors import IbkError
+from ibk.formats.output import check_output, replacing
+from ibk.formats.source import locate
+from ibk.options.plot import image_kind
+from ibk.report.plots.marks import Plot
+
+
+def check_image(path: str, inputs: Iterable[str]) -> None:
+    if find_spec("matplotlib") is None:
+        raise IbkError("image files need the optional extra ibk[plot], which installs matplotlib")
+    check_output(path, map(locate, inputs))
+
+
+def save_image(plot: Plot, path: str) -> None:
+    from ibk.report.plots.image import write_image
+
+    with replacing(path) as file:
+        write_image(plot, file, image_kind(path))

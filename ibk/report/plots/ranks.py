@@ -1,0 +1,42 @@
+"""The mean ranks of an experiment's settings, with the critical difference (Demšar 2006)."""
+
+import numpy as np
+
+from ibk.errors import DataError, counted
+from ibk.experiment.result import Result
+from ibk.report.plots.axes import label_axis, number_axis
+from ibk.report.plots.marks import Panel, Plot, Points, Strokes
+from ibk.report.sections import Span, shown
+
+_MOST_SETTINGS = 100
+
+
+def ranks_plot(result: Result, most: int | str) -> Plot:
+    if result.ranking is None:
+        raise DataError("no plot was drawn, since ranks need two data sets and only one could be tested")
+    (_, p), difference = result.ranking
+    settings, alpha = result.plan.settings, result.plan.comparison.alpha
+    count = _MOST_SETTINGS if most == "all" else min(int(most), _MOST_SETTINGS)
+    order = np.argsort(result.mean_ranks, kind="stable")[:count][::-1]
+    points = np.column_stack([result.mean_ranks[order], np.arange(len(order))])
+    reach = np.array([difference / 2, 0])
+    bars = np.stack([points - reach, points + reach], axis=1)
+
+    x = number_axis("mean rank (1 is best)", bars[..., 0])
+    x = x._replace(ticks=[tick for tick in x.ticks if 1 <= tick[0] <= len(settings)])
+    y = label_axis("", [settings[index].name for index in order])
+    limit = Strokes(np.array([[[bars[-1, 1, 0], y.low], [bars[-1, 1, 0], y.high]]]), "dashed")
+    caption = (
+        f"Each bar is as long as Nemenyi's critical difference, {shown(difference, 'number')} at α = {alpha:g}. "
+        "Settings whose bars do not overlap differ, so any bar wholly right of the dashed line is worse than "
+        f"the best. Friedman's p = {p:.3g}."
+    )
+    which = counted(len(settings), "setting")
+    title: list[Span | str] = [
+        Span("Mean ranks", "title"),
+        counted(len(result.comparisons), "data set"),
+        which if len(order) == len(settings) else f"the best {len(order)} of {which}",
+    ]
+    return Plot(
+        title, [[Panel(x, y, [limit, Strokes(bars, "firm"), Points(points)], listed=True)]], (), caption
+    )
