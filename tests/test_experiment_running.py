@@ -141,7 +141,7 @@ def test_a_dask_cluster_gives_the_local_results_even_if_a_worker_is_killed(ibk, 
     with ExitStack() as stack:
         contact = elsewhere / "scheduler.json"
         scheduler = ("dask", "scheduler", *private, "--port", 0, "--scheduler-file", contact)
-        stack.enter_context(started(*scheduler, cwd=elsewhere))
+        head = stack.enter_context(started(*scheduler, cwd=elsewhere))
         wait_until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
         address = json.loads(contact.read_text())["address"]
         worker = (
@@ -169,6 +169,14 @@ def test_a_dask_cluster_gives_the_local_results_even_if_a_worker_is_killed(ibk, 
             assert lines("cluster.jsonl") < lines("local.jsonl")
             assert process.communicate(timeout=120) == (local.out, "")
         assert (process.returncode, len(client.nthreads())) == (0, 1)
+        client.close()
+
+        run = ("ibk", *words, "--repeats", 50, "--cluster", address, "-o", "lost.jsonl")
+        with started(*run, stderr=subprocess.PIPE, text=True) as process:
+            wait_until(lambda: lines("lost.jsonl") > 1)
+            head.kill()
+            error = process.communicate(timeout=120)[1]
+        assert (process.returncode, error.count("\n"), "lost the scheduler" in error) == (1, 1, True), error
     assert Path("cluster.jsonl").read_bytes() == Path("local.jsonl").read_bytes()
 
 

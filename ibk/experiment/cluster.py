@@ -21,7 +21,9 @@ def run_on_cluster(address: str, work: Sequence[Job], counter: progress.Task) ->
     except ImportError:
         raise UsageError("--cluster needs Dask; install it with: pip install 'ibk[dask]'") from None
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # it logs tracebacks of what it raises
+    # It logs what it recovers from, and tracebacks of what it raises.
+    logging.getLogger("distributed.client").disabled = True
+    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError):
