@@ -73,11 +73,17 @@ def choose(
 
     def score(found: Found) -> None:
         inputs, places = train.inputs[found.which], np.searchsorted(sample, found.which)
-        for (k, bandwidth), losses_by_ridge in zip(reaches, losses, strict=True):
-            found = found._replace(neighbours=found.neighbours.truncate(k))
+        for step, (k, bandwidth) in enumerate(reaches):
+            listed, found = (
+                len(found.neighbours.rows),
+                found._replace(neighbours=found.neighbours.truncate(k)),
+            )
+            if k < ks[0] and len(found.neighbours.rows) == listed:  # ties keep every neighbour
+                losses[step][:, places] = losses[step - 1][:, places]
+                continue
             weights = fit.without_copies(found, fit.weights(found, weighting, bandwidth))
             each = fit.votes(found.neighbours, weights, inputs, ridges)
-            for votes, loss in zip(each, losses_by_ridge, strict=True):
+            for votes, loss in zip(each, losses[step], strict=True):
                 loss[places] = _squared_errors(fit, fit.decide(found.neighbours, votes), found.which)
 
     search.run(search.metric.own_queries()._replace(numbers=train.numbers), ks[0], score, sample)

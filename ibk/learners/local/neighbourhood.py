@@ -5,6 +5,8 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints, divide
 from ibk.learners.local.solvers import Solver, least_squares
 
+_STEEPEST = 1e12  # votes of a greater total size would leave no digits when they cancel
+
 
 def factors(numbers: int) -> tuple[Ints, Ints]:
     """The pairs of numeric terms whose products a quadratic adds."""
@@ -47,6 +49,7 @@ class Neighbourhoods:
             return np.broadcast_to(self.shares, (len(ridges), *self.shares.shape))
         offsets = (self.offsets * self._scales)[..., None]
         tilts = self._roots * least_squares(self._design.swapaxes(1, 2), offsets, ridges, solver)[..., 0]
+        tilts /= np.maximum(np.abs(tilts).sum(axis=2, keepdims=True) / _STEEPEST, 1)
         # Tilts add up to 0 but for rounding, which a target with a large offset would magnify.
         return tilts + self.shares * (1 - tilts.sum(axis=2, keepdims=True))
 

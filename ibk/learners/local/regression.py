@@ -9,6 +9,7 @@ import numpy as np
 from ibk.core.arrays import Ints, distinct_rows
 from ibk.core.dataset import Dataset
 from ibk.core.kernels import KERNELS
+from ibk.core.parallel import _single_threaded_blas
 from ibk.core.prediction import Prediction
 from ibk.learners.knn import note_large_k
 from ibk.learners.learner import Materials
@@ -32,7 +33,10 @@ class LocalRegression:
         left = {"k": True, "bandwidth": scaled and not options.weka, "ridge": not options.weka}
         self._open = [name for name in left if left[name] and getattr(options, name) == "auto"]
         best = cache(self._best)
-        self._chosen = {name: materials.learn(name, partial(_part, best, name)).item() for name in self._open}
+        with _single_threaded_blas():  # its threads would change the rounding
+            self._chosen = {
+                name: materials.learn(name, partial(_part, best, name)).item() for name in self._open
+            }
         self.k, self.bandwidth, self.ridge = self._given()._replace(**self._chosen)
 
     def _given(self) -> Setting:
@@ -77,7 +81,8 @@ class LocalRegression:
         # Equal queries would each meet the same crowd of ties, so only the first of a kind is fitted.
         marked = data.inputs if queries.stages is None else np.column_stack([data.inputs, queries.stages])
         leaders, kinds = distinct_rows(marked)
-        self.search.run(queries, self.k, decide, leaders)
+        with _single_threaded_blas():
+            self.search.run(queries, self.k, decide, leaders)
         return prediction.take(leaders[kinds])
 
     def predict_left_out(self, rows: Ints | None = None) -> Prediction:

@@ -11,6 +11,7 @@ from ibk.core.parallel import stop_if_abandoned
 Solver = Callable[[Floats, Floats, Floats], Floats]
 
 _NOISE = 1e-11  # of a Gram matrix's trace; an eigenvalue below this may be rounding alone
+_TINY = 1e-150
 _MOST_DOUBLINGS = 42
 _SETTLED = 1e-15
 
@@ -33,7 +34,9 @@ def _trace(matrices: Floats) -> Floats:
 def _with_ridge(grams: Floats, ridge: float) -> Floats:
     penalised = grams.copy()
     if ridge:
-        np.einsum("...ii->...i", penalised)[...] += np.maximum(ridge, _NOISE * _trace(grams)[..., 0])
+        np.einsum("...ii->...i", penalised)[...] += np.maximum(
+            max(ridge, _TINY), _NOISE * _trace(grams)[..., 0]
+        )
     return penalised
 
 
@@ -59,7 +62,7 @@ def _descend(grams: Floats, sides: Floats) -> Floats:
     In matrices a step is w ← Mw + ηb, with M = I − ηG. So w after 2t steps is w_t + Mᵗw_t, and squaring M
     covers in a few products the millions of steps that correlated inputs need.
     """
-    rate = 1 / np.maximum(_trace(grams), 1e-200)
+    rate = 1 / np.maximum(_trace(grams), _TINY)
     grams, weights = rate * grams, rate * sides
     carried, moving = np.eye(grams.shape[1]) - grams, np.arange(len(grams))
     for _ in range(_MOST_DOUBLINGS):

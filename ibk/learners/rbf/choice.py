@@ -111,7 +111,7 @@ class _Judge:
         @cache
         def design(width: float) -> Design:
             stop_if_abandoned()
-            fired = activations(distances, width * units.widths)
+            fired = activations(distances, units.widened(width).widths)
             score = left_out(
                 fired, self._targets, sample.weights, self._ridge, not sample.schema.is_regression
             )

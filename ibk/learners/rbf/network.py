@@ -8,7 +8,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats, slices, sum_by
 from ibk.core.dataset import Dataset
-from ibk.core.parallel import run_each
+from ibk.core.parallel import _single_threaded_blas, run_each
 from ibk.core.prediction import Prediction
 from ibk.core.progress import task
 from ibk.distance.exact import Ruler
@@ -45,7 +45,8 @@ class Network:
         def learned(name: str) -> Any:
             return materials.learn(name, lambda: trained()[name])
 
-        self.settings = {name: learned(name).item() for name in _SETTINGS}
+        with _single_threaded_blas():  # its threads would change the rounding
+            self.settings = {name: learned(name).item() for name in _SETTINGS}
         self.units = Units(*(learned(f"unit_{field}") for field in Units._fields))
         self.weights, self._unit = learned("output_weights"), learned("output_unit").item()
         self._limits = Limits(*learned("input_limits"))
@@ -53,12 +54,10 @@ class Network:
         self._centres = Centres(self.metric, self.units.centres)
 
     def _train(self) -> dict[str, Any]:
-        leaders, kinds = copy_kinds(self.train)
-        rows = replace(self.train.take(leaders), weights=sum_by(kinds, self.train.weights))
-        rows = rows.take(rows.shuffled())
+        rows = _prepared(self.train)
         unit = 1.0 if rows.schema.classes else self._voters.target_unit
         centres, units, width, (_, ridge) = choose(rows, self.metric, self._options, unit)
-        units = units._replace(widths=width * units.widths)
+        units = units.widened(width)
         return {
             **dict(zip(_SETTINGS, (len(units.widths), centres, width, ridge), strict=True)),
             **{f"unit_{field}": values for field, values in units._asdict().items()},
@@ -80,7 +79,7 @@ class Network:
             progress.done += 1
 
         blocks = list(slices(data.size, BLOCK_CELLS // max(*self.weights.shape, data.inputs.shape[1])))
-        with task("Predicting", len(blocks)) as progress:
+        with task("Predicting", len(blocks)) as progress, _single_threaded_blas():
             run_each(work, blocks)
         return prediction
 
@@ -111,3 +110,12 @@ class Network:
         leading = shares >= shares.max(axis=1, keepdims=True) * (1 - self.metric.conventions.tie_tolerance)
         winners = np.where(leading, self._voters.standings(None).T, np.inf).argmin(axis=1)
         return Prediction(winners.astype(float), shares)
+
+
+def _prepared(train: Dataset) -> Dataset:
+    """The rows that count, with copies merged, in a random order that does not depend on the file's."""
+    leaders, kinds = copy_kinds(train)
+    weights = sum_by(kinds, train.weights if train.weights.any() else np.ones(train.size))
+    rows = replace(train.take(leaders), weights=weights)
+    order = rows.shuffled()
+    return rows.take(order[weights[order] > 0])

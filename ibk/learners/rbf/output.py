@@ -14,6 +14,7 @@ from ibk.learners.rbf.units import Centres, Units, activations
 BLOCK_CELLS = 1 << 19
 _NOISE = 1e-12  # of the largest eigenvalue; a smaller one may be rounding alone
 _AS_GOOD = 1.01  # a larger ridge is safer, and is taken if its error is within this factor
+_TINY = 1e-150
 _SOUND = 1e-9  # and down to this, a solution without a ridge keeps about seven digits
 
 
@@ -40,7 +41,7 @@ def left_out(fired: Floats, targets: Floats, weights: Floats, ridge: float | Non
     weighted = centred * np.sqrt(weights)[:, None]
     values, vectors = np.linalg.eigh(weighted.T @ weighted)
     top = values[-1]
-    if top < 1e-100:
+    if top < _TINY:
         return Score(np.inf, ridge or 0.0)
     if ridge == 0 and values[max(0, len(values) - max(1, len(fired) - 1))] < _SOUND * top:
         return Score(np.inf, 0.0)
@@ -96,4 +97,4 @@ def fit_output(rows: Dataset, metric: Metric, units: Units, ridge: float, unit: 
 def _solve(gram: Floats, sides: Floats, ridge: float) -> Floats:
     if not ridge:
         return np.linalg.pinv(gram, _NOISE, hermitian=True) @ sides
-    return np.linalg.solve(gram + max(ridge, _NOISE * np.trace(gram)) * np.eye(len(gram)), sides)
+    return np.linalg.solve(gram + max(ridge, _NOISE * np.trace(gram), _TINY) * np.eye(len(gram)), sides)

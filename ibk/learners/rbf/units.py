@@ -17,6 +17,10 @@ class Units(NamedTuple):
     widths: Floats  # σ
     numbers: Ints  # of the training row that each lies on, or 0
 
+    def widened(self, factor: float) -> "Units":
+        with np.errstate(over="ignore"):
+            return self._replace(widths=(factor * self.widths).clip(1e-300, 1e300))
+
 
 class Centres:
     """Points that distances are measured to, on the scale of the training rows."""

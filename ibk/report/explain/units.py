@@ -26,6 +26,7 @@ _FIGURES = {
 
 
 class View:
+    @np.errstate(over="ignore")
     def __init__(self, explanation: Explanation, worked: int) -> None:
         self._explanation = explanation
         self._worked = worked
