@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.measure import in_process
 from benchmarks.race import Race, Races, Setup, percentage
 
+_THRICE = 0.334  # as a speed-up: at most three times as long
 _KS = range(1, 31)
 _WEIGHTINGS = ("none", "inverse", "similarity")
 
@@ -52,15 +53,15 @@ def sweep(setup: Setup) -> Iterator[Race]:
     ours = setup.ibk(*words, "--format", "csv", read=_accuracies)
     single = setup.ibk("crossval", path, "-k", 3, read=percentage("Accuracy"))
     yield Race(
-        work, ours, "one ibk crossval", single, 1 / 3, abs(ours.answer["3 none"] - single.answer) < 5.1e-5
+        work, ours, "one ibk crossval", single, _THRICE, abs(ours.answer["3 none"] - single.answer) < 5.1e-5
     )
-    for title, flags, target in (("the report", ["--no-nested"], 1 / 3), ("the nested estimate", [], None)):
+    for title, flags, target in (("the report", ["--no-nested"], _THRICE), ("the nested estimate", [], None)):
         report = setup.ibk(*words, *flags, read=str)
         agrees = f"{max(ours.answer.values()):.2%}" in report.answer
         yield Race(f"{work}, with {title}", report, "one ibk crossval", single, target, agrees)
     theirs = in_process("experiment.grid_search", {"path": path}, 0)  # too slow to need warming
     close = all(abs(score - theirs.answer[setting]) < 0.02 for setting, score in ours.answer.items())
-    yield Race(work, ours, "GridSearchCV", theirs, 50, close)
+    yield Race(work, ours, "GridSearchCV, fit alone", theirs, 50, close)
 
 
 RACES: dict[str, Races] = {"sweep": sweep}
