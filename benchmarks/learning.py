@@ -2,10 +2,12 @@
 
 import importlib.util
 import re
+import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import in_process
+from benchmarks.measure import in_process, whole_process
 from benchmarks.race import Race, Races, Setup, Unavailable
 
 _ANCHORS = 2000  # as many as ibk samples
@@ -14,6 +16,7 @@ _STEPS = [
     *(["--keep", name] for name in ("ib2", "ib3", "enn", "drop3")),
     ["--success-weights"],
     ["--model", "nnge"],
+    ["--model", "auto"],
 ]
 
 
@@ -66,14 +69,25 @@ def relief(setup: Setup) -> Iterator[Race]:
 
     ours = setup.ibk("weights", path, "--print", "weights", read=our_best)
     evaluator = "weka.attributeSelection.ReliefFAttributeEval"
-    theirs = setup.java(evaluator, "-i", path, "-M", _ANCHORS, read=their_best)
+    for title, flags, target in (("all rows", [], 5), (f"{_ANCHORS:,} anchors too", ["-M", _ANCHORS], None)):
+        theirs = setup.java(evaluator, "-i", path, *flags, read=their_best)
+        agrees = len(ours.answer & theirs.answer) >= 4
+        yield Race("ReliefF, whole process: letter", ours, f"WEKA, {title}", theirs, target, agrees)
+
+
+def blend(setup: Setup) -> Iterator[Race]:
+    path = Path(__file__).parent.parent / "datasets" / "credit-g.arff"
+    ours = setup.ibk("crossval", path, "--model", "auto", "--print", "accuracy")
+    theirs = whole_process(
+        [sys.executable, Path(__file__).with_name("sklearn_script.py"), path, "forest"], setup.repeats, float
+    )
     yield Race(
-        f"ReliefF, whole process: letter, {_ANCHORS:,} anchors",
+        "crossval --model auto, whole process: credit-g",
         ours,
-        "WEKA",
+        "scikit-learn's forest",
         theirs,
-        5,
-        len(ours.answer & theirs.answer) >= 4,
+        1,
+        abs(ours.answer - theirs.answer) < 0.05,
     )
 
 
@@ -92,4 +106,4 @@ def training(setup: Setup) -> Iterator[Race]:
         )
 
 
-RACES: dict[str, Races] = {"reduction": reduction, "relief": relief, "training": training}
+RACES: dict[str, Races] = {"reduction": reduction, "relief": relief, "training": training, "auto": blend}

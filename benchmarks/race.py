@@ -35,8 +35,11 @@ class Setup(NamedTuple):
     def java(self, *words: Any, read: Callable[[str], Any]) -> Timing:
         if self.weka is None:
             raise Unavailable("needs --weka")
-        java = ["java", "--add-opens", "java.base/java.lang=ALL-UNNAMED", "-cp", f"{self.weka}/*"]
-        return whole_process([*java, *words], self.repeats, read)
+        return whole_process([*java_command(self.weka), *words], self.repeats, read)
+
+
+def java_command(jars: Path) -> list[str]:
+    return ["java", "--add-opens", "java.base/java.lang=ALL-UNNAMED", "-cp", f"{jars}/*"]
 
 
 class Unavailable(Exception):

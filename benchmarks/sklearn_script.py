@@ -1,4 +1,4 @@
-"""What a scikit-learn user would run to cross-validate a numeric ARFF file: python sklearn_script.py FILE K"""
+"""What a scikit-learn user would run to cross-validate an ARFF file: python sklearn_script.py FILE K|forest"""
 
 import sys
 
@@ -11,7 +11,15 @@ from sklearn.preprocessing import MinMaxScaler
 with open(sys.argv[1]) as file:
     while not file.readline().lower().startswith("@data"):
         pass
-    frame = pd.read_csv(file, header=None, comment="%")
-model = make_pipeline(MinMaxScaler(), KNeighborsClassifier(int(sys.argv[2]), algorithm="brute"))
-folds = StratifiedKFold(10, shuffle=True, random_state=1)
-print(cross_val_score(model, frame.iloc[:, :-1].to_numpy(), frame.iloc[:, -1].to_numpy(), cv=folds).mean())
+    frame = pd.read_csv(file, header=None, comment="%", quotechar="'")
+if sys.argv[2] == "forest":
+    from sklearn.ensemble import RandomForestClassifier
+
+    model = RandomForestClassifier(random_state=0)
+else:
+    model = make_pipeline(MinMaxScaler(), KNeighborsClassifier(int(sys.argv[2]), algorithm="brute"))
+inputs, folds = (
+    pd.get_dummies(frame.iloc[:, :-1]).to_numpy(float),
+    StratifiedKFold(10, shuffle=True, random_state=1),
+)
+print(cross_val_score(model, inputs, frame.iloc[:, -1].to_numpy(), cv=folds).mean())

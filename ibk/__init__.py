@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ibk.api.auto import AutoClassifier, AutoRegressor
     from ibk.api.functions import crossval, load
     from ibk.api.knn import KNNClassifier, KNNRegressor
     from ibk.api.local import LocalRegressor
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "AutoClassifier",
+    "AutoRegressor",
     "IbkError",
     "KNNClassifier",
     "KNNRegressor",
@@ -26,6 +29,8 @@ __all__ = [
 
 # Imported on first use, so that the command line does not pay for them.
 _MODULES = {
+    "AutoClassifier": "api.auto",
+    "AutoRegressor": "api.auto",
     "IbkError": "errors",
     "KNNClassifier": "api.knn",
     "KNNRegressor": "api.knn",

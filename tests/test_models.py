@@ -32,7 +32,7 @@ FOR_ANY_TARGET += [
     {"k": 3, "learn_weights": method, "nominal_distance": "vdm"}
     for method in ("wrapper", "crossval", "relief", "information", "nca")
 ]
-FOR_ANY_TARGET.append({"k": "all", "weighting": "gaussian"})
+FOR_ANY_TARGET += [{"k": "all", "weighting": "gaussian"}, {"model": "auto"}]
 FOR_CLASSES = [
     *({"keep": method} for method in ("ib2", "ib3", "enn", "drop3")),
     {"success_weights": True},

@@ -13,11 +13,11 @@ from ibk.cases.files.text import located
 from ibk.cases.knowledge import Knowledge, beside, read_knowledge
 from ibk.core.columns import find_column, find_columns, name_key
 from ibk.errors import caution, error_at, quoted, suggestion
+from ibk.formats.columns.requests import TARGET_NAMES
 from ibk.options import DataOptions
 from ibk.options.cases import RetrievalOptions
 
 _ID_NAMES = ("id", "case", "case-id", "case_id", "case id")
-_TARGET_NAMES = ("class", "target", "label")
 
 
 def id_key(keys: Iterable[str], chosen: str | None) -> str | None:
@@ -68,7 +68,7 @@ class CaseBase:
         """What a query is about by default: as declared, else a fact named class, else the usual last one."""
         if declared := self.declared_solution():
             return declared
-        if named := [self.facts[name] for name in _TARGET_NAMES if name in self.facts]:
+        if named := [self.facts[name] for name in TARGET_NAMES if name in self.facts]:
             return named[:1]
         last = Counter(fact_key(next(reversed(case.facts))) for case in self.cases if case.facts)
         usual = (self.facts.get(key) for key, _ in last.most_common())

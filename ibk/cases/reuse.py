@@ -1,5 +1,6 @@
 """Reuse: the nearest cases that have a fact vote on it, each as much as it is similar."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +13,10 @@ from ibk.cases.measures import Nearness
 from ibk.cases.retrieve import TOLERANCE, Retrieval
 from ibk.cases.units import Amount, amount_value
 from ibk.core.arrays import Floats, Ints, sum_by
+from ibk.core.conventions import TEXTBOOK
+from ibk.core.dataset import Attribute, Dataset, Schema
+from ibk.core.neighbours import Neighbours
+from ibk.core.tally import Electorate
 
 
 class Vote(NamedTuple):
@@ -57,16 +62,11 @@ class Target:
         if self.is_numeric:
             return Vote(voters, shares, float(np.clip(shares @ outcomes, outcomes.min(), outcomes.max())))
 
-        # A tie goes to the class with the nearest voter, then to the commoner one, then to the first by name.
-        vote = Vote(voters, shares, np.nan)
-        codes = outcomes.astype(np.intp)
-        sizes = self._class_sizes[codes]
-        if own_row is not None:
-            sizes = sizes - self._base.weights[own_row] * (outcomes == self.outcomes[own_row])
-        leading = np.ones(len(voters), bool)
-        for merit in (self.tally(vote)[codes], similarities, sizes):
-            leading &= merit >= merit[leading].max() * (1 - TOLERANCE)
-        return vote._replace(outcome=float(codes[leading].min()))
+        nearest_first = Neighbours(
+            np.searchsorted(self.rows, voters), 1 / similarities, np.array([len(voters)]), TOLERANCE
+        )
+        absent = None if own_row is None else np.searchsorted(self.rows, [own_row])
+        return Vote(voters, shares, float(self._electorate.decide(nearest_first, shares, absent).values[0]))
 
     def tally(self, vote: Vote) -> Floats:
         """Each class's share of the vote."""
@@ -87,5 +87,8 @@ class Target:
         return amount_value(self.unit_of(voters)._replace(magnitude=outcome), self._base.knowledge.units)
 
     @cached_property
-    def _class_sizes(self) -> Floats:
-        return sum_by(self.outcomes[self.rows].astype(np.intp), self._base.weights[self.rows])
+    def _electorate(self) -> Electorate:
+        """Classes are in order of name already, so their places can stand for their names."""
+        target = Attribute("", "nominal", tuple(f"{code:09}" for code in range(len(self.classes))))
+        voters = Dataset.of("", Schema((), target), np.empty((len(self.rows), 0)), self.outcomes[self.rows])
+        return Electorate(replace(voters, weights=self._base.weights[self.rows]), TEXTBOOK)

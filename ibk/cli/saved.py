@@ -10,7 +10,7 @@ from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, show, start, tex
 from ibk.errors import DataError, UsageError, quoted
 from ibk.formats.delimited.writer import write_csv
 from ibk.formats.load import read_batches, read_test, read_training
-from ibk.formats.output import check_output
+from ibk.formats.output import check_output, sole_writer
 from ibk.formats.source import locate
 from ibk.model.fit import Model
 from ibk.model.store import load_model, save_model
@@ -53,6 +53,9 @@ def train(
         model = Model(read_training(data, reading, weka=settings.weka), settings)
     else:
         reading.check_only_reads("--update")
+        click.get_current_context().with_resource(
+            sole_writer(destination)
+        )  # or one update could undo another
         model = load_model(update)
         more = read_test(data, model.train.schema, reading)
         if not more.has_label.any():

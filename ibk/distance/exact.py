@@ -145,6 +145,17 @@ class Ruler:
         return keys if self.metric.row_factors is None else keys * self.metric.row_factors
 
     @_quietly
+    def crossed_keys(self, owners: Ints, rows: Ints) -> Floats:
+        """Sets × owners × rows: within each set, from every owner to every row."""
+        keys = np.empty((*owners.shape, rows.shape[1]))
+        for part in slices(len(keys), 2 * CACHE_CELLS // max(1, keys[0].size * len(self._lowest))):
+            others = self._gather(rows[part].ravel()).reshape(
+                len(self._lowest), len(rows[part]), 1, rows.shape[1]
+            )
+            keys[part] = self._keys(self._differences(owners[part, :, None], others), owners[part, :, None])
+        return keys
+
+    @_quietly
     def widest(self) -> Floats:
         """For each query, the distance across the whole range of every column."""
         owners = np.arange(len(self.values))

@@ -69,3 +69,18 @@ def replacing_text(path: str) -> Iterator[TextIO]:
 
             file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
         yield cast(TextIO, codecs.getwriter("utf-8")(file, "backslashreplace"))
+
+
+@contextmanager
+def sole_writer(path: str, patience: float = 60) -> Iterator[None]:
+    """Keeps other runs of ibk from changing the file meanwhile. The lock dies with a program that crashes."""
+    from filelock import FileLock, Timeout
+
+    folder, name = os.path.split(os.path.realpath(path))
+    try:
+        with FileLock(os.path.join(folder, f".{name}.lock"), timeout=patience):
+            yield
+    except Timeout:
+        raise DataError(
+            f"another run of ibk is writing {path}; wait for it, or write to another file"
+        ) from None

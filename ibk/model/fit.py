@@ -24,11 +24,11 @@ from ibk.search.pool import Pool
 
 # Each is imported only when it is used.
 _LEARNERS = {
-    "knn": ("knn", "NearestNeighbours"),
-    "lwr": ("local.regression", "LocalRegression"),
-    "rbf": ("rbf.network", "Network"),
-    "nnge": ("nnge", "Exemplars"),
-    "auto": ("blend", "Blend"),
+    "knn": ("learners.knn", "NearestNeighbours"),
+    "lwr": ("learners.local.regression", "LocalRegression"),
+    "rbf": ("learners.rbf.network", "Network"),
+    "nnge": ("learners.nnge", "Exemplars"),
+    "auto": ("model.blend.blend", "Blend"),
 }
 
 
@@ -57,9 +57,7 @@ class Model:
         rows, metric = self._refine(rows, _plain_metric(rows, options))
         self._materials = Materials(rows, metric, options, self._learn, None if self._bins else pool)
         module, name = _LEARNERS[options.model]
-        self.learner: Learner = getattr(importlib.import_module(f"ibk.learners.{module}"), name)(
-            self._materials
-        )
+        self.learner: Learner = getattr(importlib.import_module(f"ibk.{module}"), name)(self._materials)
 
     def _refine(self, rows: Dataset, metric: Metric) -> tuple[Dataset, Metric]:
         """Weights, then the rows to keep under them, then each kept row's record. The scale stays that of all."""

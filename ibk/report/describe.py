@@ -36,7 +36,7 @@ def data_fields(data: Dataset) -> dict[str, Any]:
     }
 
 
-def _chosen(values: Sequence[Any]) -> str:
+def chosen_text(values: Sequence[Any]) -> str:
     """What the models of the folds chose."""
     (usual, count), *_ = Counter(values).most_common()
     if count == len(values):
@@ -53,7 +53,7 @@ def model_phrase(options: ModelOptions, facts: Sequence[Mapping[str, Any]] = ())
     words = [_MODEL_NAMES[options.model]] if options.model != "knn" else []
     for name in _SETTINGS:
         if chosen := [each[name] for each in facts if name in each]:
-            words.append(f"{name} = {_chosen(chosen)} (chosen)")
+            words.append(f"{name} = {chosen_text(chosen)} (chosen)")
         elif name in options.changed() or (name == "k" and options.takes("k")):
             words.append(f"{name} = {shown(getattr(options, name), 'value')}")
     if options.takes("weighting") and options.weighting != "none":

@@ -12,6 +12,7 @@ from ibk.options import DataOptions, HoldoutOptions, Options
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
 from ibk.report.predictions import predictions_table
 from ibk.report.sections import Figures, Heading, Line, Matrix, Section, Span, Table, shown
+from ibk.report.views import view_sections
 
 # Every summary figure, in the order of the CSV columns.
 FIGURES = (
@@ -62,7 +63,7 @@ class EvaluationReport:
             from ibk.report.rules import rule_sections
 
             sections += rule_sections(Model(evaluation.data, evaluation.options), most=_MOST_LISTED // 2)
-        return [*sections, *self._unlabelled()]
+        return [*sections, *view_sections(evaluation.facts), *self._unlabelled()]
 
     def document(self) -> dict[str, Any]:
         evaluation = self.evaluation

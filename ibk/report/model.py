@@ -8,6 +8,7 @@ from ibk.model.fit import Model
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
 from ibk.report.rules import rule_sections, rules
 from ibk.report.sections import Line, Section, Span
+from ibk.report.views import view_sections
 
 
 class ModelReport:
@@ -19,7 +20,7 @@ class ModelReport:
         model = self._model
         saved = Span(f"Saved {counted(model.learner.train.size, 'row')} to {self._path}", "good")
         title = Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · ")
-        return [title, *rule_sections(model), Line([saved])]
+        return [title, *rule_sections(model), *view_sections([model.facts()]), Line([saved])]
 
     def document(self) -> dict[str, Any]:
         model = self._model
@@ -33,7 +34,7 @@ class ModelReport:
 
     def records(self) -> list[Mapping[str, Any]]:
         model = self._model
-        learned = {f"learned_{name}": value for name, value in model.facts().items()}
+        learned = {f"learned_{name}": value for name, value in model.facts().items() if name != "views"}
         return [
             {
                 "model": self._path,

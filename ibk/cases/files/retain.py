@@ -2,8 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ibk.cases.base import id_key
@@ -25,11 +24,9 @@ from ibk.cases.files.read import SUFFIX, named_syntax, parse_cases, read_cases, 
 from ibk.cases.files.sexp import write_sexp
 from ibk.cases.files.text import located, whole_text
 from ibk.errors import DataError, UsageError, error_at, listed, note, quoted, suggestion
-from ibk.formats.output import check_output, replacing_text
+from ibk.formats.output import check_output, replacing_text, sole_writer
 from ibk.formats.source import Source, locate
 from ibk.options import DataOptions
-
-_PATIENCE = 60  # seconds to wait for another writer
 
 
 class Retained(NamedTuple):
@@ -54,7 +51,7 @@ def retain(path: str, facts: Facts, options: DataOptions, replace: bool) -> Reta
     if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
         raise UsageError(f"cases can be added only to a file, which {quoted(path)} is not")
     check_output(path)
-    with _sole_writer(path):
+    with sole_writer(path):
         held = _hold(path)
         if held.syntax == "table":
             from ibk.cases.files.rows import row_spans
@@ -68,21 +65,6 @@ def retain(path: str, facts: Facts, options: DataOptions, replace: bool) -> Reta
         with replacing_text(path) as file:
             file.write(held.mark + text.replace("\n", held.newline))
     return Retained(old is not None, len(cases) + (old is None))
-
-
-@contextmanager
-def _sole_writer(path: str) -> Iterator[None]:
-    """The lock is the operating system's, so it dies with a writer that crashes."""
-    from filelock import FileLock, Timeout
-
-    folder, name = os.path.split(os.path.realpath(path))
-    try:
-        with FileLock(os.path.join(folder, f".{name}.lock"), timeout=_PATIENCE):
-            yield
-    except Timeout:
-        raise DataError(
-            f"another program has been writing {path} for {_PATIENCE} seconds; try again"
-        ) from None
 
 
 def _hold(path: str) -> _Held:

@@ -6,7 +6,7 @@ from ibk.core.columns import find_column, find_columns, name_key
 from ibk.errors import UsageError, error_at, note, quoted
 from ibk.options import DataOptions
 
-_TARGET_NAMES = ("class", "target", "label")
+TARGET_NAMES = ("class", "target", "label")
 
 
 class Requests(NamedTuple):
@@ -40,7 +40,7 @@ def find_requests(
         if target not in free:
             raise UsageError(f"--class: {quoted(names[target])} is also given to --ignore, --id or --group")
     else:
-        named = [index for index in free if name_key(names[index]) in _TARGET_NAMES]
+        named = [index for index in free if name_key(names[index]) in TARGET_NAMES]
         target = named[0] if len(named) == 1 else free[-1] if free else -1
         if free and target != len(names) - 1:
             note(f"the target is column {quoted(names[target])} (--class overrides)")
