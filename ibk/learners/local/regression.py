@@ -55,7 +55,9 @@ class LocalRegression:
             self.search,
             self.weighting,
             k_choices(self.fit.coefficients, most) if "k" in self._open else [k],
-            bandwidth_choices(self.fit, self.search) if "bandwidth" in self._open else [bandwidth],
+            bandwidth_choices(self.fit, self.search, self.weighting)
+            if "bandwidth" in self._open
+            else [bandwidth],
             ridge_choices(self.train) if "ridge" in self._open else np.array([ridge]),
         )
 
