@@ -17,6 +17,7 @@ from ibk.formats.output import check_output
 from ibk.formats.source import locate
 from ibk.options import DataOptions, ModelOptions
 from ibk.options.experiment import SAMPLING, ComparisonOptions, RepeatedFolds, RunOptions
+from ibk.options.plot import RankPlotOptions
 
 if TYPE_CHECKING:
     from ibk.experiment.result import Result
@@ -36,7 +37,10 @@ _PAGE_WIDTH = 72  # characters across a LaTeX article
 @options("comparison", ComparisonOptions, raw=True)
 @options("reading", DataOptions, raw=True)
 @options("output", RunOptions, (*REPORT_OPTIONS, "show", "results", "cluster"))
-def experiment(data: tuple[str, ...], output: RunOptions, **groups: dict[str, Any]) -> None:
+@options("drawing", RankPlotOptions)
+def experiment(
+    data: tuple[str, ...], output: RunOptions, drawing: RankPlotOptions, **groups: dict[str, Any]
+) -> None:
     """Compare settings over data sets, on shared folds, with significance tests.
 
     A model option takes a list, such as 1,3,9 or 1..15 or 1..15:2, and every combination is tried. In a list,
@@ -51,6 +55,10 @@ def experiment(data: tuple[str, ...], output: RunOptions, **groups: dict[str, An
     context = click.get_current_context()
     arguments = data or [str(_resolve_data(context, context.command.params[0], None))]
     plan = make_plan(arguments, {name: value for group in groups.values() for name, value in group.items()})
+    if drawing.plot is not None:
+        from ibk.report.plots.ranks import check_ranks_plot
+
+        check_ranks_plot(drawing.plot, plan, [output.results] if output.results else [])
     runner: Runner = run_locally
     if output.cluster is not None:
         from ibk.experiment.cluster import run_on_cluster
@@ -70,6 +78,11 @@ def experiment(data: tuple[str, ...], output: RunOptions, **groups: dict[str, An
         before_output()
     for error in result.failures.values():
         say("error", str(error))
+    if drawing.plot is not None and result.comparisons:
+        from ibk.report.plots.output import save_image
+        from ibk.report.plots.ranks import ranks_plot
+
+        save_image(ranks_plot(result, output.show), drawing.plot)
     if result.failures:
         context.exit(
             1 if result.comparisons else min(error.exit_status for error in result.failures.values())

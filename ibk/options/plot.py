@@ -25,3 +25,11 @@ class PlotOptions(Options):
         (), texts("LABEL"), "A class to draw a curve for. By default the rarer of two, or the six hardest."
     )
     image: str | None = option(None, IMAGE, "Write a PNG, SVG or PDF file instead of drawing here.", "-o")
+
+
+class RankPlotOptions(Options):
+    title = "Output"
+
+    plot: str | None = option(
+        None, IMAGE, "Draw the mean ranks and the critical difference in a PNG, SVG or PDF file."
+    )

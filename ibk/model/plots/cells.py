@@ -28,8 +28,8 @@ def voronoi_cells(model: Model, low: Floats, high: Floats) -> Cells:
     factors = metric.stretch(metric.scale) * ~metric.scale.constant
     sizes[metric.columns] = (high - low)[metric.columns] / metric.scale.span * factors
     # An input that the distance ignores makes strips, as if every row had the same value there.
-    counts = sizes > 0
-    sizes = np.where(counts, sizes / (sizes.max() or 1), 1)
+    counts = (sizes > 0) & (np.ptp(model.learner.train.inputs, axis=0) > 0)
+    sizes = sizes / sizes.max() if counts.all() else np.ones(2)
     if sizes.min() * _MOST_STRETCH < 1:
         raise DataError(
             f"one input outweighs the other over {_MOST_STRETCH:,.0f} times, so the cells are too thin to "

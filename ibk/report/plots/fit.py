@@ -11,8 +11,9 @@ from ibk.model.plots.view import predict_at
 from ibk.options import ModelOptions
 from ibk.report.describe import data_phrases
 from ibk.report.plots.axes import number_axis
-from ibk.report.plots.maps import MOST_POINTS, axes_of, model_title, scattered
+from ibk.report.plots.maps import MOST_POINTS, axes_of, scattered
 from ibk.report.plots.marks import Curve, Panel, Plot, Points, Series, level
+from ibk.report.plots.names import shared_and_own
 from ibk.report.sections import shown
 
 _SAMPLES = 600
@@ -22,8 +23,8 @@ def fit_plot(data: Dataset, settings: Sequence[ModelOptions], seed: int) -> Plot
     (x,), marked = axes_of(data), data.sample(MOST_POINTS)
     across = scattered(data)[marked, 0]
     # The curve stops at the last row, since beyond it a local line can shoot off the scale.
-    ends = (x.low, x.high) if x.of_labels else (data.inputs.min(), data.inputs.max())
-    grid = np.linspace(*ends, _SAMPLES)
+    low, high = (x.low, x.high) if x.of_labels else (data.inputs.min(), data.inputs.max())
+    grid = np.linspace(low, high, _SAMPLES)
     models = [Model(data, options) for options in settings]
     curves = [predict_at(model, grid[:, None]).values for model in models]
     # A row is its own nearest neighbour, so only a model fitted without it gives an honest residual.
@@ -34,20 +35,21 @@ def fit_plot(data: Dataset, settings: Sequence[ModelOptions], seed: int) -> Plot
     y = number_axis(data.schema.target.name, np.concatenate([data.target[marked], *curves]))
     off = number_axis("actual − predicted", np.concatenate([[0], *residuals]))
     rows = Points(np.column_stack([across, data.target[marked]]))
+    shared, names = shared_and_own(settings)
     stacks = [
         [
-            Panel(x, y, [rows, Curve(np.column_stack([grid, curve]), 0)], model_title(model), shape=0.55),
+            Panel(x, y, [rows, Curve(np.column_stack([grid, curve]), 0)], name, shape=0.65),
             Panel(
                 x,
                 off,
                 [level(x, 0), Points(np.column_stack([across, residual]))],
                 f"RMSE {shown(evaluation.summary['rmse'], 'number')}, {evaluation.method.partition(',')[0]}",
-                shape=0.3,
+                shape=0.35,
             ),
         ]
-        for model, curve, residual, evaluation in zip(models, curves, residuals, evaluations, strict=True)
+        for name, curve, residual, evaluation in zip(names, curves, residuals, evaluations, strict=True)
     ]
     caption = "The curve is fitted to this input alone. Each residual comes from a model that lacked its row."
     if len(marked) < data.size:
         caption += f" A sample of {MOST_POINTS:,} rows is marked."
-    return Plot([*data_phrases(data), "fit and residuals"], stacks, [Series("prediction", "─")], caption)
+    return Plot([*data_phrases(data), *shared, "fit"], stacks, [Series("prediction", "─")], caption)

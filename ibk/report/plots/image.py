@@ -44,8 +44,10 @@ def write_image(plot: Plot, file: BinaryIO, kind: str) -> None:
 def _figure(plot: Plot) -> Figure:
     figure = _matrix_figure(plot.body) if isinstance(plot.body, Matrix) else _panel_figure(plot, plot.body)
     letters = int(_LETTERS_PER_INCH * figure.get_figwidth())
-    title = " · ".join(visible(shown(part, "text")) for part in plot.title)
-    figure.suptitle(textwrap.fill(title, letters, max_lines=3), x=0.01, ha="left", fontsize=10.5)
+    # No-break spaces make the title wrap between its parts.
+    title = " · ".join(visible(shown(part, "text")).replace(" ", "\xa0") for part in plot.title)
+    title = textwrap.fill(title, letters, max_lines=3, break_on_hyphens=False).replace("\xa0", " ")
+    figure.suptitle(title, x=0.01, ha="left", fontsize=10.5)
     caption = textwrap.fill(visible(plot.caption), round(1.15 * letters))
     figure.supxlabel(caption, x=0.01, ha="left", fontsize=8.5, color="#555555")
     return figure
@@ -63,7 +65,7 @@ def _panel_figure(plot: Plot, stacks: Sequence[Sequence[Panel]]) -> Figure:
         for depth, panel in enumerate(stack):
             axes = figure.add_subplot(grid[index // abreast * deep + depth, index % abreast])
             painter.paint(axes, panel)
-            _frame(axes, panel)
+            _frame(axes, panel, width)
     if plot.legend:
         curves = any(isinstance(mark, Curve) for mark in stacks[0][0].marks)
         styles = (
@@ -79,8 +81,8 @@ def _panel_figure(plot: Plot, stacks: Sequence[Sequence[Panel]]) -> Figure:
     return figure
 
 
-def _frame(axes: Axes, panel: Panel) -> None:
-    axes.set_title(shortened(panel.title, 60), loc="left")
+def _frame(axes: Axes, panel: Panel, inches: float) -> None:
+    axes.set_title(textwrap.fill(visible(panel.title), int(11 * inches), max_lines=3), loc="left")
     axes.set(xlim=(0, 1), ylim=(0, 1))
     if not panel.listed:
         axes.set_box_aspect(panel.shape)

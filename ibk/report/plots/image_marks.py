@@ -10,7 +10,7 @@ from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
 from ibk.core.arrays import Ints
-from ibk.report.plots.marks import Curve, Field, Panel, Plot, Points, Strokes
+from ibk.report.plots.marks import Curve, Field, Panel, Plot, Points, Strokes, commonest
 from ibk.report.plots.palette import DISTINCT, colours
 
 _SHAPES = "os^DvPX"
@@ -20,7 +20,8 @@ _STROKES: dict[str, dict[str, Any]] = {
     "firm": {"color": "#222222", "linewidth": 1.2},
     "dashed": {"color": "#666666", "linewidth": 0.9, "linestyle": "--"},
 }
-_GRID = 360  # samples of a field along each axis
+_GRID = 320  # samples of a field along each axis
+_ROOMY_POINTS = 300  # marks shrink when a figure has more
 _ROOM_FOR_A_LETTER = 0.045  # of the panel's width
 
 
@@ -53,10 +54,7 @@ class Painter:
             if isinstance(mark, Field):
                 self._field(axes, panel, mark)
             elif isinstance(mark, Strokes):
-                ink = {} if mark.series is None else {"color": self._colours[mark.series].ink}
-                axes.add_collection(
-                    LineCollection(list(panel.place(mark.ends)), **_STROKES[mark.weight] | ink)
-                )
+                axes.add_collection(LineCollection(list(panel.place(mark.ends)), **_STROKES[mark.weight]))
             elif isinstance(mark, Curve):
                 self._curve(axes, panel, mark)
             else:
@@ -68,10 +66,16 @@ class Painter:
             size, alpha = (6, 1.0) if panel.listed else (3.5, 0.55)
             axes.plot(*places.T, "o", color="#333333", ms=size, mew=0, alpha=alpha)
             return
-        for series in np.unique(mark.series).tolist():
+        owners = mark.series
+        if self.uses_letters:  # letters on top of each other make a blot
+            firsts, owners = commonest(places, owners)
+            places = places[firsts]
+        crowding = max(1, len(places) * len(self._plot.panels) / _ROOMY_POINTS)
+        shrink = 0.6 if mark.faint else max(crowding**-0.4, 0.8 if self.uses_letters else 0.5)
+        for series in np.unique(owners).tolist():
             style = self.point_style(series)
-            style["ms"] *= 0.6 if mark.faint else 0.75 if len(places) > 400 else 1
-            axes.plot(*places[mark.series == series].T, **style, alpha=0.35 if mark.faint else 1)
+            style["ms"] *= shrink
+            axes.plot(*places[owners == series].T, **style, alpha=0.35 if mark.faint else 1)
 
     def _curve(self, axes: Axes, panel: Panel, curve: Curve) -> None:
         x, y = panel.place(curve.points).T
@@ -96,9 +100,8 @@ class Painter:
         grid, middles = panel.sample(field, _GRID, _GRID), (np.arange(_GRID) + 0.5) / _GRID
         axes.imshow(tints[grid], origin="lower", extent=(0, 1, 0, 1), aspect="auto", interpolation="none")
         for index in np.unique(grid)[:-1].tolist():
-            axes.contour(middles, middles, grid == index, [0.5], colors="#444444", linewidths=0.6)
-        if not self._plot.ordered:
-            self._label_regions(axes, panel, grid)
+            axes.contour(middles, middles, grid == index, [0.5], colors="#444444", linewidths=0.6, zorder=3)
+        self._label_regions(axes, panel, grid)
 
     def _label_regions(self, axes: Axes, panel: Panel, grid: Ints) -> None:
         """A letter in the emptiest part of each large region says whose it is without colour."""

@@ -1,14 +1,15 @@
 """What a model predicts over a plane: `voronoi` and `regions`."""
 
 from collections.abc import Sequence
+from itertools import pairwise, product
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints
 from ibk.core.binning import find_cuts
-from ibk.core.dataset import Dataset
-from ibk.errors import note
+from ibk.core.dataset import Attribute, Dataset
+from ibk.errors import note, quoted
 from ibk.model.fit import Model
 from ibk.model.plots.cells import voronoi_cells
 from ibk.model.plots.view import predict_at
@@ -16,6 +17,7 @@ from ibk.options import ModelOptions
 from ibk.report.describe import data_phrases, model_phrase
 from ibk.report.plots.axes import Axis, attribute_axis
 from ibk.report.plots.marks import Field, Mark, Panel, Plot, Points, Series, Strokes, lettered
+from ibk.report.plots.names import shared_and_own
 from ibk.report.plots.palette import BANDS
 from ibk.report.sections import shown
 
@@ -36,9 +38,7 @@ class _Key:
             self._cuts = find_cuts("frequency", BANDS, data.target, data.weights)
             ends = [shown(end, "number") for end in (data.target.min(), *self._cuts, data.target.max())]
             name = data.schema.target.name
-            self.legend = [
-                Series(f"{name} {ends[i]} to {ends[i + 1]}", str(i + 1)) for i in range(len(ends) - 1)
-            ]
+            self.legend = lettered([f"{name} {low} to {high}" for low, high in pairwise(ends)])
             return
         sizes = np.bincount(data.codes, minlength=len(data.schema.classes))
         present = np.count_nonzero(sizes)
@@ -88,14 +88,15 @@ def voronoi_plot(data: Dataset, options: ModelOptions) -> Plot:
 def regions_plot(data: Dataset, settings: Sequence[ModelOptions]) -> Plot:
     key, (x, y) = _Key(data), axes_of(data)
     models = [Model(data, options) for options in settings]
+    shared, names = shared_and_own(settings)
     panels = [
-        Panel(x, y, [key.field(m), *_boxes(m), *_rows(data, m, key)], model_title(m), shape=0.8)
-        for m in models
+        Panel(x, y, [key.field(model), *_boxes(model), *_rows(data, model, key)], name, shape=0.8)
+        for model, name in zip(models, names, strict=True)
     ]
     caption = "The ground shows what the model predicts from these two inputs alone."
     if any(options.model == "nnge" for options in settings):
         caption += " Boxes are the generalised exemplars."
-    title = [*data_phrases(data), "decision regions"]
+    title = [*data_phrases(data), *shared, "regions"]
     return Plot(title, [[p] for p in panels], key.legend, caption + _remarks(data, models), key.ordered)
 
 
@@ -103,14 +104,10 @@ def axes_of(data: Dataset) -> list[Axis]:
     return list(map(attribute_axis, data.schema.inputs, data.inputs.T))
 
 
-def model_title(model: Model) -> str:
-    return model_phrase(model.options, [model.facts()])
-
-
 def scattered(data: Dataset) -> Floats:
     """The inputs, with labels moved a little so that equal rows do not hide each other."""
     moves = np.random.default_rng(0).uniform(-_JITTER, _JITTER, data.inputs.shape)
-    return data.inputs + moves * [attribute.has_labels for attribute in data.schema.inputs]
+    return data.inputs + moves * np.array([attribute.has_labels for attribute in data.schema.inputs])
 
 
 def _rows(data: Dataset, model: Model, key: _Key) -> list[Mark]:
@@ -127,21 +124,24 @@ def _rows(data: Dataset, model: Model, key: _Key) -> list[Mark]:
 def _boxes(model: Model) -> list[Mark]:
     if model.options.model != "nnge":
         return []
+    attributes, counts = model.train.schema.inputs, model.attribute_weights > 0
     inputs = model.train.inputs[np.isin(model.train.numbers, model.learner.train.numbers)]
-    reach = np.array([0.4 * attribute.has_labels for attribute in model.train.schema.inputs])
-    # A box may hold labels that are not neighbours on the axis, so each gets a piece of its own.
-    nominal = np.array([attribute.kind == "nominal" for attribute in model.train.schema.inputs])
     ends = []
     for members in cast("Exemplars", model.learner).boxes.members:
-        spans = [
-            [(label, label) for label in np.unique(values)] if apart else [(values.min(), values.max())]
-            for values, apart in zip(inputs[members].T, nominal, strict=True)
-        ]
-        for piece in ((across, up) for across in spans[0] for up in spans[1]):
-            (left, right), (bottom, top) = np.array(piece) + reach[:, None] * [-1, 1]
+        # A box sets no limit on an input that the distance ignores.
+        spans = [_spans(attributes[c], inputs[members, c] if counts[c] else inputs[:, c]) for c in range(2)]
+        for (left, right), (bottom, top) in product(*spans):
             corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
             ends.append(np.stack([corners, np.roll(corners, 1, axis=0)], axis=1))
     return [Strokes(np.concatenate(ends), "firm")]
+
+
+def _spans(attribute: Attribute, values: Floats) -> list[tuple[float, float]]:
+    """A box may hold labels that are not neighbours on the axis, so each gets a piece of its own."""
+    reach = (_JITTER + 0.1) * attribute.has_labels
+    if attribute.kind == "nominal":
+        return [(label - reach, label + reach) for label in np.unique(values).tolist()]
+    return [(values.min() - reach, values.max() + reach)]
 
 
 def _remarks(data: Dataset, models: Sequence[Model]) -> str:
@@ -149,7 +149,10 @@ def _remarks(data: Dataset, models: Sequence[Model]) -> str:
         " Faint marks are rows that the model dropped.": any(
             m.learner.train.size < data.size for m in models
         ),
-        " Rows with the same label are spread apart.": any(a.has_labels for a in data.schema.inputs),
+        " Rows are scattered within the band of their label.": any(a.has_labels for a in data.schema.inputs),
         f" A sample of {MOST_POINTS:,} rows is marked.": data.size > MOST_POINTS,
     }
+    for column, attribute in enumerate(data.schema.inputs):
+        ignored = all(model.attribute_weights[column] == 0 for model in models)
+        remarks[f" The distance gives {quoted(attribute.name)} no weight."] = ignored
     return "".join(remark for remark, applies in remarks.items() if applies)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints
+from ibk.core.arrays import Array, Floats, Ints
 from ibk.report.plots.axes import Axis
 from ibk.report.sections import Matrix, Span, visible
 
@@ -33,7 +33,6 @@ class Curve(NamedTuple):
 class Strokes(NamedTuple):
     ends: Floats  # strokes × 2 ends × 2 coordinates
     weight: str = "faint"  # faint, firm or dashed
-    series: int | None = None
 
 
 class Field(NamedTuple):
@@ -70,6 +69,14 @@ class Plot(NamedTuple):
     caption: str = ""
     ordered: bool = False  # the series are bands of a number, from low to high
 
+    @property
+    def panels(self) -> list[Panel]:
+        return [] if isinstance(self.body, Matrix) else [panel for stack in self.body for panel in stack]
+
+    @property
+    def has_field(self) -> bool:
+        return any(isinstance(mark, Field) for panel in self.panels for mark in panel.marks)
+
 
 def level(axis: Axis, height: float) -> Strokes:
     """A dashed line across a panel."""
@@ -82,6 +89,14 @@ def lettered(names: Sequence[str], initials_of: Sequence[str] = ()) -> list[Seri
     if len(set(letters)) < len(names) or not all(len(c) == 1 and "A" <= c <= "Z" for c in letters):
         letters = [chr(ord("A") + index % 26) for index in range(len(names))]
     return list(map(Series, names, letters))
+
+
+def commonest(spots: Array, series: Ints) -> tuple[Ints, Ints]:
+    """One row at each distinct spot, and the series that most rows there belong to."""
+    _, firsts, spot_of_row = np.unique(spots, axis=0, return_index=True, return_inverse=True)
+    counts = np.zeros((len(firsts), series.max(initial=0) + 1), np.intp)
+    np.add.at(counts, (spot_of_row.ravel(), series), 1)
+    return firsts, counts.argmax(axis=1)
 
 
 def shortened(text: str, most: int) -> str:

@@ -9,6 +9,11 @@ class Colour(NamedTuple):
     ink: str
     tint: str  # a pale ground, chosen from the 256 colours that every terminal has
 
+    @property
+    def pen(self) -> str:
+        """The ink for a terminal, where a dark blue would be lost on a black ground."""
+        return "#0087d7" if self == _DISTINCT[0] else self.ink
+
 
 # The inks are Okabe and Ito's, with grey for their yellow and black, which vanish on white and on black.
 _DISTINCT = (

@@ -1,14 +1,29 @@
 """The mean ranks of an experiment's settings, with the critical difference (Demšar 2006)."""
 
+import os
+from collections.abc import Sequence
+
 import numpy as np
 
-from ibk.errors import DataError, counted
+from ibk.errors import DataError, UsageError, counted
+from ibk.experiment.grid import varying
+from ibk.experiment.plan import Plan
 from ibk.experiment.result import Result
+from ibk.report.experiment.names import setting_names
 from ibk.report.plots.axes import label_axis, number_axis
 from ibk.report.plots.marks import Panel, Plot, Points, Strokes
+from ibk.report.plots.output import check_image
 from ibk.report.sections import Span, shown
 
 _MOST_SETTINGS = 100
+
+
+def check_ranks_plot(path: str, plan: Plan, other_files: Sequence[str]) -> None:
+    if len(plan.paths) < 2 or len(plan.settings) < 2:
+        raise UsageError("--plot draws ranks, which need at least two data sets and two settings")
+    if os.path.realpath(path) in map(os.path.realpath, other_files):
+        raise UsageError(f"--plot would replace {path}, which this command also uses; choose another name")
+    check_image(path, plan.paths)
 
 
 def ranks_plot(result: Result, most: int | str) -> Plot:
@@ -24,7 +39,8 @@ def ranks_plot(result: Result, most: int | str) -> Plot:
 
     x = number_axis("mean rank (1 is best)", bars[..., 0])
     x = x._replace(ticks=[tick for tick in x.ticks if 1 <= tick[0] <= len(settings)])
-    y = label_axis("", [settings[index].name for index in order])
+    names = setting_names([each.name for each in settings], varying([each.options for each in settings]))
+    y = label_axis("", [names[index] for index in order])
     limit = Strokes(np.array([[[bars[-1, 1, 0], y.low], [bars[-1, 1, 0], y.high]]]), "dashed")
     caption = (
         f"Each bar is as long as Nemenyi's critical difference, {shown(difference, 'number')} at α = {alpha:g}. "

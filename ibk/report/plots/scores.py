@@ -11,9 +11,10 @@ from ibk.errors import UsageError
 from ibk.experiment.grid import label, value_text, varying
 from ibk.model.plots.scores import Score, cross_validate_each, training_sizes
 from ibk.options import FoldOptions, ModelOptions
-from ibk.report.describe import data_phrases, model_phrase
+from ibk.report.describe import data_phrases
 from ibk.report.plots.axes import Axis, count_axis, number_axis
 from ibk.report.plots.marks import Curve, Mark, Panel, Plot, lettered, level
+from ibk.report.plots.names import shared_and_own
 from ibk.report.plots.palette import DISTINCT
 from ibk.report.sections import shown
 
@@ -69,9 +70,8 @@ def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, shows_k
         marks.append(Curve(table[:, :2], series, marked=True, errors=table[:, 2]))
 
     apart = varying(list(curves))
-    phrases = [[p for p in _phrases(options) if shows_k or not p.startswith("k = ")] for options in curves]
-    shared = [phrase for phrase in phrases[0] if all(phrase in others for others in phrases)]
-    names = [label(options, apart) or ", ".join(shared) or "equal votes" for options in curves]
+    shared, _ = shared_and_own(list(curves), shows_k)
+    names = [label(options, apart) or "".join(shared) or "equal votes" for options in curves]
     initials = [value_text(options, apart[0]) for options in curves] if len(apart) == 1 else ()
     if not shows_k:
         best = max if not regression else min
@@ -82,15 +82,11 @@ def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, shows_k
     where = "is dashed" if near else "lies off the scale"
     caption = f"Bars are ± one standard error of the folds. The baseline, always {guess}, {where} at "
     return Plot(
-        [*data_phrases(data), *([", ".join(shared)] if shared else []), _method(data, sampling)],
+        [*data_phrases(data), *shared, _method(data, sampling)],
         [[Panel(x, y, marks)]],
         lettered(names, initials),
         f"{caption}{shown(baseline, style)}.",
     )
-
-
-def _phrases(options: ModelOptions) -> list[str]:
-    return model_phrase(options).split(", ")
 
 
 def _method(data: Dataset, sampling: FoldOptions) -> str:

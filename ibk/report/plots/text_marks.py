@@ -1,0 +1,63 @@
+"""Marks on a canvas of characters."""
+
+import numpy as np
+
+from ibk.report.plots.canvas import Canvas
+from ibk.report.plots.marks import Curve, Field, Panel, Plot, Points, Strokes, commonest
+from ibk.report.plots.palette import colours
+
+
+def paint(canvas: Canvas, plot: Plot, panel: Panel) -> None:
+    for mark in panel.marks:
+        if isinstance(mark, Field):
+            _field(canvas, plot, panel, mark)
+        elif isinstance(mark, Strokes):
+            tone = "strong" if mark.weight == "firm" else "quiet"
+            canvas.stroke(panel.place(mark.ends), tone, mark.weight == "dashed")
+        elif isinstance(mark, Points):
+            _points(canvas, plot, panel, mark)
+    _curves(canvas, plot, panel, [mark for mark in panel.marks if isinstance(mark, Curve)])
+
+
+def _field(canvas: Canvas, plot: Plot, panel: Panel, field: Field) -> None:
+    dots = panel.sample(field, 2 * canvas.columns, 4 * canvas.rows)[::-1]
+    tints = [colour.tint for colour in colours(plot)]
+    for (row, column), series in np.ndenumerate(dots[2::4, ::2]):
+        spaced = row % 2 == 0 and column % 6 == 1 + 3 * (row // 2 % 2)
+        canvas.fill(row, column, plot.legend[int(series)].letter.lower() * spaced, tints[series])
+    if not field.cells:
+        borders = np.diff(dots, axis=0, append=dots[-1:]) | np.diff(dots, axis=1, append=dots[:, -1:])
+        rows, columns = np.nonzero(borders)
+        canvas.dot(rows, columns, "strong")
+
+
+def _curves(canvas: Canvas, plot: Plot, panel: Panel, curves: list[Curve]) -> None:
+    """Bars lie under lines, and lines under letters. Curves that run together take turns to show a letter."""
+    for points, _, _, errors in curves:
+        if errors is not None:
+            reach = errors[:, None] * [0, 1]
+            canvas.stroke(panel.place(np.stack([points - reach, points + reach], axis=1)), "quiet")
+    for curve in curves:
+        places = panel.place(curve.points)
+        canvas.stroke(np.stack([places[:-1], places[1:]], axis=1), colours(plot)[curve.series].pen)
+    for step in (1, len(curves)):
+        for curve in (curve for curve in curves if curve.marked):
+            points = curve.points[curve.series % step :: step]
+            _points(canvas, plot, panel, Points(points, np.full(len(points), curve.series)))
+
+
+def _points(canvas: Canvas, plot: Plot, panel: Panel, mark: Points) -> None:
+    known = np.isfinite(mark.points).all(axis=1)
+    places = panel.place(mark.points[known])
+    if mark.series is None and not panel.listed:
+        canvas.dot(*canvas.cells(places, 2, 4), "strong")
+        return
+    cells = np.column_stack(canvas.cells(places))
+    if mark.series is None or mark.faint:
+        for row, column in cells.tolist():
+            canvas.write(row, column, *(("·", "quiet") if mark.faint else ("●", "accent")))
+        return
+    pens = [colour.pen for colour in colours(plot)]
+    firsts, owners = commonest(cells, mark.series[known])
+    for (row, column), series in zip(cells[firsts].tolist(), owners.tolist(), strict=True):
+        canvas.write(row, column, plot.legend[series].letter, f"bold {pens[series]}")
