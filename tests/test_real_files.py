@@ -224,6 +224,8 @@ def test_a_file_of_many_blocks(ibk, write, name):
             "--encoding cp1252",
         ),
         (CLEAN.encode("utf-16"), ["--encoding utf-16"], "--encoding utf-16"),
+        ("Results, final\nx,c\n1,a\n2,b\n3,a\n", ["line 2", "--header-row 2"], "--header-row 2"),
+        ("abc,2,3,a\n1,2,3,b\n4,5,6,a\n7,8,9,b\n", ["line 1", "'abc'"], "--missing abc"),
         ("x:c\n1:a\n2:b\n", ["one column", "--delimiter"], "--delimiter :"),
     ],
 )
@@ -237,6 +239,25 @@ def test_a_test_file_that_lacks_a_column_says_which(ibk, write):
     assert ibk(
         "classify", write(CLEAN.encode()), "--test", write("height,city / 1,Rome", "t.csv")
     ).fails_with(1, "'income'", "'joined'")
+
+
+@pytest.mark.parametrize(
+    ("content", "first_name", "rows"),
+    [
+        ("city,2019,2020,2021,size / Rome,1,5,3,a / Oslo,4,5,6,b / Rome,7,8,2,a", "city", 3),
+        ("0,1,2,3 / 5.1,3.5,1.4,0 / 4.9,3.1,1.4,1 / 4.7,3.2,1.3,0", "0", 3),
+        ("400.5,417,class / .1,.2,a / .2,.3,b", "400.5", 2),
+        ("1,2,3,a / 0,1,5,b / 2,3,1,a / 1,4,4,b", "column1", 4),
+        ("sunny,calm,yes / rainy,windy,no / sunny,windy,no / rainy,calm,yes", "column1", 4),
+        ('"x","y","c" / "1",1,2,"a" / "2",3,4,"b"', "x", 2),
+        ("grade,x,c / good,1,a / poor,2,b / good,3,a / poor,2,a / average,4,", "grade", 5),
+        ("grade,x,c / good,1,a / poor,2,b / good,3,a / poor,2,a / Average,2,", "grade", 4),
+        ("id,x,c / 9007199254740993,1,a / 9007199254740992,2,b", "x", 2),
+    ],
+)
+def test_headers_and_footers_are_told_from_data(ibk, write, content, first_name, rows):
+    data = ibk("info", write(content), "--format", "json").json["data"]
+    assert (data["inputs"][0], data["rows"]) == (first_name, rows)
 
 
 def roles(ibk, path, *options):

@@ -18,6 +18,7 @@ class Neighbours:
         self.offsets = np.zeros(len(counts) + 1, np.intp)
         np.add.accumulate(counts, out=self.offsets[1:])
         self.tie_tolerance = tie_tolerance
+        self._arrived: dict[tuple[int, ...], list[Ints]] = {}
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -51,7 +52,13 @@ class Neighbours:
         """The k nearest, and every row tied with the k-th."""
         return self.where(self.distances <= self.spread(tie_limit(self.kth_distance(k), self.tie_tolerance)))
 
-    def arrivals(self, ks: Iterable[int]) -> Iterator[Ints]:
+    def arrivals(self, ks: Iterable[int]) -> list[Ints]:
+        """Kept, since every weighting of a sweep asks for the same."""
+        if (ks := tuple(ks)) not in self._arrived:
+            self._arrived[ks] = list(self._arrivals(ks))
+        return self._arrived[ks]
+
+    def _arrivals(self, ks: Iterable[int]) -> Iterator[Ints]:
         """For each k, ascending, the entries that `truncate` keeps at that k and not at the one before."""
         ends, following = self.offsets[1:], self.offsets[:-1].copy()
         padded = np.append(self.distances, np.inf)

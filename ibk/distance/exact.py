@@ -80,13 +80,17 @@ class Ruler:
             gaps[columns] = profiles.differences(self._of(self._lowest[columns], owners), others[columns])
         return gaps
 
+    @_quietly
     def terms(self, differences: Floats, owners: Ints) -> Floats:
         """weight · difference^p"""
+        return self._terms(differences, owners)
+
+    def _terms(self, differences: Floats, owners: Ints) -> Floats:
         powers = differences if self.metric.power in (1, np.inf) else differences**self.metric.power
         return powers * self._of(self._scale.weight, owners) if self._weighted else powers
 
     def _keys(self, differences: Floats, owners: Ints) -> Floats:
-        totals = self._add(self.terms(differences, owners))
+        totals = self._add(self._terms(differences, owners))
         if self.metric.conventions.ties_before_root:
             return np.fmin(totals, np.inf)
         distances = self._root(totals)

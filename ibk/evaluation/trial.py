@@ -15,7 +15,7 @@ from ibk.evaluation.folds import Split
 
 # Between these sizes in cells, folds run side by side. Smaller ones would only queue for the interpreter,
 # and larger ones use every core by themselves without a second copy of the rows.
-_THREADED_SIZES = range(20_000, 4_000_000)
+THREADED_SIZES = range(20_000, 4_000_000)
 
 
 class Predictor(Protocol):
@@ -99,7 +99,7 @@ def run_splits(data: Dataset, fit: Fit, splits: Iterable[Split], count: int) -> 
         while batch := list(islice(splits, 16 * jobs())):
             starts = done + np.cumsum([0, *(len(split.test) for split in batch)])
             outcomes += run_each(
-                run, list(zip(batch, starts.tolist(), strict=False)), data.inputs.size in _THREADED_SIZES
+                run, list(zip(batch, starts.tolist(), strict=False)), data.inputs.size in THREADED_SIZES
             )
             tests += [split.test for split in batch]
             done = int(starts[-1])

@@ -32,6 +32,9 @@ def review(data: Dataset) -> None:
                 f"{copies:,} of the {data.size:,} rows are duplicates, "
                 "and a row that meets its own copy is easy to predict"
             )
+    if 0 < 4 * (labelled := np.count_nonzero(data.has_label)) <= data.size:
+        target = quoted(data.schema.target.name)
+        caution(f"only {labelled:,} of the {data.size:,} rows have a value for {target}; is --class right?")
     if len(data.schema.classes) == 1:
         caution(f"every row has the same class in {quoted(data.schema.target.name)}; is --class right?")
     if len(data.schema.classes) >= max(20, 0.9 * data.size):

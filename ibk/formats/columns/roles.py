@@ -70,7 +70,7 @@ def tabulate(
         if (
             not asked_for
             and len(requests.inputs) > len(identifiers) + 1
-            and _identifies_rows(typed, column.name in were_blank)
+            and _identifies_rows(column, typed, column.name in were_blank)
         ):
             identifiers.append(index)
             id_column = index if id_column is None else id_column
@@ -111,7 +111,7 @@ def with_every_column(table: Table, sheet: Sheet, options: DataOptions) -> Table
     return table._replace(fields=fields)
 
 
-def _identifies_rows(typed: Typed, was_blank: bool) -> bool:
+def _identifies_rows(column: Column, typed: Typed, was_blank: bool) -> bool:
     attribute, values = typed
     if attribute.kind == "text":
         return True
@@ -123,6 +123,8 @@ def _identifies_rows(typed: Typed, was_blank: bool) -> bool:
         )
         if not named or not are_whole(values):
             return False
+        if column.was_text and (np.abs(values) >= 2**53).any():  # as floats, long IDs can round to one value
+            values = np.where(np.isnan(values), np.nan, column.texts.codes)
     elif attribute.kind != "nominal" or len(attribute.labels) < (2 if was_blank else _LEAST_ROWS_FOR_TEXT_ID):
         return False
     present = np.sort(values[~np.isnan(values)])

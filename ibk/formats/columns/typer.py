@@ -152,6 +152,8 @@ class Typer:
         if (index := next((index for index in found if not found[index]), None)) is not None:
             remedy = f"correct it, or give --missing {quoted(cells[index].strip())} if it marks a gap"
             remedy += f", or --nominal {name} if the column holds labels" * may_be_labels
+            if self._sheet.lines is not None and column.texts.first_row(index) == 0:
+                remedy += f"; if this line is the header, give --header-row {self._sheet.lines[0]}"
             problem = _INFINITE if is_infinity(cells[index]) else f"is not a {notation.noun}; {remedy}"
             raise self._sheet.cell_error(column, index, problem)
         units = self._units(column) if notation is NUMBERS else []

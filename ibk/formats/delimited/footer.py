@@ -9,10 +9,13 @@ from ibk.formats.delimited.rows import SAMPLE_ROWS, Row, column_cells, filled_ce
 
 _MOST_FOOTER_ROWS = 12
 _TOTAL = re.compile(
-    r"\W*(?:grand |sub-?|overall )?(?:totals?|totale|totaal|sum|summe|suma|somme|gesamt\w*|average|avg|mean|median"
-    r"|count|итого|всего|合计|合計|总计|합계)\b",
+    r"\W*(?:grand |sub-?|overall )?(?:totals?|totale|totaal|sum|summe|suma|somme|gesamt\w*"
+    r"|итого|всего|合计|合計|总计|합계)\b",
     re.IGNORECASE,
 )
+_STATISTIC = re.compile(
+    r"\W*(?:average|avg|mean|median|count|min|max)\b", re.IGNORECASE
+)  # also common labels
 
 
 def footer_size(rows: Sequence[Row], lines: Sequence[int]) -> int:
@@ -39,16 +42,24 @@ def _is_footer(row: Row, above: Sequence[Row], apart: bool) -> bool:
     among_numbers = holds_values(cells[:-_MOST_FOOTER_ROWS] or cells)
     if _TOTAL.match(first):
         return among_numbers or len(filled) < usual or _adds_up(row, above)
+    if _STATISTIC.match(first):
+        return among_numbers or (len(filled) < usual and (apart or _adds_up(row, above, as_mean=True)))
     sentence = ":" in first or first[0] in "#*(©" or len(first.split()) > (1 if among_numbers else 2)
     return len(filled) <= min(2, usual - 1) and (apart or (sentence and (len(filled) == 1 or ":" in first)))
 
 
-def _adds_up(row: Row, above: Sequence[Row]) -> bool:
-    """Whether each number in the row is the sum of its column."""
+def _adds_up(row: Row, above: Sequence[Row], as_mean: bool = False) -> bool:
+    """Whether each number in the row is the sum of its column, or its mean."""
     totals = [(index, found) for index, cell in enumerate(row) if (found := readings(cell))]
     for index, found in totals:
         column = [readings(cell) for cell in column_cells(above, index)]
-        sums = {mark: math.fsum(cell.get(mark, 0) for cell in column) for mark in found}
-        if not any(value and math.isclose(value, sums[mark], rel_tol=1e-4) for mark, value in found.items()):
+        sums = {
+            mark: sum(cell.get(mark, 0) for cell in column) / (max(1, len(column)) if as_mean else 1)
+            for mark in found
+        }
+        if not any(
+            value and math.isclose(value, sums[mark], rel_tol=1e-2 if as_mean else 1e-4)
+            for mark, value in found.items()
+        ):
             return False
     return len(above) > 3 and bool(totals)

@@ -1,10 +1,13 @@
 """Telling titles, the header and the first row of data apart."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ibk.core.columns import name_key
 from ibk.core.dataset import Schema
 from ibk.formats.columns.labels import clean_label
+from ibk.formats.columns.numbers import readings
+from ibk.formats.columns.requests import TARGET_NAMES
 from ibk.formats.delimited.rows import (
     Row,
     column_cells,
@@ -23,6 +26,26 @@ def _names_numbers(row: Row, below: Sequence[Row]) -> bool:
     return any(is_word(cell) and holds_values(column_cells(below, index)) for index, cell in enumerate(row))
 
 
+def _are_a_series(cells: Row, places: list[int], below: Sequence[Row]) -> bool:
+    """Names that are numbers, such as 0, 1, 2 or years or wavelengths, rise in even steps and are unlike the data."""
+
+    def numbers(texts: Sequence[str]) -> list[float]:
+        return [value for text in texts for value in list(readings(text).values())[:1]]
+
+    names = numbers([cells[place] for place in places])
+    columns = [numbers(column_cells(below, place)) for place in places]
+    if len(names) < max(3, len(places)) or len(below) < 3 or not all(columns):
+        return False
+    steps = {round(after - before, 6) for before, after in pairwise(names)}
+    unlike = sum(
+        not min(column) <= name <= max(column) or (name % 1 == 0 and all(v % 1 for v in column))
+        for name, column in zip(names, columns, strict=True)
+    )
+    return (
+        len(steps) == 1 and min(steps) > 0 and (2 * unlike > len(names) or (names[0] == 0 and len(names) > 4))
+    )
+
+
 def is_header(row: Row, below: Sequence[Row], training: Schema | None) -> bool:
     cells = [cell.strip() for cell in row]
     if training and training.has_header:
@@ -31,24 +54,14 @@ def is_header(row: Row, below: Sequence[Row], training: Schema | None) -> bool:
         named = [cell for cell in cells if name_key(clean_label(cell)) in names]
         if any(map(is_word, named)) or (training.inputs[1:] and len(set(named)) >= len(training.inputs)):
             return True
-    if _names_numbers(row, below):
-        return True
     words = [index for index, cell in enumerate(cells) if is_word(cell)]
     recurring = sum(cells[index] in column_cells(below, index) for index in words)
-    values = [cell for cell in cells if is_value(cell)]
-    if values:  # names such as 0, 1, 2 or 2019, 2020 count up, and the words beside them are unique
-        counts_up = all(map(str.isdecimal, values)) and values == [
-            str(int(values[0]) + i) for i in range(len(values))
-        ]
-        unlike_rows = len(values) > 2 and sum(
-            cell in column_cells(below, i) for i, cell in enumerate(cells)
-        ) < len(values)
-        return (
-            counts_up
-            and len(below) > 4
-            and not recurring
-            and (unlike_rows or (len(values) > 1 and bool(words)))
-        )
+    values = [index for index, cell in enumerate(cells) if is_value(cell)]
+    if _names_numbers(row, below) and not (recurring and len(values) >= len(words)):
+        return True
+    if values:
+        named_target = any(name_key(cells[index]) in TARGET_NAMES for index in words)
+        return bool(below) and not recurring and (named_target or _are_a_series(cells, values, below))
     if training and not (below and training.has_header):
         return False
     return (

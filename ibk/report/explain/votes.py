@@ -146,11 +146,8 @@ class View:
     def _count(self) -> list[Section]:
         account = self._account
         if not self._target.has_labels:
-            total = (account.votes * self._train.target[account.neighbours.rows]).sum()
-            working = f"Σ vote × value / Σ vote = {total:.6g} / {account.votes.sum():.6g}"
-            return [
-                Line([Span("Weighted mean", "strong"), f"{working} = {value_text(self._predicted)}"], "  ")
-            ]
+            working = f"Σ share × {self._target.name} = {value_text(self._predicted)}"
+            return [Line([Span("Weighted mean", "strong"), working], "  ")]
         labels, probabilities = self._target.labels, self._explanation.prediction.probabilities[0]
         ranked = [code for code in np.argsort(-account.tally, kind="stable") if account.tally[code]][
             :_MOST_LISTED
