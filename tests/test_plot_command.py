@@ -99,6 +99,7 @@ def test_odd_tables_draw(ibk, write, table, words):
         ("regions iris --use 1", 1, "needs 2 inputs"),
         ("regions iris -k 1..20", 2, "20 panels"),
         ("regions iris --folds 5", 2, "--folds"),
+        ("regions iris --weka", 2, "no fixed regions"),
         ("voronoi iris -k 3", 2, "-k"),
         ("voronoi iris --normalize rank", 2, "regions"),
         ("voronoi vote", 1, "regions"),

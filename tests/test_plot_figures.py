@@ -198,7 +198,7 @@ def test_learning_curves_end_at_the_whole_fold():
 def test_a_shrunken_fold_never_sees_its_test_rows():
     random = np.random.default_rng(2)
     data = rows(random.random((600, 2)), random.integers(0, 2, 600))
-    (score,) = cross_validate_each(data, [options()], FoldOptions(), size=300)
+    (score,) = cross_validate_each(data, [options()], FoldOptions(), [300]).values()
     assert score.value == pytest.approx(0.5, abs=0.07)
 
 

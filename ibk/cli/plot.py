@@ -135,6 +135,10 @@ def regions(request: _Request) -> "Plot":
     """
     from ibk.report.plots.maps import regions_plot
 
+    if request.given.get("weka"):
+        raise UsageError(
+            "under --weka a prediction depends on the queries before it, so there are no fixed regions"
+        )
     settings = request.settings(most=_MOST_PANELS)
     return regions_plot(request.view("x", "y"), settings)
 

@@ -36,20 +36,22 @@ def training_sizes(data: Dataset, settings: Sequence[ModelOptions], sampling: Fo
 
 
 def cross_validate_each(
-    data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOptions, size: int | None = None
-) -> list[Score]:
-    """With a `size`, each fold trains on so many of its rows. A smaller sample lies within a larger one."""
-    totals: dict[ModelOptions, list[Totals]] = defaultdict(list)
+    data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOptions, sizes: Sequence[int] = ()
+) -> dict[tuple[ModelOptions, int], Score]:
+    """By setting and training size. A smaller sample lies within a larger one, and by default all rows train."""
+    totals: dict[tuple[ModelOptions, int], list[Totals]] = defaultdict(list)
     unit = error_unit(data.schema, data.target)
-    for seed in range(sampling.seed, sampling.seed + sampling.repeats):
+    for seed in tracked(
+        range(sampling.seed, sampling.seed + sampling.repeats), "Repeating", sampling.repeats
+    ):
         splits = Folds(data, sampling.folds, seed).splits(settings[0].weka)
         for fold, split in enumerate(tracked(splits, "Testing", sampling.folds)):
-            train = data.take(split.train).labelled()
-            if size is not None:
-                train = train.take(train.sample(size, (seed * sampling.folds + fold) % 2**64))
-            for options, trial in _trials(train, data.take(split.test), settings):
-                totals[options].append(Scorer(trial, unit).totals(trial.prediction))
-    return [_score(Totals.join(totals[options]), sampling.folds) for options in settings]
+            train, test = data.take(split.train).labelled(), data.take(split.test)
+            order = train.shuffled((seed * sampling.folds + fold) % 2**64) if sizes else np.arange(train.size)
+            for size in sizes or [data.size]:
+                for options, trial in _trials(train.take(np.sort(order[:size])), test, settings):
+                    totals[options, size].append(Scorer(trial, unit).totals(trial.prediction))
+    return {key: _score(Totals.join(folds), sampling.folds) for key, folds in totals.items()}
 
 
 def _trials(

@@ -62,7 +62,7 @@ class Canvas:
         if not self._grounds[cell]:
             return Span(text or " ", tone)
         # A pale ground needs dark ink, whatever the terminal's own colours are.
-        ink = "#767676" if not text or tone == "quiet" else "bold #000000"
+        ink = "#626262" if not text or tone == "quiet" else "bold #000000"
         return Span(text or self._filler[cell] or " ", f"{ink} on {self._grounds[cell]}")
 
 

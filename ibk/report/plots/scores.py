@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ibk.core.dataset import Dataset
-from ibk.core.progress import tracked
 from ibk.errors import UsageError
 from ibk.experiment.grid import label, value_text, varying
 from ibk.model.plots.scores import Score, cross_validate_each, training_sizes
@@ -29,11 +28,10 @@ def k_plot(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOption
     settings = sorted(settings, key=lambda options: options.k)
     lines = [options.updated({"k": 1}) for options in settings]
     _check_count(len(set(lines)))
+    scores = cross_validate_each(data, settings, sampling)
     curves: Curves = defaultdict(list)
-    for line, options, score in zip(
-        lines, settings, cross_validate_each(data, settings, sampling), strict=True
-    ):
-        curves[line].append((int(options.k), score))
+    for line, options in zip(lines, settings, strict=True):
+        curves[line].append((int(options.k), scores[options, data.size]))
     x = number_axis("k", [options.k for options in settings], whole=True)
     return _plot(data, curves, x, sampling, shows_k=False)
 
@@ -41,10 +39,8 @@ def k_plot(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOption
 def learning_plot(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOptions) -> Plot:
     _check_count(len(settings))
     sizes = training_sizes(data, settings, sampling)
-    curves: Curves = defaultdict(list)
-    for size in tracked(sizes, "Growing", len(sizes)):
-        for options, score in zip(settings, cross_validate_each(data, settings, sampling, size), strict=True):
-            curves[options].append((size, score))
+    scores = cross_validate_each(data, settings, sampling, sizes)
+    curves = {options: [(size, scores[options, size]) for size in sizes] for options in settings}
     return _plot(data, curves, count_axis("training rows", sizes), sampling, shows_k=True)
 
 
