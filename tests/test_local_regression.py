@@ -153,7 +153,9 @@ AWKWARD = {
 def test_redundant_columns_and_rows_do_no_harm(kind, given):
     widen, copies = AWKWARD[kind]
     inputs = np.repeat(X, copies, axis=0)
-    predicted = api.LocalRegressor(40 * copies, **given).fit(widen(inputs), line(inputs)).predict(widen(QUERIES))
+    predicted = (
+        api.LocalRegressor(40 * copies, **given).fit(widen(inputs), line(inputs)).predict(widen(QUERIES))
+    )
     np.testing.assert_allclose(predicted, line(QUERIES), atol=0.01)
 
 

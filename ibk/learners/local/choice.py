@@ -9,13 +9,15 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
+from ibk.core.progress import task
 from ibk.learners.local.copies import weight_unit
 from ibk.learners.local.fit import LocalFit
 from ibk.search.engine import Found, Search
 
 _RIDGES = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 1e-2, 1e-3, 1e-5])  # the most cautious first, to win ties
 _K_GROWTH = 1.5
-_SAMPLE_SIZES = 40, 500
+_LEAST_SAMPLE, _MOST_SAMPLE = 40, 500
+_RIDGE_SAMPLE = 200  # a ridge alone is easier to choose
 _SAMPLE_WORK = 4e9  # multiplications
 
 
@@ -52,7 +54,7 @@ def bandwidth_choices(fit: LocalFit, search: Search, weighting: str) -> list[flo
         ends.append(np.column_stack([enough.clip(np.fmin.reduceat(apart, starts), farthest), farthest]))
 
     if size > 1:
-        search.run(search.metric.own_queries(), size, measure, fit.train.sample(_SAMPLE_SIZES[0]))
+        search.run(search.metric.own_queries(), size, measure, fit.train.sample(_LEAST_SAMPLE))
     known = np.vstack(ends)
     known = known[~np.isnan(known[:, 0])]
     if not len(known):
@@ -75,12 +77,14 @@ def choose(
     if train.size < 2 or len(reaches) * len(ridges) == 1:
         return Setting(ks[0], bandwidths[0], ridges[0])
     work = sum(_work(min(k, train.size), fit.coefficients, len(ridges)) for k, _ in reaches)
-    sample = train.sample(int(np.clip(_SAMPLE_WORK / work, *_SAMPLE_SIZES)))
+    most = _MOST_SAMPLE if len(reaches) > 1 else _RIDGE_SAMPLE
+    sample = train.sample(int(np.clip(_SAMPLE_WORK / work, _LEAST_SAMPLE, most)))
     losses = np.empty((len(reaches), len(ridges), len(sample)))
 
     def score(found: Found) -> None:
         inputs, places = train.inputs[found.which], np.searchsorted(sample, found.which)
         for step, (k, bandwidth) in enumerate(reaches):
+            progress.done += len(places)
             listed, found = (
                 len(found.neighbours.rows),
                 found._replace(neighbours=found.neighbours.truncate(k)),
@@ -93,7 +97,8 @@ def choose(
             for votes, loss in zip(each, losses[step], strict=True):
                 loss[places] = _squared_errors(fit, fit.decide(found.neighbours, votes), found.which)
 
-    search.run(search.metric.own_queries()._replace(numbers=train.numbers), ks[0], score, sample)
+    with task("Trying local fits", len(reaches) * len(sample)) as progress:
+        search.run(search.metric.own_queries()._replace(numbers=train.numbers), ks[0], score, sample)
     totals = (losses * train.weights[sample]).sum(axis=2)
     reach, ridge = np.argwhere(totals <= totals.min() * (1 + 1e-9) + 1e-24)[0].tolist()
     k, bandwidth = reaches[reach]
