@@ -124,7 +124,7 @@ def test_other_files_are_left_alone(ibk, write, content, message):
 
 def test_a_results_file_has_one_writer(ibk):
     with FileLock(".saved.lock"):
-        assert ibk("experiment", "iris", "-o", "saved").fails_with(1, "another experiment")
+        assert ibk("experiment", "iris", "-o", "saved").fails_with(1, "another run")
 
 
 def test_a_dask_cluster_gives_the_local_results_even_if_a_worker_is_killed(ibk, tmp_path):

@@ -119,7 +119,7 @@ def test_enn_and_success_weights_equal_the_obvious_way():
     uses, correct = (
         1 + np.bincount(nearest[:, :3].ravel(), counts, 300) for counts in (None, agrees.ravel())
     )
-    assert fit(data, success_weights=True).learned["success"][1] == pytest.approx(uses / correct)
+    assert fit(data, success_weights=True).learned["success"] == pytest.approx(uses / correct)
 
 
 def test_ib2_equals_the_obvious_way():

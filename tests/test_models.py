@@ -101,3 +101,15 @@ def test_shuffled_labels_score_at_chance(given):
     assert (
         0.4 < cross_validate(data, ModelOptions.parse(given), FoldOptions(folds=5)).summary["accuracy"] < 0.6
     )
+
+
+@every_model
+def test_a_row_of_a_saved_model_is_explained_as_that_of_its_data(ibk, name, given):
+    options = ModelOptions.parse(
+        {option: value for option, value in given.items() if option != "window"}
+    ).arguments()
+    assert ibk("train", name, "-o", "m", *options).status == 0
+    assert (
+        ibk("explain", "m", "--row", 5, "--format", "json").json
+        == ibk("explain", name, "--row", 5, *options, "--format", "json").json
+    )

@@ -73,6 +73,7 @@ def explain(
         asked = reasons.numbered_row(train if test is None else read_test(test, train.schema, reading), row)
         subject = f"Row {row}" + ("" if asked.ids is None else f" ({asked.ids[0]})")
         subject += ", left out" if test is None else f" of {asked.name}"
-        train = reasons.without_row(train, row) if test is None else train
-    model = Model(train, settings, saved.learned if saved else None)
+        if test is None:  # fitted afresh, so that nothing learned has seen the row
+            train, saved = reasons.without_row(train, row), None
+    model = saved or Model(train, settings)
     emit(ExplanationReport(reasons.explain(model, asked), subject, show), output)

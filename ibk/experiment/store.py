@@ -17,7 +17,7 @@ from ibk.core.dataset import Dataset
 from ibk.errors import DataError, counted, error_at, note
 from ibk.evaluation.totals import Totals
 from ibk.experiment.task import Outcome
-from ibk.formats.output import replacing
+from ibk.formats.output import replacing, sole_writer
 from ibk.options import ModelOptions
 
 _FORMAT = 1
@@ -126,15 +126,7 @@ def _line(key: str, outcome: object) -> bytes:
 
 @contextmanager
 def opened(path: str) -> Iterator[Store]:
-    from filelock import FileLock, Timeout
-
-    folder, name = os.path.split(os.path.realpath(path))
-    try:
-        with FileLock(os.path.join(folder, f".{name}.lock"), timeout=0):
-            store = Store(path)
-            yield store
-            store.tidy()
-    except Timeout:
-        raise DataError(
-            f"another experiment is writing {path}; wait for it, or give -o another name"
-        ) from None
+    with sole_writer(path, patience=0):
+        store = Store(path)
+        yield store
+        store.tidy()

@@ -13,7 +13,7 @@ from ibk.core.parallel import run_each
 from ibk.errors import DataError
 from ibk.evaluation.folds import Folds, Split
 from ibk.evaluation.totals import Scorer, Totals, error_unit
-from ibk.evaluation.trial import _THREADED_SIZES, Trial, prior
+from ibk.evaluation.trial import THREADED_SIZES, Trial, prior
 from ibk.model.fit import Model, pool_for
 from ibk.options import ModelOptions
 from ibk.search.pool import Pool
@@ -69,7 +69,7 @@ class Task(NamedTuple):
             fitted()
             return result
 
-        return dict(zip(fits, run_each(piece, fits, data.inputs.size in _THREADED_SIZES), strict=True))
+        return dict(zip(fits, run_each(piece, fits, data.inputs.size in THREADED_SIZES), strict=True))
 
     def outcomes(self, pieces: Pieces) -> list[Outcome]:
         """For each variant, from the pieces of all the fits."""

@@ -4,20 +4,18 @@ import importlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ibk.core.arrays import Array, Floats
 from ibk.core.binning import bin_codes, learn_bins
-from ibk.core.columns import find_columns
 from ibk.core.dataset import Dataset, Schema
 from ibk.core.prediction import Prediction
-from ibk.distance.metric import Metric
-from ibk.errors import DataError, UsageError, quoted
+from ibk.errors import DataError, quoted
 from ibk.learners.knn import NearestNeighbours
 from ibk.learners.learner import Learner, Materials
+from ibk.model.steps import plain_metric, rows_and_metric
 from ibk.options import ModelOptions
 from ibk.options.model import KERNELS
 from ibk.search.pool import Pool
@@ -49,39 +47,12 @@ class Model:
             raise DataError(f"{train.name}: no training row has a value for {target}; is --class right?")
         self.train = labelled.take(slice(-options.window, None)) if options.window else labelled
         self._offered = labelled.size
-        if train.schema.is_regression:
-            _refuse_for_numbers(options)
 
         self._bins = learn_bins(self.train)
-        rows = self.binned(self.train)
-        rows, metric = self._refine(rows, _plain_metric(rows, options))
+        rows, metric = rows_and_metric(self.binned(self.train), options, self._learn)
         self._materials = Materials(rows, metric, options, self._learn, None if self._bins else pool)
         module, name = _LEARNERS[options.model]
         self.learner: Learner = getattr(importlib.import_module(f"ibk.{module}"), name)(self._materials)
-
-    def _refine(self, rows: Dataset, metric: Metric) -> tuple[Dataset, Metric]:
-        """Weights, then the rows to keep under them, then each kept row's record. The scale stays that of all."""
-        options = self.options
-        if options.learn_weights:
-            from ibk.weighting import learn_scores, weights_from
-
-            scores = self._learn("weights", partial(learn_scores, options.learn_weights, rows, metric))
-            metric = Metric(rows, options, _given_weights(rows.schema, options) * weights_from(scores))
-        if options.keep:
-            from ibk.reduction import rows_to_keep
-
-            # Numbers rather than places, so that they still hold when `explain` leaves a row out.
-            numbers = self._learn("kept", lambda: rows.numbers[rows_to_keep(str(options.keep), rows, metric)])
-            kept = np.flatnonzero(np.isin(rows.numbers, numbers))
-            if not len(kept):
-                raise DataError("the model keeps no other row to compare this one with")
-            rows, metric = rows.take(kept), metric.restricted(kept)
-        if options.success_weights:
-            from ibk.reduction.editing import success_factors
-
-            numbers, factors = self._learn("success", lambda: [rows.numbers, success_factors(rows, metric)])
-            metric = metric.with_row_factors(factors[np.isin(numbers, rows.numbers)])
-        return rows, metric
 
     def predict(self, data: Dataset) -> Prediction:
         return self.learner.predict(self.binned(data))
@@ -166,18 +137,6 @@ def leaves_out_cheaply(schema: Schema, options: ModelOptions) -> bool:
     return options.model == "knn" and not (binned or chooses or _learns_distance(options))
 
 
-def _refuse_for_numbers(options: ModelOptions) -> None:
-    for flag, given in {
-        "--keep": options.keep,
-        "--success-weights": options.success_weights,
-        "--model nnge": options.model == "nnge",
-    }.items():
-        if given:
-            raise UsageError(
-                f"{flag} needs classes, and the target is numeric; --discretize can make classes of it"
-            )
-
-
 def _learns_distance(options: ModelOptions) -> bool:
     """Whether more than the ranges depends on which rows train."""
     learned = options.learn_weights or options.keep or options.success_weights or options.window
@@ -190,24 +149,5 @@ def pool_for(data: Dataset, options: ModelOptions, repeats: int) -> Pool | None:
     if not alike or (np.diff(data.numbers) <= 0).any():
         return None
     return Pool(
-        data.numbers, lambda: _plain_metric(data, options), remember=repeats > 1 or options.k == "auto"
+        data.numbers, lambda: plain_metric(data, options), remember=repeats > 1 or options.k == "auto"
     )
-
-
-def _plain_metric(data: Dataset, options: ModelOptions) -> Metric:
-    return Metric(data, options, _given_weights(data.schema, options))
-
-
-def _given_weights(schema: Schema, options: ModelOptions) -> Floats:
-    weights = np.array([attribute.weight for attribute in schema.inputs])
-    if not options.weights:
-        return weights
-    input_at = {attribute.position - 1: index for index, attribute in enumerate(schema.inputs)}
-    for names, weight in options.weights:
-        for column in find_columns([names], schema.columns, "--weights"):
-            if column not in input_at:
-                raise UsageError(f"--weights: {quoted(schema.columns[column])} is not an input")
-            weights[input_at[column]] = weight
-    if not weights.any():
-        raise UsageError("--weights: at least one input needs a weight above 0")
-    return weights

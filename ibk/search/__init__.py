@@ -10,6 +10,7 @@ first, as it does among many ties, it asks for a longer one, and in the end it m
 end can therefore round, hash or project as it likes. A loose bound costs time, and never changes an answer.
 
     engine      the loop above, a block of queries at a time, so memory never grows as rows × rows
+    distinct    searching once for queries that are equal
     choice      which back end suits the shape of a job
     pool        one index for all the folds of a cross-validation
     positions   rows as centred float32 coordinates, which all back ends start from

@@ -53,7 +53,8 @@ class Blend:
         leaders, kinds = copy_kinds(train)
         distinct = replace(train.take(leaders), weights=sum_by(kinds, train.weights))
         self._fillers = _fillers(distinct)
-        order = distinct.shuffled()  # an order of their own, since a local kernel fit cuts ties by it
+        # An order of their own, since a local kernel fit cuts ties by it.
+        order = materials.learn("order", distinct.shuffled)
         rows = self._filled(distinct).take(order)
         self._places = np.argsort(order)[kinds]
         self._parts = np.where(
