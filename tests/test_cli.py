@@ -185,6 +185,10 @@ def test_a_bad_command_gets_one_line(ibk, words, status, hint):
     assert ibk(*words.split()).fails_with(status, hint)
 
 
+def test_one_labelled_row_cannot_be_cross_validated(ibk, write):
+    assert ibk("crossval", write("x,c / 1,a / 2,? / 3,?"), "--folds", 3).fails_with(1, "none to train on")
+
+
 def test_k_above_the_rows_gets_a_note_unless_quiet(ibk):
     assert "all of them vote" in ibk("classify", "weather", "-k", 99).err
     assert not ibk("classify", "weather", "-k", 99, "-q").err

@@ -40,6 +40,7 @@ def test_draws_equal_the_scalar_generator(seed, bounds):
 
 @given(st.lists(st.sampled_from([0, 1, 2, 3, -1]), min_size=3, max_size=60))
 def test_stratification_equals_trading_rows_one_by_one(codes):
+    codes = [*codes, 0, 0]
     order, start = JavaRandom(5).permutation(len(codes)).tolist(), 0
     while start < len(order):
         code, start = codes[order[start]], start + 1

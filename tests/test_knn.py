@@ -176,7 +176,7 @@ def test_auto_takes_the_smallest_k_with_the_least_error(classes, weighting, seed
     assert Model(data, replace(options, k="auto", max_k=12)).facts()["k"] == 1 + errors.index(min(errors))
 
 
-@given(datasets([12, 60], weighted=True), model_options(weka=(False, True)))
+@given(datasets([12, 60], weighted=True), model_options())
 def test_a_sweep_equals_separate_models(data, options):
     train, test = data.take(slice(6, None)), data.take(slice(6))
     variants = {"none": [5, 1, 2, 99], options.weighting: [1, 3, 4]}
@@ -223,3 +223,9 @@ def test_variants_equal_separate_models():
     ):
         assert_same(prediction, Model(train, options).predict(test))
         assert facts == Model(train, options).facts()
+
+
+def test_variants_keep_wekas_ties(ibk):
+    shared = ["cpu", "--weka", "--folds", 5, "--repeats", 2, "--format", "csv"]
+    alone = [ibk("crossval", *shared, "-k", k).column("rmse")[0] for k in (1, 9)]
+    assert ibk("experiment", *shared, "-k", "1,9").column("rmse") == alone

@@ -100,6 +100,21 @@ def test_shortlists_stay_exact_under_value_differences_and_success_weights(data,
         np.testing.assert_array_equal(one, other)
 
 
+def test_labels_that_never_repeat_keep_the_plain_difference():
+    names = [Attribute("x", "nominal", tuple("abcdef"))]
+    search = fit(
+        dataset(np.arange(6)[:, None], [0, 0, 0, 0, 1, 1], 2, names), nominal_distance="vdm"
+    ).learner.search
+    assert search.neighbours(search.metric.queries(np.array([[0.0]])), 6).distances.tolist() == [
+        0,
+        1,
+        1,
+        1,
+        1,
+        1,
+    ]
+
+
 def plain_distances(data):
     scaled = data.inputs / np.ptp(data.inputs, axis=0)
     return cdist(scaled, scaled) + np.diag(np.full(data.size, np.inf))

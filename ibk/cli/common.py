@@ -31,7 +31,7 @@ def complete_data(_: click.Context, __: click.Parameter, start: str) -> list[Any
     )
 
 
-def _resolve_data(context: click.Context, _: click.Parameter, given: str | None) -> str | None:
+def resolve_data(context: click.Context, _: click.Parameter, given: str | None) -> str | None:
     given = given or os.environ.get("IBK_DATA")
     if given or context.resilient_parsing:
         return given
@@ -42,7 +42,7 @@ def _resolve_data(context: click.Context, _: click.Parameter, given: str | None)
     raise UsageError(f"name a data file, pipe one in, or set IBK_DATA; for example: {example}")
 
 
-data_argument = click.argument("data", required=False, callback=_resolve_data, shell_complete=complete_data)
+data_argument = click.argument("data", required=False, callback=resolve_data, shell_complete=complete_data)
 
 
 def start(output: OutputOptions) -> None:

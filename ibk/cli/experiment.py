@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ibk.cli.command import command, options
-from ibk.cli.common import REPORT_OPTIONS, _resolve_data, complete_data, emit, start, text_output
+from ibk.cli.common import REPORT_OPTIONS, complete_data, emit, resolve_data, start, text_output
 from ibk.cli.messages import before_output, say
 from ibk.errors import UsageError, note
 from ibk.formats.output import check_output
@@ -53,7 +53,7 @@ def experiment(
 
     start(output)
     context = click.get_current_context()
-    arguments = data or [str(_resolve_data(context, context.command.params[0], None))]
+    arguments = data or [str(resolve_data(context, context.command.params[0], None))]
     plan = make_plan(arguments, {name: value for group in groups.values() for name, value in group.items()})
     if drawing.plot is not None:
         from ibk.report.plots.ranks import check_ranks_plot

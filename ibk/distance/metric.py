@@ -58,9 +58,13 @@ class Metric:
         if options.nominal_distance == "vdm" and self.nominal.any():
             from ibk.distance import profiles
 
-            self.profiles = profiles.Profiles(train, self.columns[self.nominal], np.flatnonzero(self.nominal))
-            self.levels = self.levels + 2 * self.nominal
-            self.nominal = np.zeros_like(self.nominal)
+            profiled = self.nominal.copy()
+            profiled[profiled] = [
+                profiles.can_be_profiled(train, column) for column in self.columns[profiled]
+            ]
+            if profiled.any():
+                self.profiles = profiles.Profiles(train, self.columns[profiled], np.flatnonzero(profiled))
+                self.levels, self.nominal = self.levels + 2 * profiled, self.nominal & ~profiled
 
         self._shrink = np.ones(len(self.columns))
         self._quantiles: dict[int, Quantiles] = {}

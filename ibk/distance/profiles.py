@@ -9,6 +9,17 @@ from ibk.core.dataset import Dataset
 from ibk.core.memory import require_memory
 
 _SMOOTHING = 1.0  # rows' worth of the prior that each label starts with
+_MOST_LABELS = 1000
+
+
+def can_be_profiled(train: Dataset, attribute: int) -> bool:
+    """A label that one row has would only repeat that row's class, so labels must average two rows or more."""
+    if len(train.schema.inputs[attribute].labels) > _MOST_LABELS:
+        return False
+    return (
+        2 * np.count_nonzero(np.bincount(np.fmax(train.inputs[:, attribute], -1).astype(np.intp) + 1))
+        <= train.size
+    )
 
 
 class Profiles:

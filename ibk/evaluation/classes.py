@@ -7,16 +7,14 @@ import numpy as np
 from ibk.core.arrays import Floats, Mask, divide, sum_by
 
 
-def class_figures(
-    confusion: Floats, probabilities: Callable[[int], Floats], actual: Floats, weights: Floats
-) -> dict[str, Floats]:
+def class_figures(confusion: Floats, steps: Callable[[int], tuple[Floats, Floats]]) -> dict[str, Floats]:
     hits, support, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     misses, false_alarms = support - hits, called - hits
     others = support.sum() - support
     rejections = others - false_alarms
     precision, recall = divide(hits, called), divide(hits, support)
     spread = np.sqrt(np.maximum(called * support * others * (called.sum() - called), 0))
-    areas = np.array([_areas(probabilities(code), actual == code, weights) for code in range(len(confusion))])
+    areas = np.array([_areas(*steps(code)) for code in range(len(confusion))])
     return {
         "instances": support,
         "precision": precision,
@@ -40,9 +38,8 @@ def threshold_steps(scores: Floats, positive: Mask, weights: Floats) -> tuple[Fl
     return totals[1::2], totals[::2]
 
 
-def _areas(scores: Floats, positive: Mask, weights: Floats) -> tuple[float, float]:
+def _areas(gains: Floats, losses: Floats) -> tuple[float, float]:
     """Under the ROC curve, where ties count half, and under the precision-recall steps."""
-    gains, losses = threshold_steps(scores, positive, weights)
     found, mistaken = np.cumsum(gains), np.cumsum(losses)
     roc = divide((losses * (found - gains / 2)).sum(), found[-1] * mistaken[-1])
     prc = divide((divide(found, found + mistaken) * gains)[gains > 0].sum(), found[-1])

@@ -43,6 +43,12 @@ class Folds:
         self._bounds = np.concatenate([[0], np.cumsum(np.bincount(folds, minlength=self.count))])
         self.of_row = np.empty(data.size, np.intp)
         self.of_row[order] = folds
+        if (
+            len(holding := np.flatnonzero(np.bincount(self.of_row, data.has_label))) == 1
+            and count is not None
+        ):
+            problem = f"every labelled row falls in fold {holding[0] + 1}, which leaves it none to train on"
+            raise DataError(f"{data.name}: {problem}; label more rows, or use classify --test FILE")
 
     def splits(self, shuffled: bool) -> Iterator[Split]:
         """Training rows come in file order, or else shuffled once more, as WEKA does for each fold."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats, divide, sum_by
 from ibk.core.conventions import Conventions
-from ibk.evaluation.classes import class_figures
+from ibk.evaluation.classes import class_figures, threshold_steps
 from ibk.evaluation.totals import Scorer, Totals, error_unit
 from ibk.evaluation.trial import Trial
 
@@ -61,16 +61,18 @@ class Scores:
     @cached_property
     def classes(self) -> dict[str, Floats]:
         """Each figure for each class against the rest."""
-        counted = np.flatnonzero(self._labelled | self._conventions.unlabelled_rows_are_negatives)
+        return class_figures(self.confusion, self.threshold_steps)
 
-        def probabilities(code: int) -> Floats:
-            column = np.concatenate([trial.prediction.probabilities[:, code] for trial in self._trials])[
-                counted
-            ]
-            # Rounding differences must not rank one row above another.
-            return column.round(12) if self._conventions.tie_tolerance else column
+    def threshold_steps(self, code: int) -> tuple[Floats, Floats]:
+        """The weight of this class's rows, and of the others, at each probability given to it, highest first."""
+        shares = np.concatenate([trial.prediction.probabilities[:, code] for trial in self._trials])
+        # Rounding differences must not rank one row above another.
+        shares = shares.round(12) if self._conventions.tie_tolerance else shares
+        return threshold_steps(shares, self._actual == code, self._ranked_weights)
 
-        return class_figures(self.confusion, probabilities, self._actual[counted], self._weights[counted])
+    @cached_property
+    def _ranked_weights(self) -> Floats:
+        return self._weights * (self._labelled | self._conventions.unlabelled_rows_are_negatives)
 
     def weighted_average(self, figure: str) -> float:
         support = self.classes["instances"]

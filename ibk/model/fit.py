@@ -66,7 +66,8 @@ class Model:
         data, ks = self.binned(data), defaultdict(list)
         unsaved = self._materials._replace(learn=lambda _, step: np.asarray(step()))
         learners = [self.learner.revoted(unsaved._replace(options=options)) for options in variants]
-        for learner in learners:
+        # WEKA judges ties before the root, which a list of distances cannot redo for a smaller k.
+        for learner in () if self.learner.metric.conventions.ties_before_root else learners:
             if learner.k < learner.train.size:
                 ks[learner.weighting].append(learner.k)
         swept = self.learner.sweep(data, ks) if ks else {}

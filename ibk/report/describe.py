@@ -58,6 +58,12 @@ def model_phrase(options: ModelOptions, facts: Sequence[Mapping[str, Any]] = ())
             words.append(f"{name} = {shown(getattr(options, name), 'value')}")
     if options.takes("weighting") and options.weighting != "none":
         words.append(f"{options.weighting} weighting")
+    return ", ".join(words + step_phrases(options))
+
+
+def step_phrases(options: ModelOptions) -> list[str]:
+    """How the distance and the stored rows depart from the defaults."""
+    words = []
     if options.metric != "euclidean":
         words.append(
             options.metric.title() + (f" p = {options.p:g}" if options.metric == "minkowski" else "")
@@ -78,7 +84,7 @@ def model_phrase(options: ModelOptions, facts: Sequence[Mapping[str, Any]] = ())
         words.append(f"window of {options.window:,}")
     if options.weka:
         words.append("WEKA's conventions")
-    return ", ".join(words)
+    return words
 
 
 def option_fields(*groups: Options) -> dict[str, Any]:

@@ -11,7 +11,14 @@ from ibk.errors import counted
 from ibk.formats.cells import cell_values
 from ibk.model.evaluate import Evaluation
 from ibk.model.fit import Model
-from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields, row_columns
+from ibk.report.describe import (
+    data_fields,
+    data_phrases,
+    model_phrase,
+    option_fields,
+    row_columns,
+    step_phrases,
+)
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
 
 
@@ -87,7 +94,7 @@ class ReductionReport:
 
     def sections(self) -> list[Section]:
         model = self._model
-        sections: list[Section] = [Line([*data_phrases(model.train), model_phrase(model.options)], " · ")]
+        sections: list[Section] = [Line([*data_phrases(model.train), *step_phrases(model.options)], " · ")]
         if self._path is not None:
             rows_kept, size = self._kept.size, model.train.size
             kept = f"Kept {rows_kept:,} of {counted(size, 'row')} ({rows_kept / size:.1%})"

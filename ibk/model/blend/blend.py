@@ -36,7 +36,6 @@ _KERNEL_FITS: _Plan = [(KernelFit, distance, 1) for distance in DISTANCES]
 _FOR_CLASSES: _Plan = [*_KERNEL_FITS, (Vote, "ranks", 1), (Vote, "learned", 1)]
 _FOR_NUMBERS: _Plan = [*_KERNEL_FITS, (LocalLine, "plain", 2)]
 _NCA_CELLS = 1 << 20
-_MOST_PROFILED_LABELS = 1000
 _LARGEST = np.finfo(float).max
 
 
@@ -135,8 +134,6 @@ def _fillers(train: Dataset) -> Floats:
 def _metric(materials: Materials, options: ModelOptions) -> Metric:
     train, given = materials.train, np.zeros(len(materials.train.schema.inputs))
     given[materials.metric.columns] = materials.metric.scale.weight
-    if max(len(attribute.labels) for attribute in train.schema.inputs) > _MOST_PROFILED_LABELS:
-        options = replace(options, nominal_distance="overlap")  # too few rows a label to learn from
     metric = Metric(train, options, given)
     if not options.learn_weights or train.size < 3 or not len(metric.columns):
         return metric

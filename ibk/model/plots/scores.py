@@ -59,8 +59,7 @@ def _trials(
 ) -> Iterator[tuple[ModelOptions, Trial]]:
     sharing = defaultdict(list)
     for options in settings:
-        # WEKA's ties can turn on the last bit, which a shared search does not keep.
-        sharing[options if options.weka else options.without_voting()].append(options)
+        sharing[options.without_voting()].append(options)
     classes, rows = len(test.schema.classes), np.arange(test.size)
     priors = prior(train, classes)[None]
     for variants in sharing.values():

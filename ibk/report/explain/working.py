@@ -83,7 +83,7 @@ def _arithmetic(working: Working, column: int, row: int, attribute: Attribute) -
     if len(pair) < 2 and (attribute.kind == "nominal" or constant):
         return "missing"
     if attribute.kind == "nominal":
-        return "by class" if working.metric.profiles else "differ"
+        return "differ" if working.metric.nominal[column] else "by class"
     if len(pair) < 2:  # as far away as possible
         pair = [high, low] if not pair else [pair[0], low if pair[0] - low > high - pair[0] else high]
     if attribute.kind == "date" and working.metric.normalize in ("range", "zscore"):

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ibk.core.conventions import conventions
 from ibk.core.dataset import Dataset
 from ibk.errors import DataError, UsageError, note, quoted, suggestion
-from ibk.evaluation.classes import threshold_steps
 from ibk.model.evaluate import Evaluation, cross_validate
 from ibk.options import FoldOptions, ModelOptions
 from ibk.report.describe import data_phrases, model_phrase
@@ -74,15 +72,7 @@ def _named_classes(data: Dataset, positive: Sequence[str]) -> list[int]:
 
 
 def _roc_curve(evaluation: Evaluation, code: int, series: int) -> Curve:
-    data, trials = evaluation.data, evaluation.trials
-    rows = np.concatenate([trial.rows for trial in trials])
-    scores = np.concatenate([trial.prediction.probabilities[:, code] for trial in trials])
-    # As for the area in the legend, which must be the area under this curve.
-    rules = conventions(evaluation.options.weka)
-    weights = data.weights * (data.has_label | rules.unlabelled_rows_are_negatives)
-    gains, losses = threshold_steps(
-        scores.round(12) if rules.tie_tolerance else scores, data.target[rows] == code, weights[rows]
-    )
+    gains, losses = evaluation.scores.threshold_steps(code)
     steps = np.vstack([[0, 0], np.column_stack([losses, gains])]).cumsum(axis=0)
     return Curve(steps / steps[-1], series)
 

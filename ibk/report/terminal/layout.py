@@ -3,6 +3,7 @@
 rich's own tables would take a third of a small job's time to load, and a millisecond for every few rows.
 """
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -112,5 +113,8 @@ def _pieces(cell: Span, width: int) -> list[str]:
     """Wraps at spaces, and ends a word that is too long with an ellipsis."""
     if cell_len(cell.text) <= width:
         return [cell.text]
-    pieces = textwrap.wrap(cell.text, width, break_long_words=False, break_on_hyphens=False)
+    # A condition such as 1 ≤ x ≤ 2 stays on one line. Visible text holds no NUL.
+    joined = re.sub(" ([≤=]) ", "\0\\1\0", cell.text) if width > 3 * _NARROWEST_TEXT else cell.text
+    wrapped = textwrap.wrap(joined, width, break_long_words=False, break_on_hyphens=False)
+    pieces = [piece.replace("\0", " ") for piece in wrapped]
     return [piece if cell_len(piece) <= width else set_cell_size(piece, width - 1) + "…" for piece in pieces]
