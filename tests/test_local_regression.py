@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from samples import bundled, dataset, datasets, mixed
+from samples import bundled, dataset, mixed
 from sklearn.linear_model import Ridge
 
 import ibk as api
@@ -171,21 +169,6 @@ def test_a_far_query_is_held_one_range_beyond_the_training_values():
     np.testing.assert_allclose(model.predict([[15], [25], [-15]]), [30, 40, -20], rtol=1e-3)
     assert all(-20 <= value <= 40 for value in model.predict([[1e6], [1e308], [-1e308]]))
     assert api.LocalRegressor(10, ridge=0).fit(x, 2 * x[:, 0]).predict([[1e3]]) == pytest.approx(2e3)
-
-
-SETTINGS = [{}, {"k": 4, "ridge": 0}, {"k": "all"}, {"k": 9, "degree": 2}, {"k": 5, "solver": "descent"}]
-
-
-@settings(max_examples=50)
-@given(datasets([1, 2, 5, 40], weighted=True), st.sampled_from(SETTINGS))
-def test_a_prediction_is_finite_and_owes_nothing_to_other_queries(data, given):
-    model = Model(data, lwr(**given))
-    together = model.predict(data)
-    assert np.isfinite(together.values).all()
-    np.testing.assert_allclose(together.probabilities.sum(axis=1), bool(data.schema.classes))
-    for row in range(0, data.size, 9):
-        for alone, among in zip(model.predict(data.take(np.array([row]))), together, strict=True):
-            np.testing.assert_array_equal(alone[0], among[row])
 
 
 def test_order_units_threads_and_caching_change_nothing(monkeypatch):

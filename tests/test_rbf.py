@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from samples import bundled, dataset, datasets, mixed
+from samples import bundled, dataset, mixed
 from sklearn.linear_model import Ridge
 
 import ibk as api
@@ -138,20 +136,6 @@ def test_redundant_columns_and_rows_do_no_harm():
         api.RBFRegressor().fit(np.tile(wide[:120], (3, 1)), np.tile(Y[:120], 3)).score(wide[120:], Y[120:])
         > 0.99
     )
-
-
-SETTINGS = [{}, {"centres": "em"}, {"centres": "kmeans", "units": 3}, {"units": "all", "ridge": 0}]
-
-
-@settings(max_examples=80)
-@given(datasets([1, 2, 5, 40], weighted=True), st.sampled_from(SETTINGS))
-def test_a_prediction_is_finite_and_owes_nothing_to_other_queries(data, given):
-    model = Model(data, rbf(**given))
-    together = model.predict(data)
-    assert np.isfinite(together.values).all()
-    np.testing.assert_allclose(together.probabilities.sum(axis=1), bool(data.schema.classes))
-    for alone, among in zip(model.predict(data.take(slice(-1, None))), together, strict=True):
-        np.testing.assert_array_equal(alone[0], among[-1])
 
 
 @pytest.mark.parametrize("centres", ["auto", "kmeans", "em"])

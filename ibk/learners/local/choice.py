@@ -31,37 +31,15 @@ def ridge_choices(train: Dataset) -> Floats:
     return _RIDGES * weight_unit(train)
 
 
-def _least_k(coefficients: int) -> int:
+def least_k(coefficients: int) -> int:
     """Enough rows to overdetermine the fit, given that the k-th may weigh 0."""
     return coefficients + 2
 
 
 def k_choices(coefficients: int, most: int) -> list[int]:
-    least = min(_least_k(coefficients), most)
+    least = min(least_k(coefficients), most)
     count = 1 + int(np.ceil(np.log(most / least) / np.log(_K_GROWTH)))
     return list(dict.fromkeys(np.geomspace(most, least, count).round().astype(int).tolist()))
-
-
-def bandwidth_choices(fit: LocalFit, search: Search, weighting: str) -> list[float]:
-    """Down from several times the spread of the rows to a width that usually holds the least k."""
-    size, ends = fit.train.size, [np.empty((0, 2))]
-
-    def measure(found: Found) -> None:
-        distances, starts = found.neighbours.distances, found.neighbours.offsets[:-1]
-        apart = np.where((distances > 0) & (distances < 1e300), distances, np.nan)
-        farthest = np.fmax.reduceat(apart, starts)
-        enough = found.neighbours.kth_distance(_least_k(fit.coefficients))
-        ends.append(np.column_stack([enough.clip(np.fmin.reduceat(apart, starts), farthest), farthest]))
-
-    if size > 1:
-        search.run(search.metric.own_queries(), size, measure, fit.train.sample(_LEAST_SAMPLE))
-    known = np.vstack(ends)
-    known = known[~np.isnan(known[:, 0])]
-    if not len(known):
-        return [1.0]
-    enough, spread = np.median(known, axis=0)
-    span = 3 if weighting == "gaussian" else 1  # how many bandwidths away the kernel runs out
-    return (np.geomspace(3 * spread, enough, 12) / span).tolist()
 
 
 def choose(

@@ -13,8 +13,9 @@ from ibk.core.parallel import _single_threaded_blas
 from ibk.core.prediction import Prediction
 from ibk.learners.knn import note_large_k
 from ibk.learners.learner import Materials
-from ibk.learners.local.choice import Setting, bandwidth_choices, choose, k_choices, ridge_choices
+from ibk.learners.local.choice import Setting, choose, k_choices, least_k, ridge_choices
 from ibk.learners.local.fit import LocalFit
+from ibk.learners.tuning import bandwidth_choices
 from ibk.search.engine import Found, Search
 
 _WEKA_RIDGE = 1e-8
@@ -55,7 +56,7 @@ class LocalRegression:
             self.search,
             self.weighting,
             k_choices(self.fit.coefficients, most) if "k" in self._open else [k],
-            bandwidth_choices(self.fit, self.search, self.weighting)
+            bandwidth_choices(self.train, self.search, self.weighting, least_k(self.fit.coefficients))
             if "bandwidth" in self._open
             else [bandwidth],
             ridge_choices(self.train) if "ridge" in self._open else np.array([ridge]),
@@ -80,7 +81,8 @@ class LocalRegression:
                 found.which, self.fit.predict(found, inputs, self.weighting, self.ridge, self.bandwidth)
             )
 
-        # Equal queries would each meet the same crowd of ties, so only the first of a kind is fitted.
+        # Equal queries would each meet the same crowd of ties, so only the first of a kind is fitted. Kinds
+        # are of the raw inputs, since values that the distance cannot tell apart may differ on the line.
         marked = data.inputs if queries.stages is None else np.column_stack([data.inputs, queries.stages])
         leaders, kinds = distinct_rows(marked)
         with _single_threaded_blas():

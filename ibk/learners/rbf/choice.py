@@ -22,10 +22,8 @@ _FEW_UNITS = 64  # up to here units are cheap, and the error is too erratic to s
 _SAMPLE = 3000
 _ROWS_PER_CLUSTER = 8  # with fewer, a row shapes its own unit so much that leaving it out is no test
 _MOST_INDICATORS = 32
-_WIDEST, _NARROWEST = (
-    2,
-    -24,
-)  # powers of two; still wider units fit no better, and need huge weights that cancel
+_WIDEST = 4.0  # wider units fit no better, and need huge weights that cancel
+_NARROWEST = 1e-7
 _WORTH_GROWING = 0.97
 _WORTH_CLUSTERING = 0.95  # each row helps to place its cluster, which flatters the clusters' error
 
@@ -41,7 +39,7 @@ def choose(rows: Dataset, metric: Metric, options: ModelOptions, unit: float) ->
     """`rows` are in random order, so the first of them are a sample."""
     counts = _counts(rows, options)
     sample = rows.take(slice(max(_SAMPLE, 2 * counts[-1])))
-    if len(distinct_rows(sample.inputs)[0]) < min(counts[-1], rows.size - sample.size):
+    if len(distinct_rows(sample.inputs)[0]) < counts[-1]:  # duplicates crowd out rows that units need
         sample = rows.take(np.union1d(np.arange(sample.size), distinct_rows(rows.inputs)[0][: counts[-1]]))
     judge = _Judge(sample, metric, options, unit)
     clusters = [count for count in counts if count * _ROWS_PER_CLUSTER <= sample.size]
@@ -120,11 +118,11 @@ class _Judge:
         if given != "auto":
             return design(float(given))
         width = start
-        while self._ridge == 0 and design(width).score.loss == np.inf and width > 2.0**_NARROWEST:
+        while self._ridge == 0 and design(width).score.loss == np.inf and width > _NARROWEST:
             width /= 2  # units this wide are too alike to be told apart without a ridge
         for step in (2.0, 0.5):
             while (
-                2.0**_NARROWEST <= width * step <= 2.0**_WIDEST
+                _NARROWEST <= width * step <= _WIDEST
                 and design(width * step).score.loss < 0.999 * design(width).score.loss
             ):
                 width *= step
