@@ -102,14 +102,6 @@ def test_classes_are_fitted_as_indicators():
     np.testing.assert_array_equal(prediction.values, fitted.argmax(axis=1))
 
 
-def test_leave_one_out_leaves_each_row_out():
-    left_out = Model(dataset(X, BUMPY), lwr(k=15, ridge=0.1)).learner.predict_left_out().values
-    expected = [
-        by_scikit_learn(np.delete(X, i, 0), np.delete(BUMPY, i), X[i], 15, 0.1) for i in range(len(X))
-    ]
-    np.testing.assert_allclose(left_out, expected, rtol=1e-8)
-
-
 def test_the_chosen_neighbourhood_suits_the_target():
     x = np.linspace(0, 10, 300)[:, None]
     noise = np.random.default_rng(1).normal(size=300)

@@ -99,7 +99,15 @@ def test_a_file_of_format_1_still_opens(ibk):
         "--predictions",
         "-",
     )
-    assert ibk("predict", FIXTURES / "format-1.ibk", "labor").rows == fresh.rows
+    assert ibk("predict", FIXTURES / "format-1" / "knn.ibk", "labor").rows == fresh.rows
+
+
+@pytest.mark.parametrize("name", ["kept", "lwr", "rbf", "nnge", "auto"])
+def test_every_model_of_format_1_predicts_as_it_did(ibk, name):
+    """Each was trained on labor, and its probabilities of `good` were recorded then."""
+    recorded = json.loads((FIXTURES / "format-1" / "probabilities.json").read_text())[name]
+    found = ibk("predict", FIXTURES / "format-1" / f"{name}.ibk", "labor").column("p_good")
+    assert list(map(float, found)) == pytest.approx(recorded, abs=1e-6)
 
 
 def test_the_same_training_gives_the_same_bytes(ibk, tmp_path):
@@ -110,14 +118,14 @@ def test_the_same_training_gives_the_same_bytes(ibk, tmp_path):
 
 
 def rewritten(path, change):
-    with zipfile.ZipFile(FIXTURES / "format-1.ibk") as old, zipfile.ZipFile(path, "w") as new:
+    with zipfile.ZipFile(FIXTURES / "format-1" / "knn.ibk") as old, zipfile.ZipFile(path, "w") as new:
         for name in old.namelist():
             new.writestr(name, change(name, old.read(name)))
     return path
 
 
 def test_damaged_foreign_and_newer_files(ibk, write, tmp_path):
-    content = (FIXTURES / "format-1.ibk").read_bytes()
+    content = (FIXTURES / "format-1" / "knn.ibk").read_bytes()
     for cut in (100, len(content) // 2, len(content) - 1):
         assert ibk("predict", write(content[:cut], "m"), "labor").fails_with(1, "cut short")
     flipped = bytearray(content)

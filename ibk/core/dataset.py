@@ -108,7 +108,10 @@ class Dataset:
         """The rows in a seeded random order, which is the same however the file orders its rows and columns."""
         names = [attribute.name for attribute in self.schema.inputs]
         columns = sorted(range(len(names)), key=names.__getitem__)[:: 1 + len(names) // 24]
-        by_content = np.lexsort([self.weights, self.target, *self.inputs[:, columns].T])
+        keys = [self.weights, self.target, *(self.inputs[:, column] for column in columns)]
+        by_content = np.argsort(keys[-1])
+        if not (keys[-1][by_content[1:]] > keys[-1][by_content[:-1]]).all():  # else one column was enough
+            by_content = np.lexsort(keys)
         return by_content[np.random.default_rng(seed).permutation(self.size)]
 
     def sample(self, most: int, seed: int = 0) -> Ints:

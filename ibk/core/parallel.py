@@ -45,7 +45,7 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _single_threaded_blas() -> AbstractContextManager[Any]:
+def single_threaded_blas() -> AbstractContextManager[Any]:
     """BLAS threads beneath ours would only compete with them."""
     return nullcontext() if os.environ.get("OPENBLAS_NUM_THREADS") == "1" else _libraries().limit(limits=1)
 
@@ -86,7 +86,7 @@ def run_each(work: Callable[[T], R], items: Sequence[T], threaded: bool = True) 
 
     stop = threading.Event()
     pool = ThreadPoolExecutor(min(jobs(), len(items)), initializer=lambda: setattr(_worker, "stop", stop))
-    with _single_threaded_blas():
+    with single_threaded_blas():
         try:
             return list(pool.map(step, items))
         finally:

@@ -83,8 +83,12 @@ class Metric:
 
     def restricted(self, rows: Ints) -> "Metric":
         """The same distance, to only these training rows."""
+        return self.to(self.rows.take(rows, axis=0))
+
+    def to(self, points: Floats) -> "Metric":
+        """The same distance, to other encoded points within the training ranges."""
         other = copy.copy(self)
-        other.rows = self.rows.take(rows, axis=0)
+        other.rows = points
         return other
 
     def with_row_factors(self, factors: Floats) -> "Metric":

@@ -16,10 +16,8 @@ def can_be_profiled(train: Dataset, attribute: int) -> bool:
     """A label that one row has would only repeat that row's class, so labels must average two rows or more."""
     if len(train.schema.inputs[attribute].labels) > _MOST_LABELS:
         return False
-    return (
-        2 * np.count_nonzero(np.bincount(np.fmax(train.inputs[:, attribute], -1).astype(np.intp) + 1))
-        <= train.size
-    )
+    counts = np.bincount(np.fmax(train.inputs[:, attribute], -1).astype(np.intp) + 1)
+    return 2 * int(np.count_nonzero(counts)) <= train.size
 
 
 class Profiles:

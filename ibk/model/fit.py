@@ -92,8 +92,12 @@ class Model:
             yield batch, prediction.take(slice(len(inputs) - batch.size, None))
 
     def with_options(self, given: Mapping[str, Any]) -> "Model":
-        """With another k or weighting, and all else as it was learned."""
-        stale = {*given, "bandwidth"} if "weighting" in given else set(given)
+        """With another k or weighting, and the distance and rows as they were learned."""
+        stale = {
+            *given,
+            "ridge",
+            *(["bandwidth"] if "weighting" in given else []),
+        }  # each was chosen to suit those
         learned = {name: value for name, value in self.learned.items() if name not in stale}
         return Model(self.train, self.options.updated(given), learned) if given else self
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ibk.core.arrays import Ints, distinct_rows
+from ibk.core.arrays import distinct_rows
 from ibk.core.dataset import Dataset
 from ibk.core.kernels import KERNELS
-from ibk.core.parallel import _single_threaded_blas
+from ibk.core.parallel import single_threaded_blas
 from ibk.core.prediction import Prediction
 from ibk.learners.knn import note_large_k
 from ibk.learners.learner import Materials
@@ -34,7 +34,7 @@ class LocalRegression:
         left = {"k": True, "bandwidth": scaled and not options.weka, "ridge": not options.weka}
         self._open = [name for name in left if left[name] and getattr(options, name) == "auto"]
         best = cache(self._best)
-        with _single_threaded_blas():  # its threads would change the rounding
+        with single_threaded_blas():  # its threads would change the rounding
             self._chosen = {
                 name: materials.learn(name, partial(_part, best, name)).item() for name in self._open
             }
@@ -85,23 +85,9 @@ class LocalRegression:
         # are of the raw inputs, since values that the distance cannot tell apart may differ on the line.
         marked = data.inputs if queries.stages is None else np.column_stack([data.inputs, queries.stages])
         leaders, kinds = distinct_rows(marked)
-        with _single_threaded_blas():
+        with single_threaded_blas():
             self.search.run(queries, self.k, decide, leaders)
         return prediction.take(leaders[kinds])
-
-    def predict_left_out(self, rows: Ints | None = None) -> Prediction:
-        """Training rows, ascending, each from the others and at this model's scale, k and ridge. Needs two rows."""
-        train, fit, ridges = self.train, self.fit, np.array([self.ridge])
-        wanted = np.arange(train.size) if rows is None else rows
-        prediction = Prediction.empty(len(wanted), train.schema)
-
-        def decide(found: Found) -> None:
-            weights = fit.without_copies(found, fit.weights(found, self.weighting, self.bandwidth))
-            votes = fit.votes(found.neighbours, weights, train.inputs[found.which], ridges)[0]
-            prediction.put(np.searchsorted(wanted, found.which), fit.decide(found.neighbours, votes))
-
-        self.search.run(self.metric.own_queries()._replace(numbers=train.numbers), self.k, decide, wanted)
-        return prediction
 
 
 def _part(best: Callable[[], Setting], name: str) -> float:

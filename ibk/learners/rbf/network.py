@@ -8,7 +8,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats, slices, sum_by
 from ibk.core.dataset import Dataset
-from ibk.core.parallel import _single_threaded_blas, run_each
+from ibk.core.parallel import run_each, single_threaded_blas
 from ibk.core.prediction import Prediction
 from ibk.core.progress import task
 from ibk.distance.exact import Ruler
@@ -45,7 +45,7 @@ class Network:
         def learned(name: str) -> Any:
             return materials.learn(name, lambda: trained()[name])
 
-        with _single_threaded_blas():  # its threads would change the rounding
+        with single_threaded_blas():  # its threads would change the rounding
             self.settings = {name: learned(name).item() for name in _SETTINGS}
         self.units = Units(*(learned(f"unit_{field}") for field in Units._fields))
         self.weights, self._unit = learned("output_weights"), learned("output_unit").item()
@@ -79,7 +79,7 @@ class Network:
             progress.done += 1
 
         blocks = list(slices(data.size, BLOCK_CELLS // max(*self.weights.shape, data.inputs.shape[1])))
-        with task("Predicting", len(blocks)) as progress, _single_threaded_blas():
+        with task("Predicting", len(blocks)) as progress, single_threaded_blas():
             run_each(work, blocks)
         return prediction
 

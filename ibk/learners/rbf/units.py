@@ -1,6 +1,5 @@
 """Gaussian units: centres, widths, and how strongly each fires for a row."""
 
-import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +25,7 @@ class Centres:
     """Points that distances are measured to, on the scale of the training rows."""
 
     def __init__(self, metric: Metric, centres: Floats) -> None:
-        self._metric = copy.copy(metric)
-        self._metric.rows = metric.encode(centres)
+        self._metric = metric.to(metric.encode(centres))
 
     def ruler(self, inputs: Floats) -> Ruler:
         return Ruler(self._metric, self._metric.queries(inputs), np.arange(len(inputs)))
