@@ -185,8 +185,14 @@ RACES: dict[str, Races] = {
         metric="manhattan",
         target=5,
     ),
+    # FAISS and intelex take three to five times as long here as scikit-learn.
     "chebyshev": partial(
-        fit_predict, rows=100_000, columns=16, queries=10_000, peers=MANY_COLUMNS, metric="chebyshev"
+        fit_predict,
+        rows=100_000,
+        columns=16,
+        queries=10_000,
+        peers={"scikit-learn": _BRUTE[:1]},
+        metric="chebyshev",
     ),
     "fashion": partial(fit_predict, rows=None, columns=784, queries=10_000, peers=MANY_COLUMNS),
     "4": partial(fit_predict, rows=1_000_000, columns=4, queries=100_000, peers=FEW_COLUMNS),

@@ -1,5 +1,7 @@
 """The contract that every model keeps."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -113,3 +115,17 @@ def test_a_row_of_a_saved_model_is_explained_as_that_of_its_data(ibk, name, give
         ibk("explain", "m", "--row", 5, "--format", "json").json
         == ibk("explain", name, "--row", 5, *options, "--format", "json").json
     )
+
+
+@every_model
+def test_a_model_is_freed_without_the_garbage_collector(name, given):
+    """Otherwise every fold's copy of the rows would stay in memory."""
+    model, test = fitted(name, given)
+    model.predict(test)
+    metric = weakref.ref(model.learner.search.metric)
+    gc.disable()
+    try:
+        del model
+        assert metric() is None
+    finally:
+        gc.enable()

@@ -58,6 +58,7 @@ class Estimator:
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """X is an array or a DataFrame, or data from `ibk.load`, which brings its own y. X is not copied."""
+        vars(self).pop("model_", None)  # frees its memory for the new one
         given = {**self.fixed, **self._given()}
         options, reading, _ = parse_groups(given, ModelOptions, DataOptions, OutputOptions)
         if isinstance(X, Dataset):

@@ -49,9 +49,11 @@ class Classifier(Estimator):
             ) from None
         if len(found) > MOST_CLASSES:
             raise DataError(f"y has {len(found):,} classes, past ibk's limit of {MOST_CLASSES:,}")
-        codes = np.full(len(y), np.nan)
         counts_from_0 = found.dtype.kind in "iu" and np.array_equal(found, np.arange(len(found)))
-        codes[known] = labels if counts_from_0 else np.searchsorted(found, labels)
+        codes = (labels if counts_from_0 else np.searchsorted(found, labels)).astype(float)
+        if len(codes) < len(y):
+            codes, labelled = np.full(len(y), np.nan), codes
+            codes[known] = labelled
         return codes, found
 
     def __sklearn_tags__(self) -> Any:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Array, Floats, Ints, Mask, sum_by
+from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, Mask, slices, sum_by
 
 Kind = Literal["numeric", "date", "nominal", "ordinal", "text"]
 
@@ -119,7 +119,11 @@ class Dataset:
         return np.arange(self.size) if self.size <= most else np.sort(self.shuffled(seed)[:most])
 
     def class_weights(self) -> Floats:
-        return sum_by(self.codes + 1, self.weights, len(self.schema.classes) + 1)[1:]
+        classes = len(self.schema.classes)
+        parts = (self.take(block) for block in slices(self.size, CACHE_CELLS))
+        return sum(
+            (sum_by(part.codes + 1, part.weights, classes + 1)[1:] for part in parts), np.zeros(classes)
+        )
 
     def __repr__(self) -> str:
         inputs, target = len(self.schema.inputs), self.schema.target.name

@@ -4,6 +4,7 @@ import importlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,9 @@ class Model:
         self._offered = labelled.size
 
         self._bins = learn_bins(self.train)
-        rows, metric = rows_and_metric(self.binned(self.train), options, self._learn)
-        self._materials = Materials(rows, metric, options, self._learn, None if self._bins else pool)
+        learn = partial(_recall, self.learned)  # not a method: a cycle would keep each fold's rows in memory
+        rows, metric = rows_and_metric(self.binned(self.train), options, learn)
+        self._materials = Materials(rows, metric, options, learn, None if self._bins else pool)
         module, name = _LEARNERS[options.model]
         self.learner: Learner = getattr(importlib.import_module(f"ibk.{module}"), name)(self._materials)
 
@@ -111,11 +113,6 @@ class Model:
         facts = self.learner.facts()
         return {"stored": facts.get("boxes", self.learner.train.size) / self._offered, **facts}
 
-    def _learn(self, name: str, step: Callable[[], Any]) -> Array:
-        if name not in self.learned:
-            self.learned[name] = np.asarray(step())
-        return self.learned[name]
-
     @property
     def attribute_weights(self) -> Floats:
         """Of every input, as the distance uses them."""
@@ -131,6 +128,12 @@ class Model:
         for column, attribute in self._bins.items():
             inputs[:, column], attributes[column] = bin_codes(attribute, inputs[:, column]), attribute
         return replace(data, inputs=inputs, schema=data.schema._replace(inputs=tuple(attributes)))
+
+
+def _recall(learned: dict[str, Array], name: str, step: Callable[[], Any]) -> Array:
+    if name not in learned:
+        learned[name] = np.asarray(step())
+    return learned[name]
 
 
 def leaves_out_cheaply(schema: Schema, options: ModelOptions) -> bool:

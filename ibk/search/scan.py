@@ -16,6 +16,8 @@ from ibk.core.parallel import run_each, stop_if_abandoned
 from ibk.search.positions import Positions
 
 _TILE = 256
+_LANES = 64
+_QUERIES = 32  # in one call
 _PLAIN_STEP = 8  # columns in one pass over a tile
 _GENERAL_STEP = 4
 _MOST_POWER = 6  # higher powers overflow float32, and the largest term bounds them well
@@ -47,11 +49,13 @@ def _kernel(rule: int) -> Callable[..., None]:
     def scan(
         plain: Any,
         ends: Any,
+        row_starts: Any,
         caps: Any,
         size: int,
         power: Any,
         queries: Any,
         query_ends: Any,
+        query_starts: Any,
         rows: Any,
         scores: Any,
     ) -> None:
@@ -66,15 +70,24 @@ def _kernel(rule: int) -> Callable[..., None]:
             bits = np.int32(max(power * logarithm + np.float32(_ONE - _MARGIN), np.float32(0)))
             return total + np.int32(bits).view(np.float32)
 
-        totals = np.empty((len(queries), _TILE), np.float32)
+        def add_plain(total: Any, x: Any, q: Any) -> Any:
+            return total + max(x, q) if rule == _SUM else add(total, x - q)
+
+        # Made here, so that the compiler knows that nothing else points at it, and aligned like the rows.
+        spare = np.zeros((_QUERIES + 1) * _TILE, np.float32)
+        start = (64 - np.int64(spare.ctypes.data) % 64) // 4
+        totals = spare[start : start + _QUERIES * _TILE].reshape(_QUERIES, _TILE)
+        minima = np.empty(_LANES, np.float32)  # a nearer row is rare, so look for one in few places first
         for tile in range(len(plain)):
-            totals[:] = 0
+            for query in range(len(queries)):
+                for i in range(_TILE):
+                    totals[query, i] = row_starts[tile, i] + query_starts[query]
             for step in range(plain.shape[1]):
                 for query in range(len(queries)):
                     for i in range(_TILE):
                         total = totals[query, i]
                         for j in range(_PLAIN_STEP):
-                            total = add(total, plain[tile, step, j, i] - queries[query, step, j])
+                            total = add_plain(total, plain[tile, step, j, i], queries[query, step, j])
                         totals[query, i] = total
             for step in range(ends.shape[1]):
                 for query in range(len(queries)):
@@ -87,12 +100,17 @@ def _kernel(rule: int) -> Callable[..., None]:
                         totals[query, i] = total
             for query in range(len(queries)):
                 limit, any_nearer = scores[query, 0], False
-                for i in range(_TILE):
-                    any_nearer |= totals[query, i] < limit
-                if any_nearer:
-                    for i in range(min(_TILE, size - tile * _TILE)):
-                        if totals[query, i] < scores[query, 0]:
-                            _replace_worst(rows[query], scores[query], tile * _TILE + i, totals[query, i])
+                for lane in range(_LANES):
+                    least = totals[query, lane]
+                    for j in range(1, _TILE // _LANES):
+                        least = min(least, totals[query, j * _LANES + lane])
+                    minima[lane] = least
+                    any_nearer |= least < limit
+                for lane in range(_LANES if any_nearer else 0):
+                    if minima[lane] < limit:
+                        for i in range(lane, min(_TILE, size - tile * _TILE), _LANES):
+                            if totals[query, i] < scores[query, 0]:
+                                _replace_worst(rows[query], scores[query], tile * _TILE + i, totals[query, i])
 
     return compiled(scan)
 
@@ -141,6 +159,12 @@ class Scan:
                 kept[tiles] = np.moveaxis(padded, 1, -1)
 
         run_each(store, list(slices(tiles, CACHE_CELLS // _TILE // len(general))))
+        self._starts = _aligned_zeros((tiles, _TILE))
+        self._starts[:] = self._start(self._plain)
+
+    def _start(self, plain: Floats) -> Floats:
+        """|x − q| = max(2x, 2q) − x − q saves a third of the loop's work; a total starts with the rest."""
+        return plain.sum(axis=(1, 2)) * np.float32(-0.5 if self._power == 1 else 0)
 
     def _lay_out(self, values: Floats, place: Callable[[Floats, Ints], Floats]) -> tuple[Floats, Floats]:
         columns, positions = self._general_columns, self._positions
@@ -148,7 +172,9 @@ class Scan:
         low = np.where(self._nominal, -1, positions.low[columns])
         high = np.where(self._nominal, positions.levels[columns], positions.high[columns])
         ends = np.where(np.isnan(placed)[:, :, None], np.stack([low, high], axis=1), placed[:, :, None])
-        return _in_steps(place(values, self._plain_columns), _PLAIN_STEP), _in_steps(ends, _GENERAL_STEP)
+        return _in_steps(
+            place(values, self._plain_columns) * (2 if self._power == 1 else 1), _PLAIN_STEP
+        ), _in_steps(ends, _GENERAL_STEP)
 
     def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
         plain, ends = self._lay_out(values, self._positions.of_queries)
@@ -157,23 +183,17 @@ class Scan:
             np.full((len(values), count), 3e38, np.float32),
         )
         size, power = len(self._positions.rows), np.float32(min(self._power, _MOST_POWER))
-        for part in slices(len(values), 16):
+        starts = self._start(plain)
+        for part in slices(len(values), _QUERIES):
             stop_if_abandoned()
-            self._scan(
-                self._plain,
-                self._ends,
-                self._caps,
-                size,
-                power,
-                plain[part],
-                ends[part],
-                rows[part],
-                scores[part],
-            )
+            asked = plain[part], ends[part], starts[part], rows[part], scores[part]
+            self._scan(self._plain, self._ends, self._starts, self._caps, size, power, *asked)
         order = np.argsort(scores, axis=1)
         scores = np.take_along_axis(scores, order, axis=1)
         if self._power not in (1, np.inf):
             scores = scores.astype(float) ** (1 / self._power)
         numeric_ends = np.abs(ends).max(axis=3).reshape(len(values), -1)[:, np.flatnonzero(~self._nominal)]
         sizes = np.abs(plain).sum(axis=(1, 2)) + numeric_ends.sum(axis=1)
-        return np.take_along_axis(rows, order, axis=1), self._positions.bounds(scores, sizes)
+        # That shortcut adds and subtracts whole coordinates, so each term rounds in proportion to their size.
+        roundings = 4 * (plain[0].size + ends[0].size) if self._power == 1 else 1
+        return np.take_along_axis(rows, order, axis=1), self._positions.bounds(scores, sizes, roundings)

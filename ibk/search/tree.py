@@ -42,7 +42,11 @@ class Tree:
 
         for_row_blocks(place, points)
         self._order = _sorted_places(keys)
-        self._tree = KDTree(points.take(self._order, axis=0), leafsize=32)
+        ordered = np.empty_like(points)
+        for_row_blocks(
+            lambda block: points.take(self._order[block], axis=0, out=ordered[block], mode="clip"), points
+        )
+        self._tree = KDTree(ordered, leafsize=32)
 
     def _curve_keys(self, points: Floats, start: int) -> Ints:
         """Place on a Z-order curve, above the row number. Rows close in space then lie close in memory."""
