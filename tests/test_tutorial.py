@@ -15,7 +15,8 @@ from xml.etree import ElementTree
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", *(f"docs/{name}.md" for name in ("tutorial", "plots", "from-weka", "scripting"))]
+_WITH_COMMANDS = ("tutorial", "plots", "from-weka", "scripting", "data", "saved-models", "learning", "auto")
+PAGES = ["README.md", *(f"docs/{name}.md" for name in _WITH_COMMANDS)]
 # The files that pages ask readers to bring, and the bundled sets that stand in for them.
 STAND_INS = {"credit.a.arff": "credit-g", "baskball.arff": "cpu", "data.csv": "iris"}
 PIECE = re.compile(r"^```(\w*)\n(.*?)^```$|^(#)|^    (\S[^\n]*)", re.MULTILINE | re.DOTALL)
@@ -68,6 +69,16 @@ def test_commands_run_and_print_what_the_page_quotes(ibk, name):
     for lines, quoted in examples(page):
         output = output_of(lines, ibk)
         assert unmatched(quoted, output) is None, f"{lines} printed:\n{output}"
+
+
+def test_the_python_example_runs(capsys):
+    (code,) = (
+        body
+        for language, body, *_ in PIECE.findall((ROOT / "docs/python.md").read_text(encoding="utf-8"))
+        if language == "python"
+    )
+    exec(code, {})
+    assert "Predicted good" in capsys.readouterr().out
 
 
 def test_a_wrong_quotation_is_caught():

@@ -4,6 +4,8 @@ A missing value is as far away as possible. So it is treated as the whole interv
 present value as an interval of one point, and a difference as the gap between their farthest ends.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from ibk.core.arrays import CACHE_CELLS, Floats, Ints, slices
@@ -44,7 +46,11 @@ class Ruler:
     def _of(self, field: np.ndarray, owners: Ints | None) -> np.ndarray:
         if owners is None:
             return field
-        return field.take(owners, axis=1) if field.shape[1] > 1 else field.reshape(-1, *[1] * owners.ndim)
+        return (
+            field.take(owners, axis=1)
+            if field.shape[1] > 1
+            else field.reshape(len(field), *[1] * owners.ndim)
+        )
 
     def _place(self, values: Floats, owners: Ints | None, is_end: bool = False) -> Floats:
         if self._any_constant and not is_end:
@@ -63,22 +69,34 @@ class Ruler:
         return self._differences(owners, self._gather(rows))
 
     def _differences(self, owners: Ints, others: Floats) -> Floats:
-        others = self._place(others, owners)
+        others, profiles = self._place(others, owners), self.metric.profiles
+        if not profiles:
+            return self._gaps(owners, others, slice(None))
+        gaps = np.empty((len(others), *np.broadcast_shapes(owners.shape, others.shape[1:])))
+        gaps[self._unprofiled] = self._gaps(owners, others[self._unprofiled], self._unprofiled)
+        first = self._of(self._lowest[profiles.columns], owners)
+        gaps[profiles.columns] = profiles.differences(first, others[profiles.columns])
+        return gaps
+
+    def _gaps(self, owners: Ints, others: Floats, columns: Ints | slice) -> Floats:
+        lowest = self._of(self._lowest[columns], owners)
         if self._any_missing:
-            gaps = self._of(self._highest, owners) - np.fmax(others, self._of(self._ends[0], owners))
-            other_way = np.fmin(others, self._of(self._ends[1], owners)) - self._of(self._lowest, owners)
-            np.maximum(gaps, other_way, out=gaps)
+            low, high = (self._of(end[columns], owners) for end in self._ends)
+            gaps = self._of(self._highest[columns], owners) - np.fmax(others, low)
+            np.maximum(gaps, np.fmin(others, high) - lowest, out=gaps)
         else:
-            gaps = self._of(self._lowest, owners) - others
+            gaps = lowest - others
             np.abs(gaps, out=gaps)
         if not self._scale_first:
-            gaps /= self._of(self._scale.span, owners)
+            gaps /= self._of(self._scale.span[columns], owners)
         if self._cap is not None:
-            np.minimum(gaps, self._of(self._cap, owners), out=gaps)
-        if profiles := self.metric.profiles:
-            columns = profiles.columns
-            gaps[columns] = profiles.differences(self._of(self._lowest[columns], owners), others[columns])
+            np.minimum(gaps, self._of(self._cap[columns], owners), out=gaps)
         return gaps
+
+    @cached_property
+    def _unprofiled(self) -> Ints:
+        assert self.metric.profiles
+        return np.delete(np.arange(len(self._lowest)), self.metric.profiles.columns)
 
     @_quietly
     def terms(self, differences: Floats, owners: Ints) -> Floats:
@@ -143,7 +161,8 @@ class Ruler:
         width = min(rows, max(64, CACHE_CELLS // max(1, columns)))
         for part in slices(rows, width):
             others = np.ascontiguousarray(self.metric.rows[part].T)[:, None, :]
-            for block in slices(queries, CACHE_CELLS // max(1, others.size)):
+            # Larger than the cache likes, since every NumPy call hands the GIL to another thread.
+            for block in slices(queries, 4 * CACHE_CELLS // max(1, others.size)):
                 stop_if_abandoned()
                 keys[block, part] = self._keys(self._differences(owners[block], others), owners[block])
         return keys if self.metric.row_factors is None else keys * self.metric.row_factors

@@ -100,11 +100,11 @@ class _Features:
 
 
 class Product:
-    block = 240  # rows of 256 floats would share cache lines when transposed
-
     def __init__(self, positions: Positions, project: bool = False) -> None:
         self._positions = positions
         self._features = features = _Features(positions)
+        # Not powers of two, whose rows would compete for the same cache lines when transposed.
+        self.block = 496 if features.count < 40 else 240
         size = len(positions.rows)
         rows = np.zeros((-(-size // ROW_MULTIPLE) * ROW_MULTIPLE, features.count), np.float32)
         rows[size:, -2] = NEVER
