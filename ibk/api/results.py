@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ibk.core.arrays import Floats
+from ibk.core.arrays import Floats, label_codes
 from ibk.core.dataset import Attribute, Dataset
 from ibk.model.explain import Explanation
 from ibk.report.evaluation import EvaluationReport
@@ -20,7 +20,7 @@ from ibk.report.terminal.layout import plain_lines
 
 def _series(attribute: Attribute, values: Floats) -> "pd.Series[Any]":
     if attribute.has_labels:
-        codes = np.fmax(values, -1).astype(int)
+        codes = label_codes(values)
         column: Any = pd.Categorical.from_codes(
             codes, pd.Index(attribute.labels), attribute.kind == "ordinal"
         )

@@ -34,6 +34,16 @@ def reduce_columns(operation: np.ufunc, matrix: Array, initial: float) -> Array:
     return operation.reduce(matrix, axis=0, initial=initial)
 
 
+def label_codes(values: Floats) -> Ints:
+    """Labels as indices, with −1 for a missing one."""
+    return np.fmax(values, -1).astype(np.intp)
+
+
+def with_spare_labels(labels: Floats, levels: Ints) -> Floats:
+    """After each column's own labels come two more: missing, and then any label that training lacks."""
+    return np.where(np.isnan(labels), levels, np.where(labels < levels, labels, levels + 1))
+
+
 def sum_by(codes: Ints, weights: Floats, size: int = 0) -> Floats:
     """The total weight of each code from 0 up."""
     return np.bincount(codes, weights, size).astype(float, copy=False)

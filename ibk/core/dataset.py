@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, Mask, slices, sum_by
+from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, Mask, label_codes, slices, sum_by
 
 Kind = Literal["numeric", "date", "nominal", "ordinal", "text"]
 
@@ -86,7 +86,7 @@ class Dataset:
     @property
     def codes(self) -> Ints:
         """Each row's class, or −1 where it has none."""
-        return np.fmax(self.target, -1).astype(np.intp)
+        return label_codes(self.target)
 
     def take(self, rows: Ints | slice) -> "Dataset":
         arrays = (

@@ -127,10 +127,14 @@ class Metric:
         weight = np.where(empty & (not self.conventions.running_ranges), 0, self.weights)
         return Scale(low, high, span, weight, constant)
 
+    def encoded_queries(self, values: Floats, numbers: Ints | None = None) -> Queries:
+        """Rows that are encoded already, such as training rows, on the training scale."""
+        return Queries(values, lambda _: self.scale, numbers)
+
     def queries(self, inputs: Floats, numbers: Ints | None = None) -> Queries:
         values = self.encode(inputs)
         if not self.conventions.running_ranges or not len(values):
-            return Queries(values, lambda _: self.scale, numbers)
+            return self.encoded_queries(values, numbers)
         extents, stages = running_extents(self.extent, values)
 
         def scale(which: Ints) -> Scale:
@@ -148,7 +152,7 @@ class Metric:
 
     def own_queries(self, refit: bool = False) -> Queries:
         """Each training row as a query that cannot find itself; with `refit`, on the scale of the others."""
-        queries = Queries(self.rows, lambda _: self.scale, own_rows=np.arange(len(self.rows)))
+        queries = self.encoded_queries(self.rows)._replace(own_rows=np.arange(len(self.rows)))
         if not refit or self.conventions.running_ranges:  # there the query puts its own values back
             return queries
         extent = extents_without_each(self.extent, self.rows)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, divide, magnitude, sum_by
+from ibk.core.arrays import Floats, Ints, divide, label_codes, magnitude, sum_by, with_spare_labels
 from ibk.core.dataset import Dataset
 from ibk.core.memory import require_memory
 
@@ -16,7 +16,7 @@ def can_be_profiled(train: Dataset, attribute: int) -> bool:
     """A label that one row has would only repeat that row's class, so labels must average two rows or more."""
     if len(train.schema.inputs[attribute].labels) > _MOST_LABELS:
         return False
-    counts = np.bincount(np.fmax(train.inputs[:, attribute], -1).astype(np.intp) + 1)
+    counts = np.bincount(label_codes(train.inputs[:, attribute]) + 1)
     return 2 * int(np.count_nonzero(counts)) <= train.size
 
 
@@ -40,9 +40,7 @@ class Profiles:
         self._axis_starts = np.cumsum(self._sizes) - self._sizes
 
     def encode(self, labels: Floats) -> Floats:
-        return np.where(
-            np.isnan(labels), self._levels, np.where(labels < self._levels, labels, self._levels + 1)
-        )
+        return with_spare_labels(labels, self._levels)
 
     def differences(self, first: Floats, second: Floats) -> Floats:
         """Of encoded labels, with the columns along the first axis."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, slices
+from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, label_codes, slices
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.core.parallel import run_each
 
@@ -66,7 +66,7 @@ class Table(NamedTuple):
 
 
 def row_names(attribute: Attribute, values: Floats) -> Array:
-    return np.array([*attribute.labels, ""], object)[np.fmax(values, -1).astype(np.intp)]
+    return np.array([*attribute.labels, ""], object)[label_codes(values)]
 
 
 def stack_columns(columns: Sequence[Floats], size: int) -> Floats:

@@ -17,7 +17,7 @@ from ibk.core.arrays import CACHE_CELLS, Floats, Ints, divide, magnitude, slices
 from ibk.core.dataset import Dataset
 from ibk.core.parallel import run_each, stop_if_abandoned
 from ibk.distance.exact import Ruler
-from ibk.distance.metric import Metric, Queries
+from ibk.distance.metric import Metric
 from ibk.learners.account import found_for
 from ibk.learners.learner import Learn
 from ibk.search.engine import Found, Search
@@ -85,14 +85,12 @@ class Kriging:
         distances = np.empty((len(rows), len(rows)))
         for block in slices(len(rows), max(64, len(rows) // 8)):
             part = Ruler(
-                self.metric.restricted(rows[: block.stop]), self._rows_as_queries, rows[block]
+                self.metric.restricted(rows[: block.stop]),
+                self.metric.encoded_queries(self.metric.rows),
+                rows[block],
             ).all_keys()
             distances[block, : block.stop], distances[: block.stop, block] = part, part.T
         return distances
-
-    @property
-    def _rows_as_queries(self) -> Queries:
-        return Queries(self.metric.rows, lambda _: self.metric.scale)
 
     def _among(self, rows: Ints) -> Floats:
         return self._kernel(self._distances(rows))
@@ -156,7 +154,7 @@ class Kriging:
         votes = np.empty((len(ridges), *rows.shape))
         for block in slices(len(rows), 32):
             stop_if_abandoned()
-            ruler = Ruler(self.metric, self._rows_as_queries, rows[block].ravel())
+            ruler = Ruler(self.metric, self.metric.encoded_queries(self.metric.rows), rows[block].ravel())
             kernels = self._kernel(
                 ruler.crossed_keys(np.arange(rows[block].size).reshape(-1, NEIGHBOURS), rows[block])
             )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Floats, Ints, Mask, slices
+from ibk.core.arrays import CACHE_CELLS, Floats, Ints, Mask, slices, with_spare_labels
 from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours, tie_limit
 from ibk.core.parallel import run_each
@@ -59,10 +59,7 @@ class Exemplars:
             scaled = (
                 np.where(np.isnan(numbers), self.medians, numbers) - scale.low[self.numeric]
             ) / scale.span[self.numeric]
-        levels = self.metric.levels[self.nominal]
-        codes = np.where(np.isnan(labels), levels, np.where(labels < levels, labels, levels + 1)).astype(
-            np.intp
-        )
+        codes = with_spare_labels(labels, self.metric.levels[self.nominal]).astype(np.intp)
         return Points(np.clip(scaled, -1e100, 1e100) * factor, codes + self._label_starts[:-1])
 
     def _find_homes(self) -> Ints:

@@ -47,7 +47,7 @@ def _enemy_distances(metric: Metric, codes: Ints) -> Floats:
     for bit in range(int(codes.max()).bit_length()):
         side = (codes >> bit) % 2 == 1
         for asking in (side, ~side) if 0 < side.sum() < len(side) else ():
-            queries = metric.own_queries()._replace(values=metric.rows[asking], own_rows=None)
+            queries = metric.encoded_queries(metric.rows[asking])
             found = Search(metric.restricted(np.flatnonzero(~asking))).neighbours(queries, 1)
             distances[asking] = np.minimum(distances[asking], found.kth_distance(1))
     return distances
@@ -91,7 +91,7 @@ class _NeighbourLists:
         free = self.alive.copy()
         free[[lister, *self.nearest[lister]]] = False
         rows = np.flatnonzero(free)
-        keys = Ruler(self._metric, self._metric.own_queries(), np.array([lister])).keys(
+        keys = Ruler(self._metric, self._metric.encoded_queries(self._metric.rows), np.array([lister])).keys(
             np.zeros(len(rows), np.intp), rows
         )
         count = min(4 * _RESERVE, len(rows))

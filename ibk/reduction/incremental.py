@@ -24,7 +24,7 @@ def _blocks(size: int) -> Iterator[Ints]:
 
 
 def _distances(metric: Metric, block: Ints, rows: Ints) -> Floats:
-    queries = metric.own_queries()._replace(own_rows=None)
+    queries = metric.encoded_queries(metric.rows)
     ruler = Ruler(metric.restricted(rows), queries, block)
     return ruler.distances(ruler.all_keys())
 
@@ -34,7 +34,7 @@ def ib2(train: Dataset, metric: Metric) -> Ints:
     for block in _blocks(train.size):
         nearest, guesses = np.full(len(block), np.inf), np.full(len(block), -1)
         if len(stored := np.flatnonzero(kept)):
-            queries = metric.own_queries()._replace(values=metric.rows[block], own_rows=None)
+            queries = metric.encoded_queries(metric.rows[block])
             rows, distances = Search(metric.restricted(stored)).neighbours(queries, 1).first(1)
             nearest, guesses = distances[:, 0], codes[stored[rows[:, 0]]]
         among, place = _distances(metric, block, block), 0

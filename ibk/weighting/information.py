@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, sum_by
+from ibk.core.arrays import Floats, Ints, label_codes, sum_by
 from ibk.core.binning import find_cuts
 from ibk.core.dataset import Dataset
 from ibk.core.entropy import information
@@ -30,7 +30,7 @@ def information_weights(train: Dataset, metric: Metric) -> Floats:
         if train.schema.inputs[column].kind != "nominal":
             cuts = find_cuts("mdl", 0, values, train.weights, classes)
             values = np.where(np.isnan(values), np.nan, np.searchsorted(cuts, values))
-        scores.append(_mutual_information(np.fmax(values, -1).astype(np.intp) + 1, classes, train.weights))
+        scores.append(_mutual_information(label_codes(values) + 1, classes, train.weights))
     return np.array(scores)
 
 

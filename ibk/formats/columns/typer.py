@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats
+from ibk.core.arrays import Floats, label_codes
 from ibk.core.dataset import Attribute
 from ibk.errors import note, quoted
 from ibk.formats.cells import cell_texts
@@ -27,7 +27,7 @@ class Typed(NamedTuple):
 
     def recoded(self, codes: list[int]) -> Floats:
         """With each label's code replaced."""
-        return np.array([*codes, np.nan])[np.fmax(self.values, -1).astype(np.intp)]
+        return np.array([*codes, np.nan])[label_codes(self.values)]
 
 
 class Typer:
