@@ -11,6 +11,7 @@ import reference
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import LABELS, METRICS, NUMBERS, dataset, datasets, mixed, model_options
+from scipy.spatial.distance import cdist
 
 from ibk.core.parallel import using_jobs
 from ibk.distance.metric import Metric
@@ -125,6 +126,42 @@ def test_shortlists_are_tight_on_ordinary_data(name):
     np.testing.assert_allclose(bounds, np.sort(exact, axis=1)[:, :12], rtol=1e-3, atol=3e-3)
 
 
+def hard_points(kind, rng, size, columns):
+    points = rng.normal(size=(size, columns))
+    if kind == "one outlier":  # leaves the other rows a few int16 steps apart
+        points[-1] *= 1000
+    elif kind == "tight clusters":
+        points = rng.normal(size=(7, columns))[rng.integers(7, size=size)] + points * 1e-4
+    elif kind == "corners":  # the largest totals, and many ties
+        points = np.sign(points)
+    return points
+
+
+@pytest.mark.parametrize("kind", ["normal", "one outlier", "tight clusters", "corners"])
+@pytest.mark.parametrize(("columns", "count"), [(1, 3), (3, 90), (8, 7), (9, 41), (70, 7)])
+@pytest.mark.parametrize("p", [1, 2, 3])
+def test_scan_skips_no_nearer_row_in_a_deep_tree(kind, columns, count, p):
+    rng = np.random.default_rng(columns)
+    points = hard_points(kind, rng, 40_000 if columns < 8 else 3000, columns)
+    train, queries = points[301:], points[:301] * rng.choice([1, 1, 1, -1, 30], (301, 1))
+    options = ModelOptions(metric="minkowski", p=p, normalize="none")
+    metric = Metric(dataset(train, np.zeros(len(train))), options, np.ones(columns))
+    rows, bounds = Scan(Positions(metric, metric.scale, metric.has_missing)).nearest(queries, count)
+    exact = cdist(queries[::5], train, "minkowski", p=p)
+    rows, bounds = rows[::5], bounds[::5]
+    assert (np.diff(np.sort(rows)) > 0).all()
+    assert (bounds <= np.take_along_axis(exact, rows, axis=1)).all()
+    np.put_along_axis(exact, rows, np.inf, axis=1)
+    assert (bounds[:, -1] <= exact.min(axis=1)).all()
+
+
+def test_numba_is_loaded_once_repeated_jobs_would_have_paid_for_it():
+    with using_jobs(1):
+        compiler = choice._Compiler()
+        assert [compiler.is_worth(choice._LOADING_NUMBA / 5) for _ in range(3)] == [False, False, True]
+        assert choice._Compiler().is_worth(choice._LOADING_NUMBA * 1.1)
+
+
 def test_projection_is_used_only_where_few_axes_hold_the_spread():
     rng = np.random.default_rng(0)
     noise = rng.normal(size=(3000, 120)).astype(np.float32)
@@ -156,7 +193,10 @@ def test_sharing_a_search_among_folds_changes_no_bit(draws):
 
 def test_repeats_and_choosing_k_reuse_one_search():
     data = mixed(0, 4000, ["tenths"] * 10, missing=0)
-    with patch.object(Product, "nearest", autospec=True, side_effect=Product.nearest) as nearest:
+    with (
+        forced(Product),
+        patch.object(Product, "nearest", autospec=True, side_effect=Product.nearest) as nearest,
+    ):
         cross_validate(data, ModelOptions(k="auto", max_k=8), FoldOptions(repeats=2))
     assert (
         data.size <= sum(len(call.args[1]) for call in nearest.call_args_list) < 4 * data.size

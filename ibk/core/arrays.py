@@ -34,6 +34,21 @@ def reduce_columns(operation: np.ufunc, matrix: Array, initial: float) -> Array:
     return operation.reduce(matrix, axis=0, initial=initial)
 
 
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of keys from 0 to 2³¹. Sorting each above its place is several times quicker."""
+    packed = keys << 32
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << 32) - 1
+    return packed
+
+
+def inverse_order(order: Ints) -> Ints:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
+
+
 def label_codes(values: Floats) -> Ints:
     """Labels as indices, with −1 for a missing one."""
     return np.fmax(values, -1).astype(np.intp)

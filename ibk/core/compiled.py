@@ -12,3 +12,10 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(function, nogil=True, fastmath=True, cache=True)
     except RuntimeError:  # neither the install nor the user's cache folder can be written
         return numba.njit(function, nogil=True, fastmath=True)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A part of compiled loops. It makes no array, and so need not count references to any."""
+    return numba.njit(
+        function, fastmath=True, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+    )

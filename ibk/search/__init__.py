@@ -17,8 +17,8 @@ end can therefore round, hash or project as it likes. A loose bound costs time, 
     product     Euclidean distance, or any sum over labels, as one matrix product
     minima      the smallest of those products, without storing them all
     projection  the same on principal components first, for many columns
-    scan        any metric, as a compiled loop over every row
-    tree        a k-d tree, for few columns
+    scan        any metric, as a compiled loop over the tiles of rows that are within reach
+    tree        a k-d tree, for few columns while Numba is not worth loading
 """
 
 from ibk.search.engine import Search

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, Mask
+from ibk.core.parallel import jobs
 from ibk.distance.metric import Metric, missing_columns
 from ibk.distance.scale import Scale
 from ibk.search.positions import Positions, Shortlist
 from ibk.search.product import BUCKETS, Product, feature_count
 
-_LOADING_NUMBA = 7e8
+_LOADING_NUMBA = 4e8  # while every other core waits
 _LEAST_BUILD_COST = 3e5
 _TREE_COLUMNS = 8
 _PROJECTION_COLUMNS = 96
@@ -31,6 +32,7 @@ class Cost(NamedTuple):
 class Plan(NamedTuple):
     build: Callable[[Positions], Shortlist]
     cost: Cost
+    needs_compiler: bool = False  # and it has yet to be loaded
 
 
 class Index(NamedTuple):
@@ -80,11 +82,28 @@ def plans(metric: Metric, missing: Mask, k: int) -> list[Plan]:
         cost = Cost(loading + _LEAST_BUILD_COST + 70 * rows, 25 * (k + 3) * spare * 1.9**columns, 6e4)
         found.append(Plan(_tree, cost))
     general = np.count_nonzero(missing | metric.nominal)
-    query = rows * (0.15 + 0.02 * (columns + 2 * general)) + 500 * (k + 6)
-    # A job of some size is seldom alone: the other folds will share the cost of loading.
-    loading = 4e6 if "ibk.search.scan" in sys.modules else _LOADING_NUMBA / 6
-    found.append(Plan(_scan, Cost(loading + rows * (30 + 4 * columns), query, 2e5 + rows * columns / 8)))
+    reached = rows if general else min(rows, 7 * (k + 2) * 2.15 ** min(columns, 30))
+    per_column = 0.007 if metric.power in (1, 2) else 0.016 if metric.power > 6 else 0.03
+    query = reached * (0.05 + per_column * (columns - general) + 0.04 * general) + 50 * (k + 2) + k**1.5
+    cost = Cost(_LEAST_BUILD_COST + rows * (25 + 4 * columns), query, 1e5 + reached * columns / 8)
+    found.append(Plan(_scan, cost, needs_compiler="ibk.search.scan" not in sys.modules))
     return found
+
+
+class _Compiler:
+    """Loading Numba takes longer than most jobs. Work that has been repeated is likely to go on, so what
+    earlier jobs could have saved counts towards it, as rent does in the ski rental problem."""
+
+    def __init__(self) -> None:
+        self._forgone = 0.0
+
+    def is_worth(self, saving: float) -> bool:
+        worth = saving + 3 * self._forgone > _LOADING_NUMBA * jobs()
+        self._forgone += saving
+        return worth
+
+
+_compiler = _Compiler()
 
 
 class Chooser:
@@ -111,9 +130,13 @@ class Chooser:
         def total(plan: Plan) -> float:
             return plan.cost.build_cost + calls * plan.cost.of_call(size)
 
-        plan = min(plans(self._metric, missing, k), key=total, default=None)
-        if plan is None or total(plan) >= spent:
+        ranked = sorted((plan for plan in plans(self._metric, missing, k) if total(plan) < spent), key=total)
+        if ranked and ranked[0].needs_compiler:
+            saving = (total(ranked[1]) if ranked[1:] else spent) - total(ranked[0])
+            ranked = ranked if _compiler.is_worth(saving) else ranked[1:]
+        if not ranked:
             return index
+        plan = ranked[0]
         positions = Positions(self._metric, scale, missing)
         if positions.usable:
             self._index = index = Index(plan.build(positions), plan.cost, scale, missing, {})

@@ -72,18 +72,11 @@ class Positions:
     def of_queries(self, values: Floats, columns: Ints | None = None) -> Floats:
         return np.minimum(np.maximum(self.of(values, columns), -_FARTHEST), _FARTHEST)
 
-    def bounds(self, computed: Floats, query_sizes: Floats | None = None, roundings: int = 1) -> Floats:
+    def bounds(self, computed: Floats, query_sizes: Floats | None = None) -> Floats:
         """Lower bounds on true distances, from distances computed between rounded coordinates.
 
         Rounding moves a point by at most ROUNDING times its size, and a row is no larger than the query plus
-        their distance. The arithmetic adds a relative error of ROUNDING for each term. `roundings` counts the
-        steps that each round by as much as a point is moved.
+        their distance. The arithmetic adds a relative error of ROUNDING for each term.
         """
-        slack = (
-            _UNDERFLOW
-            if query_sizes is None
-            else _UNDERFLOW + 4 * roundings * ROUNDING * query_sizes[:, None]
-        )
-        return (
-            computed.astype(float) * (1 - (len(self.nominal) + 16 + 2 * roundings) * ROUNDING) - slack
-        ) * self.unit
+        slack = _UNDERFLOW if query_sizes is None else _UNDERFLOW + 4 * ROUNDING * query_sizes[:, None]
+        return (computed.astype(float) * (1 - (len(self.nominal) + 18) * ROUNDING) - slack) * self.unit

@@ -1,4 +1,4 @@
-"""A k-d tree over complete numeric rows with few columns.
+"""A ready-made k-d tree over complete numeric rows with few columns, for jobs too short to load Numba for.
 
 The tree is Euclidean. Other metrics use it too, since in m columns ‖x‖ₚ ≥ ‖x‖₂ · min(1, m^(1/p − 1/2)).
 """
@@ -10,7 +10,7 @@ import numpy as np
 from pykdtree.kdtree import KDTree
 from threadpoolctl import ThreadpoolController
 
-from ibk.core.arrays import Floats, Ints
+from ibk.core.arrays import Floats, Ints, inverse_order, stable_order
 from ibk.core.parallel import for_row_blocks
 from ibk.search.positions import Positions
 
@@ -38,22 +38,22 @@ class Tree:
 
         def place(block: slice) -> None:
             points[block] = positions.of(positions.rows[block])
-            keys[block] = self._curve_keys(points[block], block.start)
+            keys[block] = self._curve_keys(points[block])
 
         for_row_blocks(place, points)
-        self._order = _sorted_places(keys)
+        self._order = stable_order(keys)
         ordered = np.empty_like(points)
         for_row_blocks(
             lambda block: points.take(self._order[block], axis=0, out=ordered[block], mode="clip"), points
         )
         self._tree = KDTree(ordered, leafsize=32)
 
-    def _curve_keys(self, points: Floats, start: int) -> Ints:
-        """Place on a Z-order curve, above the row number. Rows close in space then lie close in memory."""
-        keys = np.arange(start, start + len(points))
+    def _curve_keys(self, points: Floats) -> Ints:
+        """Place on a Z-order curve. Rows close in space then lie close in memory."""
+        keys = np.zeros(len(points), np.intp)
         for column, (low, grid) in enumerate(zip(self._positions.low, self._grid, strict=True)):
             cells = np.clip((points[:, column] - low) * grid, 0, 2**self._bits - 1).astype(np.intp)
-            keys |= (self._spread << (32 + column)).take(cells)
+            keys |= (self._spread << column).take(cells)
         return keys
 
     def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
@@ -61,9 +61,8 @@ class Tree:
         if len(points) < _WORTH_SORTING:
             found, places = self._query(points, count)
         else:
-            order = _sorted_places(self._curve_keys(points, 0))
-            back = np.empty_like(order)
-            back[order] = np.arange(len(order))
+            order = stable_order(self._curve_keys(points))
+            back = inverse_order(order)
             found, places = self._query(points.take(order, axis=0), count)
             found, places = found.take(back, axis=0), places.take(back, axis=0)
         # The tree prunes on running float32 sums, whose error grows with its depth.
@@ -75,9 +74,3 @@ class Tree:
     def _query(self, points: Floats, count: int) -> tuple[Floats, Ints]:
         with _openmp().limit(limits=1):  # blocks of queries already run on threads
             return self._tree.query(np.ascontiguousarray(points), k=count)
-
-
-def _sorted_places(keys: Ints) -> Ints:
-    keys.sort()
-    keys &= (1 << 32) - 1
-    return keys

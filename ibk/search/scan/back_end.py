@@ -1,0 +1,81 @@
+"""Rows and queries laid out for the compiled loop, and its results as bounds."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, inverse_order, stable_order
+from ibk.core.parallel import for_row_blocks
+from ibk.search.positions import Positions
+from ibk.search.scan.cells import Cells
+from ibk.search.scan.grid import GROUP, TILE
+from ibk.search.scan.lists import FAR, empty_lists, rows_and_scores
+from ibk.search.scan.scores import LARGEST, POWERS, SQUARES, SUM, Rule
+from ibk.search.scan.sieve import LEAST_COLUMNS, Sieve, rounded
+from ibk.search.scan.tiles import tiled
+from ibk.search.scan.walk import Walk, fill_lists
+
+_MOST_POWER = 6  # higher powers overflow float32, and the largest term bounds them well
+_MOST_WORK = 1e10  # differences in one call, which nothing can interrupt
+
+
+class Scan:
+    """Complete numeric columns hold points. The others hold intervals with a capped gap, as in the exact rule."""
+
+    def __init__(self, positions: Positions) -> None:
+        self._positions = positions
+        has_intervals = positions.nominal | positions.missing
+        self._points, self._intervals = np.flatnonzero(~has_intervals), np.flatnonzero(has_intervals)
+        columns = np.concatenate([self._points, self._intervals])
+        self._is_number = (~positions.nominal[np.concatenate([columns, self._intervals])]).astype(np.float32)
+        self._power = positions.power if positions.power <= _MOST_POWER else np.inf
+        self._rule = Rule(
+            {1: SUM, 2: SQUARES, np.inf: LARGEST}.get(self._power, POWERS),
+            np.float32(min(self._power, _MOST_POWER)),
+            np.where(positions.nominal, positions.mismatch, FAR)[columns].astype(np.float32),
+        )
+        # Among few columns the boxes skip most rows.
+        reached = len(positions.rows) if len(columns) > 6 else min(len(positions.rows), 1 << 16)
+        self.block = int(np.clip(_MOST_WORK / (reached * len(self._is_number)), 32, 1 << 15))
+
+        rows = np.empty((len(positions.rows), len(self._is_number)), np.float32)
+        for_row_blocks(
+            lambda block: np.copyto(rows[block], self._slots(positions.rows[block], positions.of)), rows
+        )
+        self._cells = Cells(rows)
+        self._tiles = tiled(rows, self._cells.order, len(columns))
+        sieves = self._power in (1, 2) and len(self._points) >= LEAST_COLUMNS
+        self._rounded = rounded(self._tiles.rows, len(self._points) // 2 if sieves else 0)
+
+    def _slots(self, values: Floats, place: Callable[[Floats, Ints], Floats]) -> Floats:
+        columns, positions = self._intervals, self._positions
+        points = place(values, self._points)
+        if not len(columns):
+            return points
+        nominal = positions.nominal[columns]
+        placed = np.where(nominal, values.take(columns, axis=1), place(values, columns))
+        low = np.where(nominal, -1, positions.low[columns])
+        high = np.where(nominal, positions.levels[columns], positions.high[columns])
+        ends = [np.where(np.isnan(placed), end, placed) for end in (low, high)]
+        return np.concatenate([points, *ends], axis=1, dtype=np.float32)
+
+    def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
+        slots = np.ascontiguousarray(self._slots(values, self._positions.of_queries))
+        homes = self._cells.tiles_of(slots)
+        order = stable_order(homes)
+        padded = np.concatenate([order, order[-1:].repeat(-len(order) % GROUP)])
+        queries, lists = self._in_groups(slots.take(padded, axis=0)), empty_lists(len(padded), count)
+        pairs, run_bits = self._rounded.shape[1], (2 * count // TILE).bit_length()
+        sieve = Sieve(self._power == 2, self._rounded, rounded(queries, pairs), np.empty_like(lists.limits))
+        fill_lists(Walk(self._rule, self._tiles, queries, sieve, lists, homes[padded] >> run_bits, run_bits))
+
+        places, scores = rows_and_scores(lists, inverse_order(order))
+        distances = scores if self._power in (1, np.inf) else scores.astype(float) ** (1 / self._power)
+        bounds = self._positions.bounds(distances, np.abs(slots) @ self._is_number)
+        return self._cells.order.take(places).astype(np.intp), bounds
+
+    def _in_groups(self, slots: Floats) -> Floats:
+        """A query has a high end for every column, since boxes have."""
+        columns = len(self._rule.caps)
+        ends: Ints = np.r_[:columns, : len(self._points), columns : slots.shape[1]]
+        return slots.reshape(-1, GROUP, slots.shape[1]).transpose(0, 2, 1).take(ends, axis=1)
