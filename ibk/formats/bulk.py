@@ -27,7 +27,7 @@ def split_block(
         table = csv.read_csv(
             pa.py_buffer(text.encode()),
             csv.ReadOptions(
-                column_names=names, use_threads=jobs() > 1, block_size=len(text) // 4 + (1 << 16)
+                column_names=names, use_threads=jobs() > 1, block_size=len(text) // 8 + (1 << 16)
             ),
             csv.ParseOptions(delimiter=delimiter, quote_char=quote or False, ignore_empty_lines=False),
             csv.ConvertOptions(

@@ -14,7 +14,7 @@ from ibk.distance.scale import Scale
 from ibk.search.positions import Positions, Shortlist
 from ibk.search.product import BUCKETS, Product, feature_count
 
-_LOADING_NUMBA = 4e8  # while every other core waits
+_LOADING_NUMBA = 2.5e8  # while every other core waits
 _LEAST_BUILD_COST = 3e5
 _TREE_COLUMNS = 8
 _PROJECTION_COLUMNS = 96
@@ -109,8 +109,9 @@ _compiler = _Compiler()
 class Chooser:
     """Keeps the index in use. A stream of small calls earns a better one once that would have paid for itself."""
 
-    def __init__(self, metric: Metric) -> None:
-        self._metric = metric
+    def __init__(self, metric: Metric, may_load: bool = True) -> None:
+        """Without `may_load`, Numba is used only if it is loaded already."""
+        self._metric, self._may_load = metric, may_load
         self.exhaustive = _exhaustive(metric)
         self._index: Index | None = None
         self._calls = 0
@@ -133,7 +134,7 @@ class Chooser:
         ranked = sorted((plan for plan in plans(self._metric, missing, k) if total(plan) < spent), key=total)
         if ranked and ranked[0].needs_compiler:
             saving = (total(ranked[1]) if ranked[1:] else spent) - total(ranked[0])
-            ranked = ranked if _compiler.is_worth(saving) else ranked[1:]
+            ranked = ranked if self._may_load and _compiler.is_worth(saving) else ranked[1:]
         if not ranked:
             return index
         plan = ranked[0]

@@ -32,7 +32,8 @@ class Search:
         """With a pool, the training rows' `numbers` and those of any numbered queries must all be in it."""
         self.metric = metric
         self._pool, self._numbers = pool, numbers
-        self._chooser = Chooser(metric)
+        # A pool weighs loading Numba against all the folds at once, unless they search each row many times.
+        self._chooser = Chooser(metric, may_load=pool is None or pool.remembers)
 
     def __reduce__(self) -> tuple[type, tuple[Metric]]:
         """An index is only a cache, and may hold compiled code."""

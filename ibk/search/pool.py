@@ -24,7 +24,7 @@ class Pool:
         """`numbers` name the rows, ascending. With `remember`, shortlists are kept for when a row is asked again."""
         self.numbers = numbers
         self._fit_metric = fit_metric
-        self._remember = remember
+        self.remembers = remember
         self._lock = threading.Lock()
         self._built: tuple[Metric, Index | None] | None = None
         self._lists: dict[int, tuple[Ints, Floats, Mask]] = {}  # by length: rows, bounds, and which are known
@@ -46,7 +46,7 @@ class Pool:
             length = min((length for length in self._lists if count <= length <= 2 * count), default=count)
             if (
                 length not in self._lists
-                and self._remember
+                and self.remembers
                 and size * sum({*self._lists, length}) <= _MOST_REMEMBERED
             ):
                 self._lists[length] = (
