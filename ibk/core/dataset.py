@@ -109,9 +109,11 @@ class Dataset:
         names = [attribute.name for attribute in self.schema.inputs]
         columns = sorted(range(len(names)), key=names.__getitem__)[:: 1 + len(names) // 24]
         keys = [self.weights, self.target, *(self.inputs[:, column] for column in columns)]
-        by_content = np.argsort(keys[-1])
-        if not (keys[-1][by_content[1:]] > keys[-1][by_content[:-1]]).all():  # else one column was enough
-            by_content = np.lexsort(keys)
+        for deciding in (keys[-3:], keys):  # a few columns are usually enough
+            by_content = np.lexsort(deciding)
+            ordered = np.array([key[by_content] for key in keys[-3:]])
+            if ((ordered[:, 1:] < ordered[:, :-1]) | (ordered[:, 1:] > ordered[:, :-1])).any(axis=0).all():
+                break
         return by_content[np.random.default_rng(seed).permutation(self.size)]
 
     def sample(self, most: int, seed: int = 0) -> Ints:

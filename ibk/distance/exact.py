@@ -90,7 +90,7 @@ class Ruler:
         if not self._scale_first:
             gaps /= self._of(self._scale.span[columns], owners)
         if self._cap is not None:
-            np.minimum(gaps, self._of(self._cap[columns], owners), out=gaps)
+            gaps.clip(0, self._of(self._cap[columns], owners), out=gaps)  # thrice as fast as np.minimum
         return gaps
 
     @cached_property
@@ -104,7 +104,14 @@ class Ruler:
         return self._terms(differences, owners)
 
     def _terms(self, differences: Floats, owners: Ints) -> Floats:
-        powers = differences if self.metric.power in (1, np.inf) else differences**self.metric.power
+        power = self.metric.power
+        powers = (
+            differences
+            if power in (1, np.inf)
+            else differences * differences
+            if power == 2
+            else differences**power
+        )
         return powers * self._of(self._scale.weight, owners) if self._weighted else powers
 
     def _keys(self, differences: Floats, owners: Ints) -> Floats:
@@ -158,6 +165,7 @@ class Ruler:
         """Queries × training rows."""
         queries, (rows, columns) = len(self.values), self.metric.rows.shape
         keys, owners = np.empty((queries, rows)), np.arange(queries)[:, None]
+        np.setbufsize(128)  # until errstate restores it; NumPy would copy short rows into a buffer
         width = min(rows, max(64, CACHE_CELLS // max(1, columns)))
         for part in slices(rows, width):
             others = np.ascontiguousarray(self.metric.rows[part].T)[:, None, :]

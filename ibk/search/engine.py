@@ -194,4 +194,6 @@ class _Job:
         keep = keys <= tie_limit(keys[:, self._k - 1 : self._k], tolerance)
         if own is not None:
             keep &= rows != own
-        return Neighbours(rows[keep], ruler.distances(keys[keep]), keep.sum(axis=1), tolerance)
+        kept = slice(None) if keep.all() else np.flatnonzero(keep)
+        distances = ruler.distances(keys.reshape(-1)[kept])
+        return Neighbours(rows.reshape(-1)[kept], distances, np.count_nonzero(keep, axis=1), tolerance)

@@ -12,6 +12,7 @@ from ibk.core.arrays import Floats, Ints, slices
 
 ROW_MULTIPLE = 64  # callers pad their rows to this, so that groups come out even
 NEVER = 1e30  # the score of padding
+_INFINITY_BITS = np.float32(np.inf).view(np.int32)
 _TILE_CELLS = 1 << 19
 _MOST_MINIMA = 1 << 23
 
@@ -83,7 +84,7 @@ def smallest(scores: Floats, count: int) -> tuple[Ints, Floats]:
     """
     low_bits = np.int32((1 << (scores.shape[1] - 1).bit_length()) - 1)
     packed = scores.view(np.int32)
-    np.maximum(packed, 0, out=packed)
+    packed.clip(0, _INFINITY_BITS, out=packed)
     packed &= ~low_bits
     packed |= np.arange(scores.shape[1], dtype=np.int32)
     packed.partition(count - 1, axis=1)
