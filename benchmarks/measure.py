@@ -11,24 +11,27 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 _LONG = 10  # seconds; a run this long is steady enough to be made once
+_WARM_UP = 2  # seconds; within one process, a library may load or compile more as the work goes on
 
 
 class Timing(NamedTuple):
     seconds: float
     megabytes: float  # peak resident memory
     answer: Any
+    first: float | None = None  # the seconds of the first run within a process
 
 
-def _timed(work: Callable[[], Any], repeats: int) -> tuple[float, Any]:
-    """The median, after a first run that warms caches."""
+def _timed(work: Callable[[], Any], repeats: int, warm_up: float = 0) -> tuple[float, Any, float]:
+    """The median after warming up, the answer, and the time of the first run."""
+    warming: list[float] = []
     seconds: list[float] = []
-    while len(seconds) <= repeats and not (len(seconds) > 1 and seconds[1] > _LONG):
+    while not warming or (
+        len(seconds) < repeats and warming[0] < 6 * _LONG and max(seconds, default=0) < _LONG
+    ):
         start = time.perf_counter()
         answer = work()
-        seconds.append(time.perf_counter() - start)
-        if seconds[0] > 6 * _LONG:
-            break
-    return statistics.median(seconds[1:] or seconds), answer
+        (seconds if sum(warming) > warm_up else warming).append(time.perf_counter() - start)
+    return statistics.median(seconds or warming), answer, warming[0]
 
 
 def _run(command: Sequence[Any]) -> tuple[str, float]:
@@ -46,7 +49,7 @@ def _run(command: Sequence[Any]) -> tuple[str, float]:
 
 
 def whole_process(command: Sequence[Any], repeats: int, read: Callable[[str], Any]) -> Timing:
-    seconds, (output, megabytes) = _timed(lambda: _run(command), repeats)
+    seconds, (output, megabytes), _ = _timed(lambda: _run(command), repeats)
     return Timing(seconds, megabytes, read(output))
 
 
@@ -62,8 +65,8 @@ def _call(function: str, arguments: dict[str, Any], repeats: int | None) -> list
 def in_process(function: str, arguments: dict[str, Any], repeats: int) -> Timing:
     """`function`, named as module.name within benchmarks, prepares the work and returns it."""
     output, megabytes = _run(_call(function, arguments, repeats))
-    seconds, answer = json.loads(output.splitlines()[-1])
-    return Timing(seconds, megabytes, answer)
+    seconds, answer, first = json.loads(output.splitlines()[-1])
+    return Timing(seconds, megabytes, answer, first)
 
 
 def run_apart(function: str, **arguments: Any) -> None:
@@ -80,8 +83,5 @@ if __name__ == "__main__":
     module, _, attribute = name.partition(".")
     prepared = getattr(importlib.import_module(f"benchmarks.{module}"), attribute)(**keywords)
     if times is not None:
-        print(
-            json.dumps(
-                _timed(prepared, times), default=lambda array: array[:: 1 + len(array) // 5000].tolist()
-            )
-        )
+        timing = _timed(prepared, times, _WARM_UP)
+        print(json.dumps(timing, default=lambda array: array[:: 1 + len(array) // 5000].tolist()))

@@ -1,7 +1,7 @@
 """Choosing a back end from the shape of a job. Costs are rough nanoseconds on one core."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -62,32 +62,41 @@ def _exhaustive(metric: Metric) -> Cost:
 
 def plans(metric: Metric, missing: Mask, k: int) -> list[Plan]:
     """Every back end that can serve this metric."""
+    return [plan for plan_for in (_products, _trees, _scans) for plan in plan_for(metric, missing, k)]
+
+
+def _products(metric: Metric, missing: Mask, k: int) -> Iterator[Plan]:
+    if metric.power != 2 and not (metric.nominal.all() and metric.power <= 8):
+        return
     rows, columns = metric.rows.shape
-    found = []
-    if metric.power == 2 or (metric.nominal.all() and metric.power <= 8):
-        features = feature_count(metric.nominal, metric.levels, missing)
-        hashed = np.count_nonzero(metric.nominal & (metric.levels > 2 * BUCKETS))
-        false_matches = min(1, 4 * hashed / BUCKETS) * _exhaustive(metric).query_cost
-        query = rows * (0.1 + 0.011 * features) + 300 * (k + 6) + false_matches
-        plain = Cost(_LEAST_BUILD_COST + rows * (20 + 3 * features), query, 1e5 + rows * features / 8)
-        found.append(Plan(Product, plain))
-        if np.count_nonzero(~metric.nominal) >= _PROJECTION_COLUMNS:
-            cost = Cost(
-                2 * plain.build_cost + 1e5 * columns, query / 4 + 30 * (k + 6) * columns, plain.call_cost
-            )
-            found.append(Plan(partial(Product, project=True), cost))
+    features = feature_count(metric.nominal, metric.levels, missing)
+    hashed = np.count_nonzero(metric.nominal & (metric.levels > 2 * BUCKETS))
+    false_matches = min(1, 4 * hashed / BUCKETS) * _exhaustive(metric).query_cost
+    query = rows * (0.2 + 0.011 * features) + 300 * (k + 6) + false_matches
+    plain = Cost(_LEAST_BUILD_COST + rows * (20 + 3 * features), query, 1e5 + rows * features / 8)
+    yield Plan(Product, plain)
+    if np.count_nonzero(~metric.nominal) >= _PROJECTION_COLUMNS:
+        cost = Cost(2 * plain.build_cost + 1e5 * columns, query / 4 + 30 * (k + 6) * columns, plain.call_cost)
+        yield Plan(partial(Product, project=True), cost)
+
+
+def _trees(metric: Metric, missing: Mask, k: int) -> Iterator[Plan]:
+    rows, columns = metric.rows.shape
     if columns <= _TREE_COLUMNS and not (missing | metric.nominal).any():
         loading = 0 if "ibk.search.tree" in sys.modules else 2e6
         spare = 1 if metric.power == 2 else 1.7**columns
-        cost = Cost(loading + _LEAST_BUILD_COST + 70 * rows, 25 * (k + 3) * spare * 1.9**columns, 6e4)
-        found.append(Plan(_tree, cost))
-    general = np.count_nonzero(missing | metric.nominal)
-    reached = rows if general else min(rows, 7 * (k + 2) * 2.15 ** min(columns, 30))
+        query = spare * ((k + 3) * (100 + 13 * 1.9**columns) + k * k / 2)
+        yield Plan(_tree, Cost(loading + _LEAST_BUILD_COST + 70 * rows, query, 6e4))
+
+
+def _scans(metric: Metric, missing: Mask, k: int) -> Iterator[Plan]:
+    rows, columns = metric.rows.shape
+    intervals = np.count_nonzero(missing | metric.nominal)
+    reached = min(rows, 7 * (k + 2) * 2.15 ** min(columns, 30))
     per_column = 0.007 if metric.power in (1, 2) else 0.016 if metric.power > 6 else 0.03
-    query = reached * (0.05 + per_column * (columns - general) + 0.04 * general) + 50 * (k + 2) + k**1.5
-    cost = Cost(_LEAST_BUILD_COST + rows * (25 + 4 * columns), query, 1e5 + reached * columns / 8)
-    found.append(Plan(_scan, cost, needs_compiler="ibk.search.scan" not in sys.modules))
-    return found
+    query = reached * (0.05 + per_column * (columns - intervals) + 0.03 * intervals) + 100 * (k + 2)
+    cost = Cost(_LEAST_BUILD_COST + rows * (20 + 6 * columns), query, 1e5 + reached * columns / 8)
+    yield Plan(_scan, cost, needs_compiler="ibk.search.scan" not in sys.modules)
 
 
 class _Compiler:
@@ -123,9 +132,8 @@ class Chooser:
             index = None
         calls = self._calls = 1 + self._calls * (size < 64)
         spent = calls * (index.cost if index else self.exhaustive).of_call(size)
-        if spent < _LEAST_BUILD_COST or (
-            calls & (calls - 1) and (index or calls > 16)
-        ):  # think again now and then
+        thinks_again = calls.bit_count() == 1 or (index is None and calls <= 16)
+        if spent < _LEAST_BUILD_COST or not thinks_again:
             return index
 
         def total(plan: Plan) -> float:
