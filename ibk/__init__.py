@@ -3,14 +3,20 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from ibk.errors import IbkError
+
 if TYPE_CHECKING:
-    from ibk.api.auto import AutoClassifier, AutoRegressor
+    from ibk.api.estimators import (
+        AutoClassifier,
+        AutoRegressor,
+        KNNClassifier,
+        KNNRegressor,
+        LocalRegressor,
+        NNgeClassifier,
+        RBFClassifier,
+        RBFRegressor,
+    )
     from ibk.api.functions import crossval, load
-    from ibk.api.knn import KNNClassifier, KNNRegressor
-    from ibk.api.local import LocalRegressor
-    from ibk.api.nnge import NNgeClassifier
-    from ibk.api.rbf import RBFClassifier, RBFRegressor
-    from ibk.errors import IbkError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,26 +33,13 @@ __all__ = [
     "load",
 ]
 
-# Imported on first use, so that the command line does not pay for them.
-_MODULES = {
-    "AutoClassifier": "api.auto",
-    "AutoRegressor": "api.auto",
-    "IbkError": "errors",
-    "KNNClassifier": "api.knn",
-    "KNNRegressor": "api.knn",
-    "LocalRegressor": "api.local",
-    "NNgeClassifier": "api.nnge",
-    "RBFClassifier": "api.rbf",
-    "RBFRegressor": "api.rbf",
-    "crossval": "api.functions",
-    "load": "api.functions",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    """Imports on first use, so that the command line does not pay for the API."""
+    if name not in __all__:
         raise AttributeError(f"module 'ibk' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"ibk.{_MODULES[name]}"), name)
+    module = "functions" if name in ("crossval", "load") else "estimators"
+    return getattr(importlib.import_module(f"ibk.api.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,6 @@
 """What ibk tells its user: errors, which stop the work, and notes, which do not."""
 
+import sys
 import warnings
 from collections.abc import Iterable
 
@@ -29,11 +30,19 @@ class Caution(Note):
 
 
 def note(message: str) -> None:
-    warnings.warn(message, Note, stacklevel=2)
+    _warn(message, Note)
 
 
 def caution(message: str) -> None:
-    warnings.warn(message, Caution, stacklevel=2)
+    _warn(message, Caution)
+
+
+def _warn(message: str, category: type[Note]) -> None:
+    """At the line of the user's own code that called ibk."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("ibk."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def error_at(source: str, problem: str, line: int | None = None, column: str | None = None) -> DataError:

@@ -145,6 +145,43 @@ def test_estimators_take_loaded_data():
     )
 
 
+def test_loaded_data_keeps_its_options_and_weights(ibk, write):
+    rows = " / ".join(f"{n},{n * 7 % 10},{'ab'[n % 3 > 0]},{{{1 + n % 2}}}" for n in range(30))
+    path = write(
+        f"@relation r / @attribute id real {{3}} / @attribute x real / @attribute c {{a,b}} / @data / {rows}",
+        "w.arff",
+    )
+    command = ["classify", path, "--test", path, "-k", 4, "--use", "id,x", "--discretize", "x", "--bins", 3]
+    data = api.load(path, use="id,x", discretize="x", bins=3)
+    model = api.KNNClassifier(4).fit(data)
+    assert model.predict_proba(data)[:, 0].tolist() == list(
+        map(float, ibk(*command, "--predictions", "-").column("p_a"))
+    )
+    assert model.score(data) == pytest.approx(float(ibk(*command, "--print", "accuracy").out))
+
+
+def test_a_gap_in_a_list_of_labels_is_no_class():
+    assert api.KNNClassifier().fit([[0], [1], [2]], ["a", np.nan, "b"]).classes_.tolist() == ["a", "b"]
+
+
+def test_columns_named_by_numbers_are_matched_by_name():
+    years = pd.DataFrame({2020: [0, 9], 2021: [9, 0]})
+    model = api.KNNClassifier().fit(years, ["rose", "fell"])
+    assert model.predict(years[[2021, 2020]]).tolist() == ["rose", "fell"]
+    assert model.predict({2021: 1, 2020: 8}).tolist() == ["fell"]
+
+
+def test_costs_can_be_a_matrix():
+    result = api.crossval("labor", costs=[[0, 5], [1, 0]], jobs=-1)
+    assert result.total_cost == 5 * result.confusion.loc["bad", "good"] + result.confusion.loc["good", "bad"]
+
+
+def test_a_note_points_at_the_callers_line():
+    with pytest.warns(UserWarning, match="all of them vote") as heard:
+        api.KNNClassifier(5).fit([[0], [1]], [0, 1]).predict([[1]])
+    assert heard[0].filename == __file__
+
+
 def test_notebook_output_escapes_users_text():
     html = api.crossval(pd.DataFrame({"x": range(20), "c": ["<b>"] * 10 + ["i"] * 10}))._repr_html_()
     assert "&lt;b&gt;" in html
@@ -158,6 +195,8 @@ def test_notebook_output_escapes_users_text():
         (lambda: api.KNNClassifier(0).fit([[0]], [0]), "-k takes"),
         (lambda: api.KNNClassifier().fit([[0], [np.inf]], [0, 1]), "row 2.*infinite"),
         (lambda: api.KNNRegressor().fit([[0], [1]], ["a", "b"]), "classifier"),
+        (lambda: api.crossval([[0], [1]], [0, 1], target=1), "without target"),
+        (lambda: api.KNNClassifier(ignore=1).fit(api.load("iris")), "already loaded"),
         (lambda: api.load("absent.csv"), "no file"),
     ],
 )

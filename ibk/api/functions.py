@@ -3,20 +3,20 @@
 import os
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ibk.api import inputs
 from ibk.api.results import Data, Result
-from ibk.core.dataset import Dataset
-from ibk.core.parallel import using_jobs
+from ibk.core.arrays import Floats
+from ibk.core.dataset import Dataset, Schema
 from ibk.errors import UsageError
 from ibk.formats.columns.cautions import review
 from ibk.formats.columns.roles import tabulate
 from ibk.formats.costs import read_costs
-from ibk.formats.frames import frame_sheet
 from ibk.formats.load import read_training
 from ibk.model.evaluate import cross_validate
-from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
+from ibk.options import DataOptions, FoldOptions, ModelOptions
 from ibk.options.spec import parse_groups
 from ibk.report.evaluation import EvaluationReport
 
@@ -24,9 +24,7 @@ from ibk.report.evaluation import EvaluationReport
 def _read(source: Any, options: DataOptions, group: str | None, weka: bool) -> Dataset:
     if isinstance(source, str | os.PathLike):
         return read_training(source, options, group, weka)
-    data = tabulate(
-        frame_sheet(pd.DataFrame(inputs.as_table(source)), "data"), options, group, weka
-    ).dataset()
+    data = tabulate(inputs.as_sheet(inputs.as_table(source), "data"), options, group, weka).dataset()
     review(data)
     return data
 
@@ -40,33 +38,45 @@ def load(source: Any, *, group: str | None = None, weka: bool = False, **options
 
 
 def crossval(
-    data: Any, y: Any = None, *, costs: str | None = None, jobs: int | None = None, **options: Any
+    data: Any, y: Any = None, *, costs: Any = None, jobs: int | None = None, **options: Any
 ) -> Result:
     """Cross-validates as `ibk crossval` does, with its options as keywords.
 
     `data` is a path, a bundled name, a DataFrame or the result of `load`; or the inputs alone, with `y`.
+    `costs` is a path, or a matrix with a row for each actual class.
     """
     model, sampling, reading = parse_groups(options, ModelOptions, FoldOptions, DataOptions)
-    if isinstance(data, Dataset):
-        if y is not None or reading.changed() or sampling.group:
-            raise UsageError("this data is already loaded; give data options and group to ibk.load")
-    elif y is None:
-        data = _read(data, reading, sampling.group, model.weka)
+    if y is not None:
+        if reading.target is not None or isinstance(data, Dataset | str | os.PathLike):
+            raise UsageError("y goes with an array or DataFrame of inputs, and without target")
+        frame = _joined(data, y)
+        with_target = DataOptions.parse({**reading.changed(), "target": frame.columns[-1]})
+        data = _read(frame, with_target, sampling.group, model.weka)
+    elif isinstance(data, Dataset):
+        inputs.check_nothing_to_read(reading, sampling.group)
     else:
-        frame = pd.DataFrame(inputs.as_table(data))
-        if inputs.column_names(frame) is None:
-            frame = frame.set_axis([f"column{place + 1}" for place in range(frame.shape[1])], axis=1)
-        name = str(getattr(y, "name", None) or "y")
-        name += "_" * (name in frame)
-        column = (
-            y.array
-            if isinstance(y, pd.Series) and len(y) == len(frame)
-            else inputs.target_vector(y, len(frame))[0]
-        )
-        with_target = DataOptions.parse({**reading.changed(), "target": name})
-        data = _read(frame.assign(**{name: column}), with_target, sampling.group, model.weka)
-    with using_jobs(OutputOptions.parse({"jobs": jobs}).jobs):
+        data = _read(data, reading, sampling.group, model.weka)
+    matrix = None if costs is None else _cost_matrix(costs, data.schema)
+    with inputs.threads(jobs):
         evaluation = cross_validate(data, model, sampling)
-    evaluation.costs = None if costs is None else read_costs(costs, data.schema)
+    evaluation.costs = matrix
     evaluation.caution_if_no_gain()
     return Result(EvaluationReport(evaluation, sampling, reading))
+
+
+def _joined(X: Any, y: Any) -> pd.DataFrame:
+    """With y as the last column. Rows are paired by position, whatever their index."""
+    frame, name = inputs.named_frame(inputs.as_table(X)), inputs.target_name(y)
+    while name in frame:
+        name += "_"
+    values, _ = inputs.target_vector(y, len(frame))
+    return frame.assign(**{name: y.array if isinstance(y, pd.Series) else values})
+
+
+def _cost_matrix(costs: Any, schema: Schema) -> Floats:
+    if isinstance(costs, str | os.PathLike):
+        return read_costs(os.fspath(costs), schema)
+    matrix, classes = np.array(costs, float), len(schema.classes)
+    if matrix.shape != (classes, classes) or not np.isfinite(matrix).all():
+        raise UsageError(f"costs needs a row and a column of numbers for each of the {classes} classes")
+    return matrix

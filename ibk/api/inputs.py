@@ -3,16 +3,23 @@
 import sys
 import warnings
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ibk.core.arrays import Array, Floats
 from ibk.core.dataset import Attribute, Dataset, Schema
-from ibk.core.parallel import for_row_blocks
-from ibk.errors import DataError
-from ibk.options import DataOptions
+from ibk.core.parallel import for_row_blocks, using_jobs
+from ibk.errors import DataError, UsageError
+from ibk.options import DataOptions, OutputOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ibk.api.results import Data
+    from ibk.formats.sheet import Sheet
 
 _NAME = "X"
 
@@ -26,22 +33,45 @@ def is_frame(value: Any) -> bool:
     return hasattr(value, "columns") and hasattr(value, "iloc")
 
 
-def column_names(X: Any) -> list[str] | None:
-    return list(X.columns) if is_frame(X) and all(isinstance(name, str) for name in X.columns) else None
+def has_names(table: Any) -> bool:
+    """Whether it is a DataFrame whose columns are not just numbered 0, 1, 2, …"""
+    return is_frame(table) and list(table.columns) != list(range(table.shape[1]))
+
+
+def threads(jobs: int | None) -> AbstractContextManager[None]:
+    """−1 means every core, as in scikit-learn."""
+    return using_jobs(None if jobs in (None, -1) else OutputOptions.parse({"jobs": jobs}).jobs)
+
+
+def check_nothing_to_read(reading: DataOptions, group: str | None = None) -> None:
+    if reading.changed() or group:
+        raise UsageError("this data is already loaded; give data options and group to ibk.load")
+
+
+def _array(values: Any) -> Array:
+    array = np.asarray(values)
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        as_given = np.array(values, object)
+        if (as_given != array).any():  # NumPy has turned numbers or NaN into text
+            return as_given
+    return array
 
 
 def as_table(X: Any) -> Any:
     """A DataFrame, or an array of two dimensions."""
-    if hasattr(X, "to_pandas"):  # Polars and pyarrow
+    if isinstance(X, Dataset):
+        X = cast("Data", X).X
+    elif hasattr(X, "to_pandas"):  # Polars and pyarrow
         X = X.to_pandas()
-    if isinstance(X, list) and X and isinstance(X[0], Mapping):
+    elif hasattr(X, "toarray"):  # SciPy's sparse arrays
+        X = X.toarray()
+    elif isinstance(X, Mapping) or (isinstance(X, list) and X and isinstance(X[0], Mapping)):
         import pandas as pd
 
-        X = pd.DataFrame(X)
-    if not is_frame(X):
-        given, X = X, np.asarray(X.toarray() if hasattr(X, "toarray") else X)
-        if X.dtype.kind == "U" and isinstance(given, list | tuple):
-            X = np.array(given, object)  # NumPy would have turned its numbers and NaN into text
+        is_one_row = isinstance(X, Mapping) and not any(map(np.ndim, X.values()))
+        X = pd.DataFrame([X] if is_one_row else X)
+    elif not is_frame(X):
+        X = _array(X)
     if X.ndim != 2:
         raise DataError(
             f"X must be a table of rows, but has shape {X.shape}. Reshape your data, as with [row]"
@@ -54,52 +84,53 @@ def as_table(X: Any) -> Any:
 
 def _numbers(table: Any) -> Floats | None:
     """The table as floats, if nothing about it needs a decision."""
-    kinds = {
-        dtype.kind if isinstance(dtype, np.dtype) else "O"
-        for dtype in (table.dtypes if is_frame(table) else [table.dtype])
-    }
-    if not kinds <= set("fiu" if is_frame(table) else "fiub"):
+    dtypes, plain = (table.dtypes, "fiu") if is_frame(table) else ([table.dtype], "fiub")
+    if not all(isinstance(dtype, np.dtype) and dtype.kind in plain for dtype in dtypes):
         return None
     values = np.ascontiguousarray(table.to_numpy(float) if is_frame(table) else table, float)
-    return (
-        None
-        if any(for_row_blocks(lambda block: np.count_nonzero(np.isinf(values[block])), values))
-        else values
-    )
+    infinities = for_row_blocks(lambda block: np.count_nonzero(np.isinf(values[block])), values)
+    return None if any(infinities) else values
 
 
-def _sheet(table: Any) -> Any:
+def _numbered_names(table: Any) -> list[str]:
+    return [f"column{place}" for place in range(1, table.shape[1] + 1)]
+
+
+def named_frame(table: Any) -> "pd.DataFrame":
     import pandas as pd
 
+    if has_names(table):
+        return table
+    return pd.DataFrame(table).set_axis(_numbered_names(table), axis=1).infer_objects()
+
+
+def as_sheet(table: Any, name: str = _NAME) -> "Sheet":
     from ibk.formats.frames import frame_sheet
 
-    if column_names(table) is not None:
-        return frame_sheet(table, _NAME)
-    frame = pd.DataFrame(table).set_axis([f"column{place + 1}" for place in range(table.shape[1])], axis=1)
-    return frame_sheet(frame.infer_objects(), _NAME)._replace(has_header=False)
+    return frame_sheet(named_frame(table), name)._replace(has_header=has_names(table))
 
 
 def training_inputs(table: Any, options: DataOptions, file_order: bool = False) -> Dataset:
     """With no target yet."""
-    values = None if options.changed() or column_names(table) else _numbers(table)
+    values = None if options.changed() or has_names(table) else _numbers(table)
     if values is None:
         from ibk.formats.columns.roles import tabulate
 
-        return tabulate(_sheet(table), options, file_order=file_order, has_target=False).dataset()
-    names = tuple(f"column{place}" for place in range(1, values.shape[1] + 1))
+        return tabulate(as_sheet(table), options, file_order=file_order, has_target=False).dataset()
+    names = tuple(_numbered_names(table))
     inputs = tuple(Attribute(name, position=place) for place, name in enumerate(names, 1))
     return Dataset.of(_NAME, Schema(inputs, Attribute(""), None, names, has_header=False), values)
 
 
 def query_inputs(table: Any, schema: Schema, owner: str) -> Dataset:
-    names = column_names(table)
-    by_position = names is None or not schema.has_header
+    names = [attribute.name for attribute in schema.inputs]
+    by_position = not (has_names(table) and schema.has_header)
     width = len(schema.columns) - (schema.target.name in schema.columns)
-    if by_position and table.shape[1] != width:
+    if by_position and table.shape[1] not in (width, len(names)):
         raise DataError(
             f"X has {table.shape[1]} features, but {owner} is expecting {width} features as input"
         )
-    plain = len(schema.inputs) == table.shape[1] and (by_position or names == [a.name for a in schema.inputs])
+    plain = table.shape[1] == len(names) if by_position else list(table.columns) == names
     if plain and not schema.missing and all(attribute.kind == "numeric" for attribute in schema.inputs):
         values = _numbers(table)
         if values is not None:
@@ -107,14 +138,27 @@ def query_inputs(table: Any, schema: Schema, owner: str) -> Dataset:
 
     from ibk.formats.columns.matching import conform
 
-    return conform(_sheet(table), schema, DataOptions())
+    return conform(as_sheet(table), schema, DataOptions())
+
+
+def own_target(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
+    """Data from `ibk.load` brings a target and weights, for where none are given."""
+    if not isinstance(X, Dataset):
+        return y, sample_weight
+    if sample_weight is None and (X.weights != 1).any():
+        sample_weight = X.weights
+    return cast("Data", X).y if y is None else y, sample_weight
+
+
+def target_name(y: Any) -> str:
+    return str(getattr(y, "name", None) or "y")
 
 
 def target_vector(y: Any, size: int) -> tuple[Array, Array]:
     """The target in one dimension, and where it has a value."""
     if y is None:
         raise DataError("fitting requires y to be passed, but the target y is None")
-    values = np.asarray(y)
+    values = _array(y)
     if values.ndim == 2 and values.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected"
         warnings.warn(message, sklearn_class("DataConversionWarning", UserWarning), stacklevel=4)

@@ -1,6 +1,6 @@
 """Data and results that print well, show well in a notebook, and convert to DataFrames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,9 @@ def _frame(attributes: Sequence[Attribute], columns: Any) -> pd.DataFrame:
 class Data(Dataset):
     """What `ibk.load` returns."""
 
+    def __len__(self) -> int:
+        return self.size
+
     @property
     def X(self) -> pd.DataFrame:
         """The inputs, indexed by the ID column if there is one."""
@@ -49,25 +52,17 @@ class Data(Dataset):
         return self._indexed(_frame([*self.schema.inputs, self.schema.target], [*self.inputs.T, self.target]))
 
     def _indexed(self, table: Any) -> Any:
-        return (
-            table
-            if self.ids is None or not self.schema.id
-            else table.set_axis(pd.Index(self.ids, name=self.schema.id.name))
-        )
+        if self.ids is None or not self.schema.id:
+            return table
+        return table.set_axis(pd.Index(self.ids, name=self.schema.id.name))
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(max_rows=10, max_cols=20, show_dimensions=True)
 
 
-def split_dataset(data: Dataset, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
-    data = Data(**vars(data))
-    own_weights = None if (data.weights == 1).all() else data.weights
-    return data.X, data.y if y is None else y, own_weights if sample_weight is None else sample_weight
-
-
 def one_row(row: Any) -> Any:
-    if isinstance(row, Mapping | pd.Series):
-        return pd.DataFrame([dict(row)])
+    if isinstance(row, pd.Series):
+        return dict(row)
     return [list(row)] if np.ndim(row) == 1 else row
 
 
@@ -103,6 +98,9 @@ class Result(_Shown):
         if name not in vars(self).get("summary", ()):
             raise AttributeError(f"this result has no figure {name!r}")
         return self.summary[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.summary]
 
     @property
     def confusion(self) -> pd.DataFrame:

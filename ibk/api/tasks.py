@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ibk.api import inputs
-from ibk.api.estimator import Estimator
+from ibk.api.base import Estimator
 from ibk.core.arrays import Array, Floats
 from ibk.errors import DataError
 from ibk.formats.limits import MOST_CLASSES
@@ -28,12 +27,10 @@ class Classifier(Estimator):
         """Each class's share of the vote, in the order of `classes_`."""
         return self._prediction(X).probabilities
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Accuracy."""
-        predicted = self.predict(X)
-        actual, known = inputs.target_vector(y, len(predicted))
-        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
-        return float(np.average(predicted[known] == actual[known], weights=weights))
+        predicted, actual, weights = self._tested(X, y, sample_weight)
+        return float(np.average(predicted == actual, weights=weights))
 
     def _encode(self, y: Array, known: Array, classes: Array | None) -> tuple[Floats, Array | None]:
         labels = y if known.all() else y[known]
@@ -65,18 +62,12 @@ class Classifier(Estimator):
 
 
 class Regressor(Estimator):
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R², the share of variance explained."""
-        predicted = self.predict(X)
-        actual, known = inputs.target_vector(y, len(predicted))
-        actual, weights = (
-            actual[known].astype(float),
-            None if sample_weight is None else np.asarray(sample_weight)[known],
-        )
-        error, spread = (
-            np.average((actual - guess) ** 2, weights=weights)
-            for guess in (predicted[known], np.average(actual, weights=weights))
-        )
+        predicted, actual, weights = self._tested(X, y, sample_weight)
+        actual = actual.astype(float)
+        error = np.average((actual - predicted) ** 2, weights=weights)
+        spread = np.average((actual - np.average(actual, weights=weights)) ** 2, weights=weights)
         return float(1 - error / spread if spread else error == 0)
 
     def _encode(self, y: Array, known: Array, classes: Array | None) -> tuple[Floats, Array | None]:

@@ -29,7 +29,7 @@ def cell_text(value: Any) -> str:
 def frame_sheet(frame: pd.DataFrame, name: str) -> Sheet:
     check_columns(name, frame.shape[1])
     columns = [_column(str(title), series) for title, series in frame.items()]
-    return Sheet(name, columns, len(frame), has_header=not isinstance(frame.columns, pd.RangeIndex))
+    return Sheet(name, columns, len(frame))
 
 
 def _column(name: str, series: "pd.Series[Any]") -> Column:

@@ -9,9 +9,8 @@ import numpy as np
 from ibk.api import inputs
 from ibk.core.arrays import Array, Floats
 from ibk.core.dataset import Dataset
-from ibk.core.parallel import using_jobs
 from ibk.core.prediction import Prediction
-from ibk.errors import IbkError, UsageError, quoted, suggestion
+from ibk.errors import DataError, IbkError, UsageError, quoted, suggestion
 from ibk.model.fit import Model
 from ibk.options import DataOptions, ModelOptions, OutputOptions
 from ibk.options.spec import parse_groups
@@ -30,7 +29,7 @@ class NotFittedError(IbkError, AttributeError):
 class Estimator:
     """Fields are options of the command line, under the same names and with the same defaults."""
 
-    fixed: ClassVar[Mapping[str, Any]] = {}
+    _kind: ClassVar[str] = ModelOptions.model
 
     ignore: Columns = DataOptions.ignore
     use: Columns = DataOptions.use
@@ -59,45 +58,47 @@ class Estimator:
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """X is an array or a DataFrame, or data from `ibk.load`, which brings its own y. X is not copied."""
         vars(self).pop("model_", None)  # frees its memory for the new one
-        given = {**self.fixed, **self._given()}
-        options, reading, _ = parse_groups(given, ModelOptions, DataOptions, OutputOptions)
+        given = {name: value for name, value in self._given().items() if name != "jobs"}
+        options, reading = parse_groups({**given, "model": self._kind}, ModelOptions, DataOptions)
+        y, sample_weight = inputs.own_target(X, y, sample_weight)
+        names: Sequence[Any]
         if isinstance(X, Dataset):
-            from ibk.api.results import split_dataset
-
-            X, y, sample_weight = split_dataset(X, y, sample_weight)
-        table = inputs.as_table(X)
-        data = inputs.training_inputs(table, reading, options.weka)
+            inputs.check_nothing_to_read(reading)
+            data, names = X, [attribute.name for attribute in X.schema.inputs]
+        else:
+            table = inputs.as_table(X)
+            data = inputs.training_inputs(table, reading, options.weka)
+            names = list(table.columns) if inputs.has_names(table) else [None] * table.shape[1]
         codes, classes = self._encode(*inputs.target_vector(y, data.size), None)
-        data = inputs.with_target(data, str(getattr(y, "name", None) or "y"), codes, classes, sample_weight)
-        with self._threads():
-            self._adopt(Model(data, options), classes)
-        self.n_features_in_ = table.shape[1]
+        self._train(
+            inputs.with_target(data, inputs.target_name(y), codes, classes, sample_weight), options, classes
+        )
+        self.n_features_in_ = len(names)
         vars(self).pop("feature_names_in_", None)
-        if (names := inputs.column_names(table)) is not None:
+        if all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, object)
         return self
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None) -> Self:
         """Adds rows. The result is that of one `fit` on all the rows so far, within the window."""
-        if not self.__sklearn_is_fitted__():
+        y, sample_weight = inputs.own_target(X, y, sample_weight)
+        if self.__sklearn_is_fitted__():
+            more = self._queries(X)
+        else:
             self.fit(X, y, sample_weight)
             if classes is None:
                 return self
-            more = self.model_.train.take(slice(0))
-            y, sample_weight = np.asarray(classes)[:0], None
-        else:
-            more = self._queries(X)
+            # No rows are left to add, only the classes that they lack.
+            more, y, sample_weight = self.model_.train.take(slice(0)), np.asarray(classes)[:0], None
         train = self.model_.train
         known = getattr(self, "classes_", None)
         offered = known if known is None or classes is None else np.union1d(known, classes)
         codes, merged = self._encode(*inputs.target_vector(y, more.size), offered)
         more = inputs.with_target(more, train.schema.target.name, codes, merged, sample_weight)
         if known is not None and merged is not None:
-            train = dataclasses.replace(
-                train, target=np.searchsorted(merged, known)[train.codes].astype(float)
-            )
-        with self._threads():
-            self._adopt(Model(train.followed_by(more), self.model_.options), merged)
+            recoded = np.searchsorted(merged, known)[train.codes]
+            train = dataclasses.replace(train, target=recoded.astype(float))
+        self._train(train.followed_by(more), self.model_.options, merged)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -122,8 +123,9 @@ class Estimator:
     def _encode(self, y: Array, known: Array, classes: Array | None) -> tuple[Floats, Array | None]:
         raise NotImplementedError
 
-    def _adopt(self, model: Model, classes: Array | None) -> None:
-        self.model_ = model
+    def _train(self, data: Dataset, options: ModelOptions, classes: Array | None) -> None:
+        with inputs.threads(self.jobs):
+            self.model_ = Model(data, options)
         if classes is not None:
             self.classes_ = classes
 
@@ -135,9 +137,6 @@ class Estimator:
             if not (isinstance(value, str | int | float | tuple | None) and value == defaults[name])
         }
 
-    def _threads(self) -> Any:
-        return using_jobs(None if self.jobs in (None, -1) else OutputOptions.parse({"jobs": self.jobs}).jobs)
-
     def _fitted(self) -> Model:
         if not self.__sklearn_is_fitted__():
             raise inputs.sklearn_class("NotFittedError", NotFittedError)(
@@ -147,14 +146,25 @@ class Estimator:
 
     def _queries(self, X: Any) -> Dataset:
         schema = self._fitted().train.schema
-        return inputs.query_inputs(
-            inputs.as_table(getattr(X, "X", X) if isinstance(X, Dataset) else X), schema, type(self).__name__
-        )
+        return inputs.query_inputs(inputs.as_table(X), schema, type(self).__name__)
 
     def _prediction(self, X: Any) -> Prediction:
         queries = self._queries(X)
-        with self._threads():
+        with inputs.threads(self.jobs):
             return self.model_.predict(queries)
+
+    def _tested(self, X: Any, y: Any, sample_weight: Any) -> tuple[Array, Array, Array | None]:
+        """Predicted values, actual values and weights, of the rows that have a y."""
+        y, sample_weight = inputs.own_target(X, y, sample_weight)
+        predicted = self.predict(X)
+        actual, known = inputs.target_vector(y, len(predicted))
+        if not known.any():
+            raise DataError("y has no values to score against")
+        return (
+            predicted[known],
+            actual[known],
+            None if sample_weight is None else np.asarray(sample_weight)[known],
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
@@ -175,25 +185,5 @@ class Estimator:
         return request
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._given().items())})"
-
-
-@dataclasses.dataclass(eq=False, repr=False, kw_only=True)
-class DistanceEstimator(Estimator):
-    metric: str = ModelOptions.metric
-    p: float = ModelOptions.p
-    normalize: str = ModelOptions.normalize
-    nominal_distance: str = ModelOptions.nominal_distance
-    weights: Mapping[Any, float] | str | Sequence[Any] = ModelOptions.weights
-    learn_weights: str | None = ModelOptions.learn_weights
-    keep: str | None = ModelOptions.keep
-
-    @property
-    def weights_(self) -> Floats:
-        """The weight of each input, given or learned."""
-        return self._fitted().attribute_weights
-
-    @property
-    def kept_(self) -> Array:
-        """0-based positions of the rows that the model stores."""
-        return self._fitted().learner.train.numbers - 1
+        given = ", ".join(f"{name}={value!r}" for name, value in self._given().items())
+        return f"{type(self).__name__}({given})"

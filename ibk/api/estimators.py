@@ -1,0 +1,184 @@
+"""An estimator for each model and task. Its fields are the options that the model takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from ibk.api.base import Estimator
+from ibk.api.inputs import threads
+from ibk.api.tasks import Classifier, Regressor
+from ibk.core.arrays import Array, Floats
+from ibk.errors import UsageError
+from ibk.learners.knn import NearestNeighbours
+from ibk.options import ModelOptions
+from ibk.search.engine import Found
+
+if TYPE_CHECKING:
+    from ibk.learners.local.regression import LocalRegression
+    from ibk.learners.rbf.network import Network
+
+_LOCAL = ModelOptions.parse({"model": "lwr"})
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Measuring(Estimator):
+    metric: str = ModelOptions.metric
+    p: float = ModelOptions.p
+    normalize: str = ModelOptions.normalize
+    nominal_distance: str = ModelOptions.nominal_distance
+    weights: Mapping[Any, float] | str | Sequence[Any] = ModelOptions.weights
+    learn_weights: str | None = ModelOptions.learn_weights
+    keep: str | None = ModelOptions.keep
+
+    @property
+    def weights_(self) -> Floats:
+        """The weight of each input, given or learned."""
+        return self._fitted().attribute_weights
+
+    @property
+    def kept_(self) -> Array:
+        """0-based positions of the rows that the model stores."""
+        return self._fitted().learner.train.numbers - 1
+
+
+@dataclass(eq=False, repr=False)
+class _Neighbours(_Measuring):
+    k: int | str = ModelOptions.k
+    _: KW_ONLY
+    max_k: int = ModelOptions.max_k
+    weighting: str = ModelOptions.weighting
+    bandwidth: float | str = ModelOptions.bandwidth
+    success_weights: bool = ModelOptions.success_weights
+    weka: bool = ModelOptions.weka
+    mean_squared: bool = ModelOptions.mean_squared
+
+    @property
+    def k_(self) -> int:
+        """The k in use, which `k="auto"` chose."""
+        return self._learner().k
+
+    def _learner(self) -> NearestNeighbours:
+        return cast(NearestNeighbours, self._fitted().learner)
+
+    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
+        """Distances, and 0-based positions among the rows given to `fit`, nearest first.
+
+        Each row has exactly k: a tie with the k-th goes to the earlier row here, though in `predict` all
+        tied rows vote. Without X, these are each training row's nearest others.
+        """
+        model, learner = self._fitted(), self._learner()
+        metric = learner.metric
+        queries = metric.own_queries() if X is None else metric.queries(model.binned(self._queries(X)).inputs)
+        available = learner.train.size - (X is None)
+        k = min(learner.k, available) if n_neighbors is None else n_neighbors
+        if not 1 <= k <= available:
+            raise UsageError(f"n_neighbors must be from 1 to {available}, not {k}")
+        rows, distances = np.empty((len(queries.values), k), np.intp), np.empty((len(queries.values), k))
+
+        def keep(found: Found) -> None:
+            nearest, distances[found.which] = found.neighbours.first(k)
+            rows[found.which] = learner.train.numbers[nearest] - 1
+
+        with threads(self.jobs):
+            learner.search.run(queries, k, keep)
+        return (distances, rows) if return_distance else rows
+
+
+class KNNClassifier(Classifier, _Neighbours):
+    """Classifies a row by the votes of its k nearest training rows, and of any tied with the k-th."""
+
+
+class KNNRegressor(Regressor, _Neighbours):
+    """Predicts the weighted mean of the k nearest training rows, and of any tied with the k-th."""
+
+
+@dataclass(eq=False, repr=False)
+class LocalRegressor(Regressor, _Measuring):
+    """Fits a line, or with `degree=2` a quadratic, to the neighbours of each row that it predicts."""
+
+    _kind = "lwr"
+
+    k: int | str = _LOCAL.k
+    _: KW_ONLY
+    max_k: int = _LOCAL.max_k
+    weighting: str = _LOCAL.weighting
+    bandwidth: float | str = _LOCAL.bandwidth
+    degree: int = _LOCAL.degree
+    ridge: float | str = _LOCAL.ridge
+    solver: str = _LOCAL.solver
+    weka: bool = _LOCAL.weka
+
+    @property
+    def k_(self) -> int:
+        """The k in use, which `k="auto"` chose."""
+        return self._learner().k
+
+    @property
+    def bandwidth_(self) -> float | None:
+        """None where the k-th distance scales the kernel."""
+        return self._learner().bandwidth
+
+    @property
+    def ridge_(self) -> float:
+        return self._learner().ridge
+
+    def _learner(self) -> "LocalRegression":
+        return cast("LocalRegression", self._fitted().learner)
+
+
+@dataclass(eq=False, repr=False)
+class _Network(_Measuring):
+    units: int | str = ModelOptions.units
+    _: KW_ONLY
+    centres: str = ModelOptions.centres
+    width: float | str = ModelOptions.width
+    ridge: float | str = ModelOptions.ridge
+
+    @property
+    def settings_(self) -> dict[str, Any]:
+        """The units, centres, width and ridge in use, whether given or chosen."""
+        return dict(cast("Network", self._fitted().learner).settings)
+
+
+class RBFClassifier(Classifier, _Network):
+    """Fits each class's indicator as a weighted sum of Gaussian units."""
+
+    _kind = "rbf"
+
+
+class RBFRegressor(Regressor, _Network):
+    """Fits a number as a weighted sum of Gaussian units."""
+
+    _kind = "rbf"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NNgeClassifier(Classifier):
+    """Merges rows of one class into boxes, and classifies a row by the nearest box."""
+
+    _kind = "nnge"
+
+    weights: Mapping[Any, float] | str | Sequence[Any] = ModelOptions.weights
+    learn_weights: str = ModelOptions.defaults({"model": _kind})["learn_weights"]
+    keep: str | None = ModelOptions.keep
+
+    @property
+    def rules_(self) -> list[str]:
+        """The boxes as rules, largest first."""
+        from ibk.report.rules import rule_text, rules
+
+        return [f"{rule['class']} if {rule_text(rule)} ({rule['rows']:g})" for rule in rules(self._fitted())]
+
+
+class AutoClassifier(Classifier):
+    """Averages votes and kernel fits under three distances. Everything is chosen from the training rows."""
+
+    _kind = "auto"
+
+
+class AutoRegressor(Regressor):
+    """Averages local regression and kernel fits under three distances, with nothing to tune."""
+
+    _kind = "auto"
