@@ -118,6 +118,21 @@ def test_dates(pattern, text, moment):
     )
 
 
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        ("dd/MM/yy", "04/03/21"),
+        ("EEE, MMMM d yyyy h:mm a", "Thu, March 4 2021 12:06 AM"),
+        ("yyyy-DDD kk:mm:ss.SSS Z", "2021-063 24:06:07.008 +0000"),
+        ("EEEE MMM K 'o''clock' z", "Thursday Mar 0 o'clock UTC"),
+    ],
+)
+def test_dates_print_in_their_own_pattern(pattern, text):
+    assert (
+        DatePattern(pattern).format(1000 * datetime(2021, 3, 4, 0, 6, 7, tzinfo=UTC).timestamp() + 8) == text
+    )
+
+
 def test_30_february_is_no_date():
     with pytest.raises(ValueError, match="day"):
         DatePattern("yyyy-MM-dd").parse("2021-02-30")

@@ -4,14 +4,16 @@ import re
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-MONTHS = {
-    name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)
-}
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+MONTHS = {name[:length]: number for number, name in enumerate(MONTH_NAMES, 1) for length in (3, 4, 9)}
 
 
 def milliseconds(moment: datetime) -> float:
-    return (moment - datetime(1970, 1, 1, tzinfo=UTC)) / timedelta(milliseconds=1)
+    return (moment - EPOCH) / timedelta(milliseconds=1)
 
 
 def full_year(digits: str) -> int:

@@ -101,9 +101,11 @@ def _class_cells(
 def _value_texts(attribute: Attribute, values: Floats) -> list[str]:
     if attribute.kind == "numeric":
         return ["?" if value != value else trimmed(value, 6) for value in values.tolist()]
-    unit = "s" if "H" in attribute.spelling else "auto"
-    texts = cell_texts(attribute, values, "?", quote, unit)
-    return [
-        quote(text.replace("T", " ")) if "d H" in attribute.spelling and text != "?" else text
-        for text in texts
-    ]
+    if attribute.has_labels:
+        return cell_texts(attribute, values, "?", quote)
+
+    from ibk.formats.arff.dates import DEFAULT_PATTERN, DatePattern
+
+    # Dates that came from CSV have a day order there, and no pattern.
+    pattern = DatePattern(DEFAULT_PATTERN if attribute.spelling in ("", "dmy", "mdy") else attribute.spelling)
+    return ["?" if value != value else quote(pattern.format(value)) for value in values.tolist()]
