@@ -15,8 +15,8 @@ from ibk.report.terminal.layout import lines
 _TONES = {
     "title": "bold color(32)",
     "accent": "color(32)",
-    "good": "bold color(35)",
-    "bad": "bold color(167)",
+    "good": "bold color(36)",
+    "bad": "bold color(166)",
     "strong": "bold",
     "quiet": "dim",
 }

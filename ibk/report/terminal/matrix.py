@@ -10,8 +10,9 @@ from rich.cells import cell_len, set_cell_size
 
 from ibk.report.sections import Matrix, Span, column_key, shown, visible
 
-_RIGHT = ("color(16) on color(151)", "color(16) on color(114)", "bold color(231) on color(28)")
-_WRONG = ("color(167)", "color(16) on color(224)", "color(16) on color(217)", "bold color(231) on color(160)")
+# Blue and orange, which colour-blind readers can tell apart.
+_RIGHT = ("color(16) on color(153)", "color(16) on color(75)", "bold color(231) on color(25)")
+_WRONG = ("color(166)", "color(16) on color(223)", "color(16) on color(215)", "bold color(16) on color(208)")
 _RIGHT_STEPS, _WRONG_STEPS = (0.5, 0.8), (0.015, 0.1, 0.3)  # shares of the row at which the shade deepens
 _SHORTEST_LABEL = 14
 
@@ -63,7 +64,7 @@ def matrix_lines(matrix: Matrix, width: int) -> Iterator[list[Span]]:
             yield [
                 Span(set_cell_size(name, name_width - cut) + "…" * cut + margin),
                 *shaded,
-                Span(correct[index], "color(35)"),
+                Span(correct[index], "accent"),
             ]
 
 
