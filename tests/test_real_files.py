@@ -284,6 +284,7 @@ def noise(write, name, values):
         ("", range(60)),
         ("Patient ID", range(5, 125, 2)),
         ("userId", range(60)),
+        ("Kunden-Nr.", range(60)),
         ("who", [f"p{n}" for n in range(60)]),
     ],
 )

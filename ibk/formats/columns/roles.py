@@ -15,7 +15,7 @@ from ibk.formats.table import Field, Table
 from ibk.options import DataOptions
 
 _ID_WORDS = (
-    r"(?:.*[ _.-])?(?:id|uid|uuid|key|idx|index)|id[ _.-].*|#|n[or]\.?|unnamed: ?\d+"
+    r"(?:.*[ _.-])?(?:id|uid|uuid|key|idx|index|n[or]\.?|#)|id[ _.-].*|unnamed: ?\d+"
     r"|(?:row|record|case|serial|sample)[ _.-]?(?:n[or]\.?|num|number|names?|id)?"
 )
 _LEAST_ROWS_FOR_TEXT_ID = 20
