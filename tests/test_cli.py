@@ -177,6 +177,9 @@ def test_a_bad_file_gets_one_line(ibk, write, content, name, words):
         ("classify iris --print acuracy", 2, "'accuracy'"),
         ("classify cpu --print accuracy", 2, "rmse"),
         ("classify iris --predictions nowhere/out.csv", 1, "folder"),
+        ("classify iris --predictions out.xlsx", 2, ".csv"),
+        ("train iris -o out.csv", 2, ".ibk"),
+        ("explain iris --query 1=2,sepallength=3", 2, "twice"),
         ("crossval weather --folds 15", 2, "14 rows"),
         ("crossval iris --loo --folds 5", 2, "--loo"),
     ],
@@ -263,11 +266,33 @@ def test_a_closed_pipe_ends_quietly(output):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full", "<&-"])
+def test_a_broken_stream_does_not_cost_the_result(ibk, redirection):
+    words = ["crossval", "glass", "--print", "correct"]
+    expected = ibk(*words)
+    assert "warning" in expected.err
+    done = subprocess.run(
+        ["sh", "-c", f'"$@" {redirection}', "sh", *IBK, *words], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout) == (0, expected.out)
+
+
+def test_a_log_behind_a_descriptor_is_added_to(ibk, write):
+    with open(write("earlier", "log"), "a") as log:
+        assert ibk("convert", "weather", f"/dev/fd/{log.fileno()}", "--to", "csv").status == 0
+    with open("log") as log:
+        assert log.read() == "earlier\n" + ibk("convert", "weather", "-").out
+
+
 def test_long_work_shows_progress_and_an_interrupt_exits_130(slow_file):
     reader, writer = pty.openpty()
     command = [*IBK, "crossval", slow_file, "-k", "all", "--repeats", "50"]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=writer, env={**os.environ, "TERM": "xterm"}
+        command,
+        stdout=subprocess.PIPE,
+        stderr=writer,
+        env={**os.environ, "TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     ) as process:
         os.close(writer)
         received, deadline = b"", time.monotonic() + 60
@@ -281,7 +306,8 @@ def test_long_work_shows_progress_and_an_interrupt_exits_130(slow_file):
 
 def test_help_leads_with_examples(ibk):
     for command in re.findall(r"^  ([a-z]+)  ", ibk("--help").out.partition("Commands:")[2], re.MULTILINE):
-        text = ibk(command, "--help").out
+        text = ibk("help", command).out
+        assert " ".join(text.partition("\n\n")[0].split()) in " ".join(ibk().out.split())
         assert 0 < text.index("Examples:") < text.index("Usage:")
 
 

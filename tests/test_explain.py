@@ -127,7 +127,7 @@ def test_a_saved_model_and_a_test_row(ibk, write):
     ("words", "hint"),
     [
         ("", "--row"),
-        ("--row 151", "1 to 150"),
+        ("--row 151", "150 rows"),
         ("--query sepal=1", "'sepal'"),
         ("--query 1,2", "a value for each"),
         ("--query sepalwidth=wide", "'wide'"),

@@ -152,11 +152,26 @@ def test_a_pickle_inside_a_model_is_not_run(ibk, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_killed_train_leaves_the_old_file_whole(ibk, tmp_path):
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_killed_train_leaves_the_old_file_whole(ibk, tmp_path, how):
     ibk("train", "iris", "-o", "m.ibk")
     old = (tmp_path / "m.ibk").read_bytes()
-    program = "import os, numpy; numpy.save = lambda *_, **__: os.kill(os.getpid(), 9)\n"
+    program = f"import os, numpy; numpy.save = lambda *_, **__: os.kill(os.getpid(), {how:d})\n"
     program += "from ibk.__main__ import main; main()"
     done = subprocess.run([sys.executable, "-c", program, "train", "glass", "-o", "m.ibk"], check=False)
-    assert done.returncode == -signal.SIGKILL
+    assert done.returncode == -how
     assert (tmp_path / "m.ibk").read_bytes() == old
+    assert how == signal.SIGKILL or os.listdir(tmp_path) == ["m.ibk"]
+
+
+def test_a_model_can_be_thrown_away(ibk):
+    assert ibk("train", "iris", "-o", os.devnull).status == 0
+
+
+def test_a_model_given_as_data_is_named_for_what_it_is(ibk):
+    assert ibk("info", FIXTURES / "format-1" / "knn.ibk").fails_with(1, "saved model")
+
+
+def test_the_name_of_the_output_chooses_json(ibk, tmp_path):
+    ibk("predict", FIXTURES / "format-1" / "knn.ibk", "labor", "-o", "out.json")
+    assert len(json.loads((tmp_path / "out.json").read_text())["predictions"]) == 57

@@ -24,6 +24,10 @@ class Command(click.Command):
         super().__init__(*args, **kwargs)
         self.examples = examples
 
+    def get_short_help_str(self, limit: int = 45) -> str:
+        """The whole first line, which click would cut short."""
+        return inspect.cleandoc(self.help or "").partition("\n")[0]
+
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         summary, _, details = inspect.cleandoc(self.help or "").partition("\n\n")
         formatter.write_text(summary)
@@ -52,6 +56,10 @@ class Command(click.Command):
 
 class Group(Command, click.Group):
     command_class = Command
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs.setdefault("subcommand_metavar", "COMMAND [ARGS]...")  # click's own varies with its version
+        super().__init__(*args, **kwargs)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)

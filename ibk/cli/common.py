@@ -26,17 +26,15 @@ def complete_data(_: click.Context, __: click.Parameter, start: str) -> list[Any
     from click.shell_completion import CompletionItem
 
     names = [name for name in bundled.names() if start and name.startswith(start)]
-    return (
-        names if names and not glob.glob(glob.escape(start) + "*") else [CompletionItem(start, type="file")]
-    )
+    files = glob.glob(glob.escape(start) + "*")
+    return names if names and not files else [CompletionItem(start, type="file")]
 
 
 def resolve_data(context: click.Context, _: click.Parameter, given: str | None) -> str | None:
     given = given or os.environ.get("IBK_DATA")
     if given or context.resilient_parsing:
         return given
-    stream = sys.stdin.buffer if sys.stdin and not sys.stdin.isatty() else None
-    if isinstance(stream, io.BufferedReader) and stream.peek(1):
+    if not sys.stdin.isatty() and cast(io.BufferedReader, sys.stdin.buffer).peek(1):
         return "-"
     example = getattr(context.command, "examples", [""])[0]
     raise UsageError(f"name a data file, pipe one in, or set IBK_DATA; for example: {example}")
@@ -61,7 +59,7 @@ class _Harmless(io.TextIOBase):
 
 @contextmanager
 def text_output(path: str = "-") -> Iterator[TextIO]:
-    if path == "-":
+    if path in ("-", "/dev/stdout"):
         before_output()
         yield cast(TextIO, _Harmless()) if sys.stdout.isatty() else sys.stdout
     else:

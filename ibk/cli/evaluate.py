@@ -80,7 +80,7 @@ def prepare_evaluation(output: OutputOptions, *inputs: str | None) -> None:
             f"--print: there is no figure {quoted(output.figure)}; {suggestion(output.figure, FIGURES)}"
         )
     if output.predictions is not None:
-        check_output(output.predictions, [path and locate(path) for path in (*inputs, output.costs)])
+        check_output(output.predictions, [path and locate(path) for path in (*inputs, output.costs)], "csv")
 
 
 def finish_evaluation(

@@ -107,7 +107,7 @@ def reduce(
     settings = ModelOptions.parse({"keep": "drop3" if destination else None, **given})
     if destination is not None:
         check_output(destination, [locate(data)])
-    rows, table, kind = read_for_copying(data, reading, settings.weka)
+    rows, table, kind = read_for_copying(data, reading)
     if rows.schema.is_regression:
         raise UsageError(
             "reduce needs classes, and the target is numeric; --discretize can make classes of it"

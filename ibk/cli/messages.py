@@ -8,7 +8,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
@@ -22,9 +22,9 @@ _COLOURS = {"note": 32, "warning": 172, "error": 167}
 
 def say(kind: str, message: str) -> None:
     colour = False if os.environ.get("NO_COLOR") else None
-    click.echo(
-        f"{click.style(kind + ':', fg=_COLOURS[kind], bold=True)} {visible(message)}", err=True, color=colour
-    )
+    lead = click.style(kind + ":", fg=_COLOURS[kind], bold=True)
+    with suppress(OSError):  # a message that cannot be shown must not cost the result
+        click.echo(f"{lead} {visible(message)}", err=True, color=colour)
 
 
 class _Messages:

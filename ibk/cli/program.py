@@ -5,7 +5,6 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 
 import click
 
@@ -39,11 +38,9 @@ class _Program(Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return (
-            getattr(importlib.import_module(f"ibk.cli.{_COMMANDS[cmd_name]}"), cmd_name)
-            if cmd_name in _COMMANDS
-            else None
-        )
+        if cmd_name not in _COMMANDS:
+            return None
+        return getattr(importlib.import_module(f"ibk.cli.{_COMMANDS[cmd_name]}"), cmd_name)
 
 
 @click.group(
@@ -54,14 +51,12 @@ class _Program(Group):
 )
 @click.version_option(__version__, message="ibk %(version)s")
 def program() -> None:
-    """Instance-based learning: exact, fast nearest neighbours on CSV and ARFF files."""
+    """Instance-based learning: exact, fast nearest neighbours on CSV, ARFF and Excel files."""
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Runs one command and returns the exit status. click's own `main` gets several of those wrong."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
-        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", write_through=False)
+    _prepare_streams()
     try:
         try:
             return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
@@ -73,7 +68,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return 0
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "ibk"
-        return _fail(f"{error.format_message()} See `{command} --help`.", 2)
+        return _fail(f"{error.format_message().rstrip('.')} (see `{command} --help`)", 2)
     except IbkError as error:
         return _fail(str(error), error.exit_status)
     except MemoryError:
@@ -82,13 +77,24 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return _fail(": ".join(str(part) for part in (error.filename, error.strerror or error) if part), 1)
 
 
+def _prepare_streams() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the shell, as with 2>&-
+            setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", write_through=False)
+
+
 def _dispatch(arguments: list[str]) -> int:
     if instruction := os.environ.get("_IBK_COMPLETE"):
         from click.shell_completion import shell_complete
 
         return shell_complete(program, {}, "ibk", "_IBK_COMPLETE", instruction)
+    if not arguments or arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
     try:
-        with messages(), program.make_context("ibk", arguments or ["--help"]) as context:
+        with messages(), program.make_context("ibk", arguments) as context:
             program.invoke(context)
     except click.exceptions.Exit as done:
         return done.exit_code
@@ -96,6 +102,5 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    with suppress(OSError):
-        say("error", message)
+    say("error", message)
     return status

@@ -10,7 +10,7 @@ from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, show, start, tex
 from ibk.errors import DataError, UsageError, quoted
 from ibk.formats.delimited.writer import write_csv
 from ibk.formats.load import read_batches, read_test, read_training
-from ibk.formats.output import check_output, sole_writer
+from ibk.formats.output import check_output, named_format, sole_writer
 from ibk.formats.source import locate
 from ibk.model.fit import Model
 from ibk.model.store import load_model, save_model
@@ -47,15 +47,14 @@ def train(
     destination = destination or update
     if destination is None or destination == "-":
         raise UsageError("name the model file with -o, as in: ibk train iris -o iris.ibk")
-    check_output(destination, [locate(data)])
+    check_output(destination, [locate(data)], "ibk")
     if update is None:
         settings = ModelOptions.parse(given)
         model = Model(read_training(data, reading, weka=settings.weka), settings)
     else:
         reading.check_only_reads("--update")
-        click.get_current_context().with_resource(
-            sole_writer(destination)
-        )  # or one update could undo another
+        # Without the lock, one update could undo another.
+        click.get_current_context().with_resource(sole_writer(destination))
         model = load_model(update)
         more = read_test(data, model.train.schema, reading)
         if not more.has_label.any():
@@ -77,10 +76,13 @@ def train(
     type=click.Path(),
     default="-",
     metavar="FILE",
-    help="Write here instead.",
+    help="Where to write, instead of standard output.",
 )
 @click.option(
-    "--format", "kind", type=click.Choice(["csv", "json", "table"]), default="csv", help="[default: csv]"
+    "--format",
+    "kind",
+    type=click.Choice(["csv", "json", "table"]),
+    help="By default csv, or json if FILE ends in .json.",
 )
 @options("given", ModelOptions, VOTING, raw=True)
 @options("reading", DataOptions, READING)
@@ -89,7 +91,7 @@ def predict(
     model_file: str,
     data: str,
     destination: str,
-    kind: str,
+    kind: str | None,
     given: dict[str, Any],
     reading: DataOptions,
     output: OutputOptions,
@@ -101,7 +103,8 @@ def predict(
     start(output)
     if model_file == data == "-":
         raise UsageError("MODEL and DATA cannot both come from standard input")
-    check_output(destination, [model_file, locate(data)])
+    kind = kind or ("json" if named_format(destination) == "json" else "csv")
+    check_output(destination, [model_file, locate(data)], "txt" if kind == "table" else kind)
     model = load_model(model_file).with_options(given)
     batches = model.predict_each(read_batches(data, model.train.schema, reading))
     batches = chain([next(batches)], batches)  # most faults show here, before anything is written

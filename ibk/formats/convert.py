@@ -9,6 +9,7 @@ from ibk.core.dataset import Attribute
 from ibk.errors import UsageError, caution, listed, note
 from ibk.formats.arff.writer import write_arff
 from ibk.formats.delimited.writer import write_csv
+from ibk.formats.output import named_format
 from ibk.formats.table import Table
 
 FORMATS = ("arff", "csv")
@@ -16,10 +17,7 @@ FORMATS = ("arff", "csv")
 
 def output_format(path: str, otherwise: str | None = None) -> str:
     """By the name, or else the given format."""
-    suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1][1:]
-    kind = (
-        suffix if suffix in (*FORMATS, "xlsx", "parquet") else otherwise or ("csv" if path == "-" else None)
-    )
+    kind = named_format(path) or otherwise or ("csv" if path == "-" else None)
     if kind not in FORMATS:
         raise UsageError(f"ibk writes ARFF and CSV; end the name {path} in .arff or .csv")
     return kind

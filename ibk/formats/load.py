@@ -17,10 +17,20 @@ from ibk.options import DataOptions
 
 Path = str | os.PathLike[str]
 
+MODEL_MANIFEST = "ibk-model.json"
 _BATCH_CELLS = 1 << 21
 
 
+def holds_model(source: Source) -> bool:
+    """The manifest is the zip's first member, so its name lies in the first bytes even of a truncated file."""
+    source.file.seek(0)
+    start = source.file.read(64)
+    return start.startswith(b"PK") and MODEL_MANIFEST.encode() in start
+
+
 def file_format(source: Source) -> str:
+    if holds_model(source):
+        raise error_at(source.name, "this is a saved model, not data; give it to `ibk predict MODEL DATA`")
     if source.starts_with(b"PAR1"):
         return "parquet"
     if source.starts_with(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
@@ -62,11 +72,11 @@ def read_table(path: Path, options: DataOptions, group: str | None = None, file_
         return tabulate(whole_sheet(source, options), options, group, file_order)
 
 
-def read_for_copying(path: Path, options: DataOptions, weka: bool) -> tuple[Dataset, Table, str]:
+def read_for_copying(path: Path, options: DataOptions) -> tuple[Dataset, Table, str]:
     """The rows to learn from, every column of the file as it stands, and the file's format."""
     with Source(path, options.encoding) as source:
         sheet = whole_sheet(source, options)
-        table = tabulate(sheet, options, file_order=weka)
+        table = tabulate(sheet, options)
         return table.dataset(), with_every_column(table, sheet, options), file_format(source)
 
 

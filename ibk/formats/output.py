@@ -5,25 +5,40 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from threading import current_thread, main_thread
 from typing import BinaryIO, TextIO, cast
 
 from ibk.errors import DataError, UsageError
 
+_SUFFIXES = ("arff", "csv", "json", "parquet", "xlsx")
+
+
+def named_format(path: str) -> str | None:
+    """The format that a file's name promises."""
+    suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1][1:]
+    return suffix if suffix in _SUFFIXES else None
+
 
 def _is_device(path: str) -> bool:
-    """Such as /dev/null or a named pipe, which must be written to and never replaced."""
-    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+    """Such as /dev/null, a named pipe or an open descriptor, which must be written to and never replaced."""
+    special = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+    return special or path.startswith(("/dev/std", "/dev/fd/"))
 
 
-def same_file(first: str, second: str) -> bool:
+def _same_file(first: str, second: str) -> bool:
     return os.path.isfile(first) and os.path.isfile(second) and os.path.samefile(first, second)
 
 
-def check_output(path: str, inputs: Iterable[str | None] = ()) -> None:
+def check_output(path: str, inputs: Iterable[str | None] = (), kind: str | None = None) -> None:
+    """`kind` is what will be written, which the name must not contradict."""
     if path == "-" or _is_device(path):
         return
-    if any(other and same_file(path, other) for other in inputs):
+    if not path:
+        raise UsageError("the name of the output file is empty")
+    if any(other and _same_file(path, other) for other in inputs):
         raise UsageError(f"{path} is an input, and writing it would destroy it; choose another name")
+    if kind and named_format(path) not in (None, kind):
+        raise UsageError(f"{path} would hold another format than its name says; end the name in .{kind}")
     folder = os.path.dirname(os.path.realpath(path))
     if os.path.isdir(path):
         raise DataError(f"cannot write {path}: it is a folder")
@@ -34,30 +49,53 @@ def check_output(path: str, inputs: Iterable[str | None] = ()) -> None:
 
 
 @contextmanager
+def _draft_beside(target: str) -> Iterator[str]:
+    """A name for a file that is removed afterwards, even if `kill` or `timeout` ends the program."""
+    import signal
+
+    draft = os.path.join(os.path.dirname(target), f".ibk-{os.urandom(6).hex()}.tmp")
+    guards = signal.getsignal(signal.SIGTERM) is signal.SIG_DFL and current_thread() is main_thread()
+
+    def clean_up() -> None:
+        with suppress(OSError):
+            os.unlink(draft)
+        if guards:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def terminate(number: int, _: object) -> None:
+        clean_up()
+        signal.raise_signal(number)
+
+    if guards:
+        signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield draft
+    finally:
+        clean_up()
+
+
+@contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Writes beside the file and renames at the end, so a failure leaves the old file as it was."""
     path = os.fspath(path)
-    target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".ibk-{os.urandom(6).hex()}.tmp")
     try:
         if _is_device(path):
-            with open(path, "wb") as file:
+            with open(path, "ab") as file:
                 yield file
             return
-        with open(draft, "xb") as file:
-            with suppress(FileNotFoundError):
-                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
+        target = os.path.realpath(path)
+        with _draft_beside(target) as draft:
+            with open(draft, "xb") as file:
+                with suppress(FileNotFoundError):
+                    os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, target)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise DataError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        with suppress(OSError):
-            os.unlink(draft)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import csv
 
 from ibk.core.columns import find_column
 from ibk.core.dataset import Dataset, Schema
-from ibk.errors import DataError, UsageError, listed, note
+from ibk.errors import DataError, UsageError, listed, note, quoted
 from ibk.formats.columns.matching import conform
 from ibk.formats.delimited.layout import text_column
 from ibk.formats.sheet import Sheet, Texts
@@ -36,6 +36,8 @@ def _by_name(pieces: list[str], schema: Schema) -> dict[str, str]:
         if "=" in piece:
             word, _, value = piece.partition("=")
             name = schema.columns[find_column(word.strip(), schema.columns, "--query")]
+            if name in cells:
+                raise UsageError(f"--query gives {quoted(name)} twice")
             cells[name] = value
         elif piece:  # a comma within the value
             cells[name] += ("," if piece[0].isdigit() else ", ") + piece

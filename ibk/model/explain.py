@@ -30,7 +30,10 @@ def explain(model: Model, query: Dataset) -> Explanation:
 def numbered_row(data: Dataset, number: int) -> Dataset:
     place = np.flatnonzero(data.numbers == number)
     if not len(place):
-        held = f"{counted(data.size, 'row')}, from {data.numbers[0]} to {data.numbers[-1]}"
+        first, last = data.numbers[[0, -1]]
+        held = counted(data.size, "row")
+        if last != data.size:
+            held = f"only its labelled rows from {first} to {last} in this model"
         raise UsageError(f"--row: there is no row {number} in {data.name}, which has {held}")
     return data.take(place)
 

@@ -4,7 +4,8 @@ import json
 import os
 import zipfile
 from collections.abc import Mapping
-from typing import IO, Any
+from types import SimpleNamespace
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -13,13 +14,13 @@ from ibk.core.arrays import Array
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.core.memory import require_memory
 from ibk.errors import DataError, IbkError, error_at
+from ibk.formats.load import MODEL_MANIFEST, holds_model
 from ibk.formats.output import replacing
 from ibk.formats.source import Source
 from ibk.model.fit import Model
 from ibk.options import ModelOptions
 
 FORMAT = 1
-_MANIFEST = "ibk-model.json"
 _ROW_ARRAYS = ("inputs", "target", "weights", "numbers")
 
 
@@ -41,25 +42,24 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     arrays = {name: getattr(train, name) for name in _ROW_ARRAYS}
     arrays |= {f"learned/{name}": array for name, array in model.learned.items()}
     # A ZipInfo of our own carries no time, so the same model gives the same bytes.
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
+    with replacing(path) as file, zipfile.ZipFile(_unseekable(file), "w") as archive:
+        archive.writestr(zipfile.ZipInfo(MODEL_MANIFEST), json.dumps(manifest, allow_nan=False))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 
 
+def _unseekable(file: IO[bytes]) -> IO[bytes]:
+    """zipfile would seek in any file that lets it, and /dev/null only pretends to."""
+    return cast(IO[bytes], SimpleNamespace(write=file.write, flush=file.flush))
+
+
 def is_model(path: str) -> bool:
-    """The manifest is the first member, so its name lies in the first bytes even of a truncated file."""
+    """A pipe can be read only once, so it is taken for data."""
     if not os.path.isfile(path):
         return False
     with Source(path) as source:
-        return _starts_like_model(source.file)
-
-
-def _starts_like_model(file: IO[bytes]) -> bool:
-    file.seek(0)
-    start = file.read(64)
-    return start.startswith(b"PK") and _MANIFEST.encode() in start
+        return holds_model(source)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -67,7 +67,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         try:
             with zipfile.ZipFile(source.file) as archive:
                 require_memory(sum(member.file_size for member in archive.infolist()), source.name)
-                manifest = json.loads(archive.read(_MANIFEST))
+                manifest = json.loads(archive.read(MODEL_MANIFEST))
                 if manifest["format"] > FORMAT:
                     written = f"it has format {manifest['format']}, and this ibk reads up to format {FORMAT}"
                     raise error_at(source.name, f"{written}; upgrade to a newer ibk")
@@ -80,13 +80,9 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         except IbkError as error:
             raise error_at(source.name, f"it may come from a newer ibk: {error}") from None
         except Exception:  # damage can surface as nearly any error of zipfile, json or NumPy
-            if _starts_like_model(source.file):
-                raise error_at(
-                    source.name, "the model file is cut short or damaged; train it again"
-                ) from None
-            raise error_at(
-                source.name, "this is not an ibk model; `ibk train DATA -o MODEL` makes one"
-            ) from None
+            damaged = "the model file is cut short or damaged; train it again"
+            foreign = "this is not an ibk model; `ibk train DATA -o MODEL` makes one"
+            raise error_at(source.name, damaged if holds_model(source) else foreign) from None
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> Array:

@@ -63,7 +63,7 @@ class ModelOptions(Options):
     )
     window: int | None = option(None, whole(1), "Keep only the last N training rows.")
     keep: str | None = option(
-        None, choice("ib2", "ib3", "enn", "drop3"), "Store only the rows worth keeping."
+        None, choice("ib2", "ib3", "enn", "drop3"), "Predict from only the rows worth keeping."
     )
     success_weights: bool = option(False, FLAG, "Push away the rows that often mislead their neighbours.")
     weka: bool = option(False, FLAG, "Use WEKA's conventions, and reproduce its figures digit for digit.")

@@ -18,9 +18,13 @@ class ModelReport:
 
     def sections(self) -> list[Section]:
         model = self._model
-        saved = Span(f"Saved {counted(model.learner.train.size, 'row')} to {self._path}", "good")
+        saved = [Span(f"Saved {counted(model.train.size, 'row')} to {self._path}", "good")]
+        if model.options.keep:
+            saved.append(
+                Span(f"{model.learner.train.size:,} kept to predict from; the others only set the scale")
+            )
         title = Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · ")
-        return [title, *rule_sections(model), *view_sections([model.facts()]), Line([saved])]
+        return [title, *rule_sections(model), *view_sections([model.facts()]), Line(saved, "   ")]
 
     def document(self) -> dict[str, Any]:
         model = self._model

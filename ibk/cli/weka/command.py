@@ -19,6 +19,7 @@ from ibk.evaluation.trial import Trial, trial_on
 from ibk.formats.costs import read_costs
 from ibk.formats.load import read_test
 from ibk.formats.output import check_output
+from ibk.formats.source import locate
 from ibk.formats.weka_way import WEKA_READING, read_as_weka
 from ibk.model.evaluate import cross_validate, hold_out
 from ibk.model.fit import Model
@@ -76,15 +77,17 @@ class _Run:
         self._folds = flags.number("-x", 10, int, 2)
         self._percentage = flags.number("-split-percentage", 50.0, float, 0, 100)
         if "-d" in flags:
-            check_output(flags["-d"], [flags.get("-t"), flags.get("-T"), flags.get("-m")])
+            check_output(
+                flags["-d"], [locate(flags[flag]) for flag in ("-t", "-T", "-m") if flag in flags], "ibk"
+            )
 
         if "-l" in flags:
             from ibk.model.store import load_model
 
             self._model, self._build_time = load_model(flags["-l"]), 0.0
             self._data = self._model.train
-            if not self._model.options.weka:
-                raise UsageError(f"{flags['-l']} was trained without --weka; use `ibk predict` with it")
+            if not self._model.options.weka or self._model.options.model != "knn":
+                raise UsageError(f"{flags['-l']} is not k-NN trained with --weka; use `ibk predict` with it")
         else:
             self._data = read_as_weka(flags["-t"], flags.get("-c", "last"))
             options = model_options(flags, self._data.schema)
