@@ -59,10 +59,8 @@ def explain(
     saved = None
     if is_model(data):
         reading.check_only_reads("a saved model")
-        for name in given.keys() - set(VOTING):
-            raise UsageError(
-                f"{ModelOptions.specs()[name].flag} cannot change a saved model; train a new one"
-            )
+        if fixed := [ModelOptions.specs()[name].flag for name in given if name not in VOTING]:
+            raise UsageError(f"{fixed[0]} cannot change a saved model; train a new one")
         saved = load_model(data).with_options(given)
     settings = saved.options if saved else ModelOptions.parse(given)
     train = saved.train if saved else read_training(data, reading, weka=settings.weka)

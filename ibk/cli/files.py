@@ -1,7 +1,5 @@
 """`ibk info`, `ibk convert` and `ibk datasets`."""
 
-from dataclasses import replace
-
 import click
 
 from ibk.cli.command import command, options
@@ -14,7 +12,8 @@ from ibk.formats.load import read_table
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
 from ibk.options import DataOptions, OutputOptions
-from ibk.report.info import CatalogueReport, InfoReport
+from ibk.report.catalogue import CatalogueReport
+from ibk.report.info import InfoReport
 
 
 @command("ibk info labor", "ibk info survey.csv --class outcome --missing -999")
@@ -60,9 +59,7 @@ def convert(
 def datasets(output: OutputOptions) -> None:
     """List the bundled data sets, which every command opens by name."""
     sets = [
-        (name, read_table(bundled.find(name) or name, DataOptions()).dataset()) for name in bundled.names()
+        (name, read_table(bundled.find(name) or name, DataOptions()).dataset(), bundled.description(name))
+        for name in bundled.names()
     ]
-    emit(
-        CatalogueReport([(replace(data, name=name), bundled.description(name)) for name, data in sets]),
-        output,
-    )
+    emit(CatalogueReport(sets), output)

@@ -17,7 +17,8 @@ from ibk.model.fit import Model
 from ibk.model.suspects import mislabelled
 from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
 from ibk.options.model import DISTANCE
-from ibk.report.learned import ReductionReport, WeightsReport, weights_argument
+from ibk.report.reduction import ReductionReport
+from ibk.report.weights import WeightsReport, weights_argument
 
 
 @command(

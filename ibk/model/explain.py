@@ -7,6 +7,7 @@ import numpy as np
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.errors import DataError, UsageError, counted
+from ibk.formats.cells import cell_values
 from ibk.learners.account import Remoteness, remoteness
 from ibk.model.fit import Model
 
@@ -17,6 +18,11 @@ class Explanation(NamedTuple):
     prediction: Prediction
     account: Any  # the learner's own
     remoteness: Remoteness
+
+    @property
+    def predicted(self) -> Any:
+        """A label, a number or a date."""
+        return cell_values(self.model.train.schema.target, self.prediction.values)[0]
 
 
 def explain(model: Model, query: Dataset) -> Explanation:

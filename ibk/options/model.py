@@ -18,8 +18,10 @@ _TAKES = {
     "nnge": ("weights", "learn_weights", "keep"),
     "auto": (),
 }
-_OWN_DEFAULTS: dict[str, dict[str, Any]] = {"lwr": {"k": "auto", "max_k": 400, "weighting": "tricube"}}
-_OWN_DEFAULTS["nnge"] = {"learn_weights": "information"}
+_OWN_DEFAULTS: dict[str, dict[str, Any]] = {
+    "lwr": {"k": "auto", "max_k": 400, "weighting": "tricube"},
+    "nnge": {"learn_weights": "information"},
+}
 _REFINEMENTS = {"k": ("max_k", "mean_squared", "bandwidth"), "weighting": ("bandwidth",), "metric": ("p",)}
 _POSITIVE = or_auto(number("X", "a number above 0", lambda value: value > 0))
 

@@ -1,7 +1,7 @@
 """How an option is declared, parsed and printed back."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
@@ -82,9 +82,8 @@ class Options:
     @classmethod
     def _typed(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         specs, values = cls.specs(), {}
+        _check_names(given, specs)
         for name, value in given.items():
-            if name not in specs:
-                raise UsageError(f"there is no option {quoted(name)}; {suggestion(name, specs)}")
             if value is None:
                 continue
             spec = specs[name]
@@ -123,11 +122,15 @@ class Options:
         return f"{type(self).__name__}({shown})"
 
 
+def _check_names(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise UsageError(f"there is no option {quoted(name)}; {suggestion(name, known)}")
+
+
 def parse_groups(given: Mapping[str, Any], *groups: type[Options]) -> tuple[Any, ...]:
     """Sorts keywords into the groups that they belong to."""
-    known = [name for group in groups for name in group.specs()]
-    for name in given.keys() - set(known):
-        raise UsageError(f"there is no option {quoted(name)}; {suggestion(name, known)}")
+    _check_names(given, [name for group in groups for name in group.specs()])
     return tuple(
         group.parse({name: given[name] for name in group.specs() if name in given}) for group in groups
     )

@@ -3,12 +3,15 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ibk.core.dataset import Attribute, Dataset
+from ibk.core.dataset import Dataset
 from ibk.errors import counted
 from ibk.options import ModelOptions, Options
-from ibk.report.sections import Heading, Span, shown
+from ibk.report.sections import Line, Span, shown
+
+if TYPE_CHECKING:
+    from ibk.model.fit import Model
 
 _MODEL_NAMES = {"lwr": "local regression", "rbf": "RBF network", "nnge": "NNge", "auto": "blend of distances"}
 _SETTINGS = ("k", "bandwidth", "degree", "solver", "units", "centres", "width", "ridge")
@@ -41,11 +44,9 @@ def chosen_text(values: Sequence[Any]) -> str:
     (usual, count), *_ = Counter(values).most_common()
     if count == len(values):
         return shown(usual, "number")
-    return (
-        f"mostly {usual}"
-        if isinstance(usual, str)
-        else f"{shown(min(values), 'number')} to {shown(max(values), 'number')}"
-    )
+    if isinstance(usual, str):
+        return f"mostly {usual}"
+    return f"{shown(min(values), 'number')} to {shown(max(values), 'number')}"
 
 
 def model_phrase(options: ModelOptions, facts: Sequence[Mapping[str, Any]] = ()) -> str:
@@ -87,30 +88,18 @@ def step_phrases(options: ModelOptions) -> list[str]:
     return words
 
 
+def model_title(model: "Model") -> Line:
+    return Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · ")
+
+
 def option_fields(*groups: Options) -> dict[str, Any]:
     """Every option under its own name, with lists as they would be typed."""
     fields: dict[str, Any] = {}
     for group in groups:
         for name, value in group.values().items():
-            applies = not isinstance(group, ModelOptions) or group.takes(name)
-            typed = (
-                (" ".join(group.specs()[name].kind.show(value)) if value else None)
-                if isinstance(value, tuple)
-                else value
-            )
-            fields[name] = typed if applies else None
+            if value == () or (isinstance(group, ModelOptions) and not group.takes(name)):
+                value = None
+            elif isinstance(value, tuple):
+                value = " ".join(group.specs()[name].kind.show(value))
+            fields[name] = value
     return fields
-
-
-def row_columns(data: Dataset) -> list[tuple[Heading, Sequence[Any]]]:
-    """What names a row: its number in the file, and its ID if it has one."""
-    numbers = (Heading("Row", "value"), data.numbers.tolist())
-    return (
-        [numbers]
-        if data.ids is None or not data.schema.id
-        else [numbers, (Heading(data.schema.id.name), data.ids.tolist())]
-    )
-
-
-def value_style(attribute: Attribute) -> str:
-    return "number" if attribute.kind == "numeric" else "text"

@@ -9,10 +9,10 @@ from ibk.errors import counted
 from ibk.model.evaluate import Evaluation
 from ibk.model.fit import Model
 from ibk.options import DataOptions, HoldoutOptions, Options
+from ibk.report.blend import view_sections
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
 from ibk.report.predictions import predictions_table
 from ibk.report.sections import Figures, Heading, Line, Matrix, Section, Span, Table, shown
-from ibk.report.views import view_sections
 
 # Every summary figure, in the order of the CSV columns.
 FIGURES = (

@@ -1,4 +1,4 @@
-"""The reports of `info` and `datasets`: how a file was read, and what ships with ibk."""
+"""The report of `info`: how a file was read."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -135,34 +135,3 @@ class InfoReport:
                 strict=True,
             )
         )
-
-
-class CatalogueReport:
-    def __init__(self, sets: Sequence[tuple[Dataset, str]]) -> None:
-        self._records = [
-            {
-                "name": data.name,
-                "rows": data.size,
-                "inputs": len(data.schema.inputs),
-                "classes": len(data.schema.classes) or None,
-                "description": description,
-            }
-            for data, description in sets
-        ]
-
-    def sections(self) -> list[Section]:
-        headings = [
-            Heading("Name"),
-            *(Heading(t, "count") for t in ("Rows", "Inputs", "Classes")),
-            Heading("What it is"),
-        ]
-        rows = [
-            [Span(str(name), "title"), *rest] for name, *rest in (record.values() for record in self._records)
-        ]
-        return [Table("", headings, rows), Line([Span("Open one by name: ibk crossval iris -k 3", "quiet")])]
-
-    def document(self) -> dict[str, Any]:
-        return {"datasets": self._records}
-
-    def records(self) -> Sequence[Mapping[str, Any]]:
-        return self._records

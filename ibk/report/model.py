@@ -5,10 +5,10 @@ from typing import Any
 
 from ibk.errors import counted
 from ibk.model.fit import Model
-from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
+from ibk.report.blend import view_sections
+from ibk.report.describe import data_fields, model_title, option_fields
 from ibk.report.rules import rule_sections, rules
 from ibk.report.sections import Line, Section, Span
-from ibk.report.views import view_sections
 
 
 class ModelReport:
@@ -23,8 +23,12 @@ class ModelReport:
             saved.append(
                 Span(f"{model.learner.train.size:,} kept to predict from; the others only set the scale")
             )
-        title = Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · ")
-        return [title, *rule_sections(model), *view_sections([model.facts()]), Line(saved, "   ")]
+        return [
+            model_title(model),
+            *rule_sections(model),
+            *view_sections([model.facts()]),
+            Line(saved, "   "),
+        ]
 
     def document(self) -> dict[str, Any]:
         model = self._model

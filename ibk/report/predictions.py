@@ -12,8 +12,8 @@ from ibk.evaluation.trial import Trial
 from ibk.formats.cells import cell_values
 from ibk.formats.delimited.writer import write_csv
 from ibk.formats.sheet import Texts
-from ibk.report.describe import row_columns, value_style
-from ibk.report.sections import Heading, Table
+from ibk.report.rows import figure_column, records_of, row_columns, value_column
+from ibk.report.sections import Table
 
 
 class Listing(NamedTuple):
@@ -21,9 +21,7 @@ class Listing(NamedTuple):
     columns: list[Floats]
 
     def records(self) -> list[dict[str, Any]]:
-        names = [attribute.name for attribute in self.attributes]
-        columns = map(cell_values, self.attributes, self.columns)
-        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        return records_of({a.name: cell_values(a, values) for a, values in zip(*self, strict=True)})
 
 
 def listing(
@@ -67,12 +65,10 @@ def write_predictions(file: TextIO, trials: Sequence[Trial], header: bool) -> No
 
 def predictions_table(data: Dataset, prediction: Prediction) -> Table:
     target = data.schema.target
-    columns = [
-        *row_columns(data),
-        (Heading("Predicted", value_style(target)), cell_values(target, prediction.values)),
-    ]
+    columns = row_columns(data)
     if data.has_label.any():
-        columns.insert(-1, (Heading("Actual", value_style(target)), cell_values(target, data.target)))
+        columns.append(value_column("Actual", target, data.target))
+    columns.append(value_column("Predicted", target, prediction.values))
     if target.has_labels:
-        columns.append((Heading("Probability", "decimal"), prediction.probabilities.max(axis=1).tolist()))
+        columns.append(figure_column("Probability", "decimal", prediction.probabilities.max(axis=1)))
     return Table.of_columns("", columns)

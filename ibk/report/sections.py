@@ -26,6 +26,9 @@ class Heading(NamedTuple):
     style: Style = "text"
 
 
+Column = tuple[Heading, Sequence[Any]]
+
+
 class Table(NamedTuple):
     title: str
     headings: Sequence[Heading]
@@ -34,9 +37,7 @@ class Table(NamedTuple):
     remark: str = ""
 
     @classmethod
-    def of_columns(
-        cls, title: str, columns: Sequence[tuple[Heading, Sequence[Any]]], remark: str = ""
-    ) -> "Table":
+    def of_columns(cls, title: str, columns: Sequence[Column], remark: str = "") -> "Table":
         headings, values = zip(*columns, strict=True)
         return cls(title, headings, list(zip(*values, strict=True)), remark=remark)
 

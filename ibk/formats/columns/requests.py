@@ -1,5 +1,6 @@
 """What the data options ask of each column."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from ibk.core.columns import find_column, find_columns, name_key
@@ -60,12 +61,11 @@ def find_requests(
         {find_column(name, names, "--ordinal"): levels for name, levels in options.ordinal},
         set(find_columns(options.discretize, names, "--discretize")),
     )
-    for index in (requests.nominal | set(requests.ordinal)) & requests.discretize | requests.nominal & set(
-        requests.ordinal
-    ):
+    retyped = Counter([*requests.nominal, *requests.ordinal, *requests.discretize])
+    if twice := [names[index] for index, count in retyped.items() if count > 1]:
         raise UsageError(
-            f"{quoted(names[index])} is given to more than one of --nominal, --ordinal and --discretize"
+            f"{quoted(twice[0])} is given to more than one of --nominal, --ordinal and --discretize"
         )
-    if options.task == "regress" and target in requests.nominal | requests.discretize | set(requests.ordinal):
+    if options.task == "regress" and target in retyped:
         raise UsageError("--task regress contradicts turning the target into labels")
     return requests

@@ -13,9 +13,8 @@ _TOTAL = re.compile(
     r"|итого|всего|合计|合計|总计|합계)\b",
     re.IGNORECASE,
 )
-_STATISTIC = re.compile(
-    r"\W*(?:average|avg|mean|median|count|min|max)\b", re.IGNORECASE
-)  # also common labels
+# These need more evidence, since they are also common labels.
+_STATISTIC = re.compile(r"\W*(?:average|avg|mean|median|count|min|max)\b", re.IGNORECASE)
 
 
 def footer_size(rows: Sequence[Row], lines: Sequence[int]) -> int:

@@ -1,6 +1,7 @@
 """Writing CSV that is safe to open in a spreadsheet."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
@@ -9,6 +10,8 @@ from ibk.core.dataset import Attribute
 from ibk.formats.cells import cell_texts
 from ibk.formats.columns.labels import defuse
 
+_MISLEADING = re.compile("['\r;\t|]")
+
 
 def write_rows(file: TextIO, rows: Iterable[Sequence[str]]) -> None:
     """The cells must be defused already."""
@@ -16,10 +19,7 @@ def write_rows(file: TextIO, rows: Iterable[Sequence[str]]) -> None:
     # Quoting every cell of a row tells a reader that its apostrophes and other delimiters are only text.
     guarded = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
     for row in rows:
-        text = "".join(row)
-        (
-            guarded if "'" in text or "\r" in text or ";" in text or "\t" in text or "|" in text else plain
-        ).writerow(row)
+        (guarded if _MISLEADING.search("".join(row)) else plain).writerow(row)
 
 
 def write_csv(

@@ -6,8 +6,9 @@ from typing import Any
 
 from ibk.formats.cells import cell_values
 from ibk.model.explain import Explanation
-from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields, value_style
+from ibk.report.describe import data_fields, model_title, option_fields
 from ibk.report.explain.working import input_values, value_text
+from ibk.report.rows import value_style
 from ibk.report.sections import Line, Report, Section, Span, shown
 
 WORKED_BY_DEFAULT = 5
@@ -23,17 +24,17 @@ class ExplanationReport:
         self._subject = subject
         self._model, self._query = explanation.model, explanation.query
         self._target = self._model.train.schema.target
-        self._predicted = cell_values(self._target, explanation.prediction.values)[0]
+        self._predicted = explanation.predicted
         self._actual = cell_values(self._query.schema.target, self._query.target)[0]
         module = importlib.import_module(f"ibk.report.explain.{_VIEWS[self._model.options.model]}")
         self._view: Report = module.View(explanation, worked)
 
     def sections(self) -> list[Section]:
-        model = self._model
         values = [f"{name} = {value_text(value)}" for name, value in input_values(self._query, 0).items()]
-        values[_MOST_VALUES:] = ["…"] * (len(values) > _MOST_VALUES)
+        if len(values) > _MOST_VALUES:
+            values[_MOST_VALUES:] = ["…"]
         return [
-            Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · "),
+            model_title(self._model),
             Line([Span(self._subject, "strong"), *values], "   "),
             self._verdict(),
             *self._far_warning(),

@@ -7,15 +7,13 @@ import numpy as np
 
 from ibk.core.dataset import Dataset
 from ibk.errors import counted
-from ibk.formats.cells import cell_values
 from ibk.learners.account import Working
 from ibk.learners.rbf.network import Firing
 from ibk.model.explain import Explanation
-from ibk.report.explain.local import class_table
+from ibk.report.explain.tables import MOST_LISTED, fitted_subject, fitted_table
 from ibk.report.explain.working import formula, input_values, value_text, working_table
 from ibk.report.sections import Heading, Line, Section, Span, Table
 
-_MOST_LISTED = 10
 _FIGURES = {
     "distance": "Distance",
     "width": "σ",
@@ -40,12 +38,14 @@ class View:
     def sections(self) -> list[Section]:
         firing, sections = self._firing, [self._unit_table(), *self._limits()]
         if self._target.has_labels:
-            sections.append(class_table(self._explanation, firing.fitted))
-        worked = [
-            working_table(f"Unit {unit + 1}", self._working, place, self._centres, firing.query)
-            for place, unit in enumerate(self._order[: self._worked])
-        ]
-        return [*sections, *[formula(self._working)] * bool(worked), *worked]
+            sections.append(fitted_table(self._explanation, firing.fitted))
+        if self._worked:
+            sections.append(formula(self._working))
+        for place, unit in enumerate(self._order[: self._worked]):
+            sections.append(
+                working_table(f"Unit {unit + 1}", self._working, place, self._centres, firing.query)
+            )
+        return sections
 
     def document(self) -> dict[str, Any]:
         firing = self._firing
@@ -76,16 +76,14 @@ class View:
         ]
 
     def _unit_table(self) -> Section:
-        records, most, bias = self.records(), max(_MOST_LISTED, self._worked), float(self._firing.weights[0])
+        records, most, bias = self.records(), max(MOST_LISTED, self._worked), float(self._firing.weights[0])
         names = {"unit": "Unit"} | ({"row": "On row"} if self._firing.units.numbers.any() else {})
         rows: list[Sequence[Any]] = [[record[key] for key in names | _FIGURES] for record in records[:most]]
         adds, blanks = [record["contribution"] for record in records], [None] * (len(names | _FIGURES) - 2)
         if rest := adds[most:]:
             rows.append([Span(counted(len(rest), "other"), "quiet"), *blanks, sum(rest)])
-        predicted = cell_values(self._target, self._explanation.prediction.values)[0]
         return Table(
-            f"{counted(len(records), 'unit')} for {self._target.name}"
-            + f" = {predicted}" * self._target.has_labels,
+            f"{counted(len(records), 'unit')} for {fitted_subject(self._explanation)}",
             [
                 *(Heading(name, "value") for name in names.values()),
                 *(Heading(name, "number") for name in _FIGURES.values()),
@@ -98,7 +96,7 @@ class View:
     def _limits(self) -> list[Section]:
         asked, used = input_values(self._explanation.query, 0), input_values(self._firing.query, 0)
         moved = [f"{name} = {value_text(value)}" for name, value in used.items() if value != asked[name]]
-        remarks = [f"Held to what training saw: {', '.join(moved)}."] * bool(moved)
+        remarks = [f"Held to what training saw: {', '.join(moved)}."] if moved else []
         if not self._target.has_labels and self._firing.fitted[0] != self._explanation.prediction.values[0]:
             remarks.append("The sum lies outside the training targets, so the nearest of them is predicted.")
         return [Line([Span(remark, "quiet")]) for remark in remarks]

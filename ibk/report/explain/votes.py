@@ -1,21 +1,17 @@
 """A kNN prediction explained: the neighbours, their votes, the tally and each distance."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ibk.core.arrays import divide
+from ibk.core.arrays import Floats, divide
 from ibk.core.kernels import KERNEL_FORMULAS
 from ibk.errors import counted
-from ibk.formats.cells import cell_values
 from ibk.learners.account import Account, Working
 from ibk.model.explain import Explanation
-from ibk.report.describe import (
-    row_columns,
-    value_style,
-)
+from ibk.report.explain.tables import class_table, neighbour_records, neighbour_table
 from ibk.report.explain.working import attribute_records, formula, value_text, working_table
+from ibk.report.rows import figure_column
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
 
 _MOST_LISTED = 30
@@ -32,6 +28,7 @@ _VOTES = {
     "inverse-square": "1 / distance²",
     "similarity": "1 − distance / {widest}",
 }
+_REACH_ZERO = ("similarity", "linear", "epanechnikov", "tricube")
 _WEKA_VOTES = {
     "none": "1",
     "inverse": "1 / (d + 0.001)",
@@ -48,7 +45,8 @@ class View:
         self._account: Account = explanation.account
         self._train = explanation.model.learner.train
         self._target = self._train.schema.target
-        self._predicted = cell_values(self._target, explanation.prediction.values)[0]
+        self._predicted = explanation.predicted
+        self._shares = divide(self._account.votes, self._account.votes.sum())
 
     def sections(self) -> list[Section]:
         neighbours = self._account.neighbours
@@ -76,56 +74,41 @@ class View:
             and {"labels": [labels[code] for code in account.tied], "rule": account.tie_rule},
             "nearest_other_class": account.rival
             and {
-                **self._facts(account.rival, 0),
+                **self._facts(account.rival, [0])[0],
                 "attributes": attribute_records(account.rival, 0, self._train),
             },
         }
 
-    def records(self) -> list[Mapping[str, Any]]:
-        votes = self._account.votes
-        return [
-            {**self._facts(self._account.neighbours, place), "vote": vote, "vote_share": share}
-            for place, (vote, share) in enumerate(zip(votes, divide(votes, votes.sum()), strict=True))
-        ]
+    def records(self) -> list[dict[str, Any]]:
+        account = self._account
+        return self._facts(account.neighbours, slice(None), vote=account.votes, vote_share=self._shares)
 
-    def _facts(self, working: Working, place: int) -> dict[str, Any]:
-        row = self._train.take(working.rows[[place]])
-        return {
-            "row": int(row.numbers[0]),
-            "id": None if row.ids is None else row.ids[0],
-            "target": cell_values(self._target, row.target)[0],
-            "distance": working.distances[place],
-            "weight": row.weights[0],
-        }
+    def _facts(self, working: Working, places: slice | list[int], **more: Floats) -> list[dict[str, Any]]:
+        rows = self._train.take(working.rows[places])
+        return neighbour_records(rows, distance=working.distances[places], weight=rows.weights, **more)
 
     def _name(self, working: Working, place: int) -> str:
-        facts = self._facts(working, place)
-        return (
-            f"Row {facts['row']}"
-            + (f" ({facts['id']})" if facts["id"] else "")
-            + f", {value_text(facts['target'])}"
-        )
+        (facts,) = self._facts(working, [place])
+        identity = f" ({facts['id']})" if facts["id"] else ""
+        return f"Row {facts['row']}{identity}, {value_text(facts['target'])}"
 
     def _neighbour_table(self) -> Table:
         account, most = self._account, max(_MOST_LISTED, self._worked)
         rows, count = self._train.take(account.neighbours.rows[:most]), len(account.votes)
-        shares = divide(account.votes, account.votes.sum())[:most].tolist()
-        columns: list[tuple[Heading, Sequence[Any]]] = [
-            *row_columns(rows),
-            (Heading(self._target.name, value_style(self._target)), cell_values(self._target, rows.target)),
-            (Heading("Distance", "number"), account.neighbours.distances[:most].tolist()),
-            *([(Heading("Weight", "number"), rows.weights.tolist())] if (rows.weights != 1).any() else []),
-            (Heading("Vote", "number"), account.votes[:most].tolist()),
-            (Heading("Share", "percent"), shares),
-            (Heading("", "bar"), shares),
+        figures = [
+            figure_column("Distance", "number", account.neighbours.distances[:most]),
+            figure_column("Vote", "number", account.votes[:most]),
+            figure_column("Share", "percent", self._shares[:most]),
+            figure_column("", "bar", self._shares[:most]),
         ]
-        extra = count - account.k
-        remarks = [f"{extra} more than k, tied with the last"] * (extra > 0) + [
-            f"the nearest {most} shown"
-        ] * (count > most)
-        return Table.of_columns(
-            counted(count, "neighbour"), columns, "; ".join([self._vote_rule(), *remarks])
-        )
+        if (rows.weights != 1).any():
+            figures.insert(1, figure_column("Weight", "number", rows.weights))
+        remarks = [self._vote_rule()]
+        if count > account.k:
+            remarks.append(f"{count - account.k} more than k, tied with the last")
+        if count > most:
+            remarks.append(f"the nearest {most} shown")
+        return neighbour_table(counted(count, "neighbour"), rows, figures, remarks)
 
     def _vote_rule(self) -> str:
         options, distances = self._model.options, self._account.neighbours.distances
@@ -136,33 +119,21 @@ class View:
         if options.weighting.startswith("inverse") and distances[0] == 0:
             return "rows at distance 0 share the whole vote"
         rule = "vote = " + _VOTES[options.weighting].format(widest=shown(self._account.widest, "number"))
-        if (
-            options.weighting not in (*_WEKA_VOTES.keys() - {"similarity"}, "gaussian")
-            and distances[0] >= self._account.widest
-        ):
-            return rule + " is nowhere above 0, so all count equally"
-        return rule + " × weight" * bool((self._train.weights != 1).any())
+        if options.weighting in _REACH_ZERO and distances[0] >= self._account.widest:
+            return f"{rule} is nowhere above 0, so all count equally"
+        return f"{rule} × weight" if (self._train.weights != 1).any() else rule
 
     def _count(self) -> list[Section]:
         account = self._account
         if not self._target.has_labels:
             working = f"Σ share × {self._target.name} = {value_text(self._predicted)}"
             return [Line([Span("Weighted mean", "strong"), working], "  ")]
-        labels, probabilities = self._target.labels, self._explanation.prediction.probabilities[0]
-        ranked = [code for code in np.argsort(-account.tally, kind="stable") if account.tally[code]][
-            :_MOST_LISTED
+        labels, tally = self._target.labels, account.tally
+        voted = [code for code in np.argsort(-tally, kind="stable")[:_MOST_LISTED] if tally[code]]
+        remark = f"each class starts with 1/{self._train.size}" if self._model.options.weka else ""
+        sections: list[Section] = [
+            class_table(self._explanation, "Tally", Heading("Votes", "number"), tally, voted, remark)
         ]
-        rows = [
-            (labels[code], account.tally[code], probabilities[code], probabilities[code]) for code in ranked
-        ]
-        headings = [
-            Heading("Class"),
-            Heading("Votes", "number"),
-            Heading("Probability", "decimal"),
-            Heading("", "bar"),
-        ]
-        remark = f"each class starts with 1/{self._train.size}" * self._model.options.weka
-        sections: list[Section] = [Table("Tally", headings, rows, remark=remark)]
         if account.tie_rule:
             tied = " and ".join(labels[code] for code in account.tied)
             tie = f"{tied} tie; {self._predicted} {_TIE_RULES[account.tie_rule]}."

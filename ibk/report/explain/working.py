@@ -72,7 +72,7 @@ def formula(working: Working) -> Line:
     }[metric.normalize]
     parts = [
         f"Each term is {weight}{term}, and the distance is {total} of the terms.",
-        scale * bool(metric.numeric.any()),
+        scale if metric.numeric.any() else "",
     ]
     return Line([Span(part, "quiet") for part in parts if part], " ")
 
@@ -94,12 +94,8 @@ def _arithmetic(working: Working, column: int, row: int, attribute: Attribute) -
 
 def working_table(title: str, working: Working, place: int, train: Dataset, query: Dataset) -> Table | Line:
     """Lists the attributes that differ, since the others add nothing."""
-    records, asked, row = (
-        attribute_records(working, place, train),
-        input_values(query, 0),
-        working.rows[place],
-    )
-    terms = working.terms[:, place]
+    records, asked = attribute_records(working, place, train), input_values(query, 0)
+    row, terms = working.rows[place], working.terms[:, place]
     differing = np.flatnonzero(terms)
     if not len(differing):
         return Line([Span(title, "strong"), Span("nothing differs, so the distance is 0", "quiet")], "  ")
@@ -126,6 +122,8 @@ def working_table(title: str, working: Working, place: int, train: Dataset, quer
     factor = 1 if working.metric.row_factors is None else working.metric.row_factors[row]
     same = len(terms) - len(differing)
     remark = f"distance {shown(working.distances[place], 'number')}"
-    remark += f", after multiplying by the row's success weight of {factor:.4g}" * bool(factor != 1)
-    remark += f", no difference in {counted(same, 'other attribute')}" * bool(same)
+    if factor != 1:
+        remark += f", after multiplying by the row's success weight of {factor:.4g}"
+    if same:
+        remark += f", no difference in {counted(same, 'other attribute')}"
     return Table(title, headings, rows, footer, remark)

@@ -14,12 +14,8 @@ def view_phrases(facts: Sequence[Mapping[str, Any]]) -> list[str]:
     """One for each view, over the models whose facts are given."""
     phrases = []
     for folds in zip(*(each["views"] for each in facts), strict=True):
-        k, view = (
-            chosen_text(
-                [str(fold["k"]) if any(f["k"] == "all" for f in folds) else fold["k"] for fold in folds]
-            ),
-            folds[0],
-        )
+        view, ks = folds[0], [fold["k"] for fold in folds]
+        k = chosen_text(list(map(str, ks)) if "all" in ks else ks)
         rows = "all rows" if k == "all" else f"the {k} nearest"
         if view["method"] == "vote":
             detail = f"by {chosen_text([_VOTES[fold['weighting']] for fold in folds])}"

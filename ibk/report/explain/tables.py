@@ -1,0 +1,48 @@
+"""Tables that the explanations of several models share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.core.dataset import Dataset
+from ibk.formats.cells import cell_values
+from ibk.model.explain import Explanation
+from ibk.report.rows import row_columns, row_records, value_column
+from ibk.report.sections import Column, Heading, Table
+
+MOST_LISTED = 10
+
+
+def neighbour_table(title: str, rows: Dataset, figures: Sequence[Column], remarks: Sequence[str]) -> Table:
+    target = rows.schema.target
+    columns = [*row_columns(rows), value_column(target.name, target, rows.target), *figures]
+    return Table.of_columns(title, columns, "; ".join(remarks))
+
+
+def neighbour_records(rows: Dataset, **figures: Iterable[Any]) -> list[dict[str, Any]]:
+    return row_records(rows, target=cell_values(rows.schema.target, rows.target), **figures)
+
+
+def class_table(
+    explanation: Explanation, title: str, heading: Heading, totals: Floats, codes: Iterable[int], remark: str
+) -> Table:
+    """The given classes, each with its total and the probability that comes of it."""
+    labels, probabilities = explanation.model.train.schema.classes, explanation.prediction.probabilities[0]
+    headings = [Heading("Class"), heading, Heading("Probability", "decimal"), Heading("", "bar")]
+    rows = [(labels[code], totals[code], probabilities[code], probabilities[code]) for code in codes]
+    return Table(title, headings, rows, remark=remark)
+
+
+def fitted_table(explanation: Explanation, fitted: Floats) -> Table:
+    """For a model that fits an indicator of each class."""
+    largest = np.argsort(-fitted, kind="stable")[:MOST_LISTED]
+    remark = "probabilities are shares of the fitted values above 0"
+    return class_table(explanation, "Classes", Heading("Fitted", "decimal"), fitted, largest, remark)
+
+
+def fitted_subject(explanation: Explanation) -> str:
+    """What such a model's sum stands for: the target, or the indicator of the predicted class."""
+    target = explanation.model.train.schema.target
+    return f"{target.name} = {explanation.predicted}" if target.has_labels else target.name

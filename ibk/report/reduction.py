@@ -1,0 +1,89 @@
+"""The report of `reduce`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ibk.errors import counted
+from ibk.formats.cells import cell_values
+from ibk.model.fit import Model
+from ibk.model.suspects import Suspects
+from ibk.report.describe import data_fields, data_phrases, option_fields, step_phrases
+from ibk.report.rows import figure_column, row_columns, row_records, value_column
+from ibk.report.sections import Heading, Line, Section, Span, Table
+
+
+class ReductionReport:
+    def __init__(self, model: Model, path: str | None, suspects: Suspects | None) -> None:
+        """`path` is where the kept rows were written, if they were."""
+        self._model, self._path, self._suspects = model, path, suspects
+        self._kept = model.learner.train
+
+    def sections(self) -> list[Section]:
+        model = self._model
+        sections: list[Section] = [Line([*data_phrases(model.train), *step_phrases(model.options)], " · ")]
+        if self._path:
+            sections += self._kept_sections()
+        if self._suspects:
+            sections.append(_suspect_section(self._suspects))
+        return sections
+
+    def document(self) -> dict[str, Any]:
+        model = self._model
+        document: dict[str, Any] = {"data": data_fields(model.train), "options": option_fields(model.options)}
+        if self._path:
+            document |= {
+                "stored": model.facts()["stored"],
+                "kept": self._kept.numbers,
+                "classes": self._classes(),
+            }
+        if self._suspects:
+            document["mislabelled"] = _suspect_records(self._suspects)
+        return document
+
+    def records(self) -> Sequence[Mapping[str, Any]]:
+        return _suspect_records(self._suspects) if self._suspects else self._classes()
+
+    def _kept_sections(self) -> list[Section]:
+        kept, size = self._kept.size, self._model.train.size
+        headline = Span(f"Kept {kept:,} of {counted(size, 'row')} ({kept / size:.1%})", "good")
+        headings = [
+            Heading("Class"),
+            Heading("Rows", "count"),
+            Heading("Kept", "count"),
+            Heading("Share", "percent"),
+            Heading("", "bar"),
+        ]
+        rows = [(*record.values(), record["share"]) for record in self._classes()]
+        return [Line([headline, f"written to {self._path}"], "   "), Table("", headings, rows)]
+
+    def _classes(self) -> list[dict[str, Any]]:
+        labels = self._kept.schema.classes
+        before = np.bincount(self._model.train.codes, minlength=len(labels)).tolist()
+        after = np.bincount(self._kept.codes, minlength=len(labels)).tolist()
+        return [
+            {"class": label, "rows": rows, "kept": kept, "share": kept / rows}
+            for label, rows, kept in zip(labels, before, after, strict=True)
+            if rows
+        ]
+
+
+def _suspect_section(suspects: Suspects) -> Section:
+    rows, target = suspects.rows, suspects.rows.schema.target
+    title = f"{counted(rows.size, 'row')} may be mislabelled"
+    if not rows.size:
+        return Line([title])
+    columns = [
+        *row_columns(rows),
+        value_column("Label", target, rows.target),
+        value_column("Neighbours say", target, suspects.suggested),
+        figure_column("Agreement", "percent", suspects.agreement),
+    ]
+    return Table.of_columns(title, columns, "their 3 nearest rows favour another class")
+
+
+def _suspect_records(suspects: Suspects) -> list[dict[str, Any]]:
+    rows, target = suspects.rows, suspects.rows.schema.target
+    actual, suggested = cell_values(target, rows.target), cell_values(target, suspects.suggested)
+    return row_records(rows, actual=actual, suggested=suggested, agreement=suspects.agreement)

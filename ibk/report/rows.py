@@ -1,0 +1,39 @@
+"""Rows of data in a report: as the columns of a table, and as records for JSON and CSV."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ibk.core.arrays import Array, Floats
+from ibk.core.dataset import Attribute, Dataset
+from ibk.formats.cells import cell_values
+from ibk.report.sections import Column, Heading, Style
+
+
+def value_style(attribute: Attribute) -> Style:
+    return "number" if attribute.kind == "numeric" else "text"
+
+
+def value_column(title: str, attribute: Attribute, values: Floats) -> Column:
+    return Heading(title, value_style(attribute)), cell_values(attribute, values)
+
+
+def figure_column(title: str, style: Style, values: Array) -> Column:
+    return Heading(title, style), values.tolist()
+
+
+def row_columns(rows: Dataset) -> list[Column]:
+    """What names a row: its number in the file, and its ID if it has one."""
+    columns = [figure_column("Row", "value", rows.numbers)]
+    if rows.ids is not None and rows.schema.id:
+        columns.append((Heading(rows.schema.id.name), rows.ids.tolist()))
+    return columns
+
+
+def row_records(rows: Dataset, **fields: Iterable[Any]) -> list[dict[str, Any]]:
+    """Each row's number and ID, and then its value of each field."""
+    ids = [None] * rows.size if rows.ids is None else rows.ids
+    return records_of({"row": rows.numbers.tolist(), "id": ids, **fields})
+
+
+def records_of(columns: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]

@@ -1,0 +1,77 @@
+"""The report of `weights`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ibk.core.dataset import Attribute
+from ibk.model.evaluate import Evaluation
+from ibk.model.fit import Model
+from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
+from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+
+
+def weights_argument(model: Model) -> str:
+    """As --weights takes them."""
+    pairs = zip(model.train.schema.inputs, model.attribute_weights.tolist(), strict=True)
+    return ",".join(f"{_name_or_number(attribute)}={weight!r}" for attribute, weight in pairs)
+
+
+def _name_or_number(attribute: Attribute) -> str | int:
+    name = attribute.name
+    can_be_typed = "=" not in name and name == name.strip() and name.isprintable()
+    return name if can_be_typed else attribute.position
+
+
+class WeightsReport:
+    def __init__(self, model: Model, before: Evaluation, after: Evaluation) -> None:
+        self._model, self._before, self._after = model, before, after
+
+    def sections(self) -> list[Section]:
+        model, name = self._model, self._after.headline
+        records = sorted(self.records(), key=lambda record: -record["weight"])
+        rows = [
+            (r["attribute"], r["score"], r["weight"], r["weight"] / (records[0]["weight"] or 1))
+            for r in records
+        ]
+        headings = [
+            Heading("Attribute"),
+            Heading("Score", "number"),
+            Heading("Weight", "decimal"),
+            Heading("", "bar"),
+        ]
+        before, after = (each.summary[name] for each in (self._before, self._after))
+        style, better = ("percent", after >= before) if name == "accuracy" else ("number", after <= before)
+        change = (
+            f"{'Accuracy' if name == 'accuracy' else 'RMSE'} {shown(before, style)} → {shown(after, style)}"
+        )
+        return [
+            Line([*data_phrases(model.train), model_phrase(model.options)], " · "),
+            Table("", headings, rows),
+            Line(
+                [
+                    Span(change, "good" if better else "bad"),
+                    Span(f"{self._after.method}, weights learned in each fold", "quiet"),
+                ],
+                "   ",
+            ),
+        ]
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "data": data_fields(self._model.train),
+            "options": option_fields(self._model.options),
+            "weights": {record["attribute"]: record["weight"] for record in self.records()},
+            "scores": {record["attribute"]: record["score"] for record in self.records()},
+            "before": self._before.summary,
+            "after": self._after.summary,
+        }
+
+    def records(self) -> list[Mapping[str, Any]]:
+        model = self._model
+        columns = zip(
+            model.train.schema.inputs, model.learned["weights"], model.attribute_weights, strict=True
+        )
+        return [
+            {"attribute": attribute.name, "score": score, "weight": weight}
+            for attribute, score, weight in columns
+        ]
