@@ -43,12 +43,6 @@ def stable_order(keys: Ints) -> Ints:
     return packed
 
 
-def inverse_order(order: Ints) -> Ints:
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order))
-    return places
-
-
 def label_codes(values: Floats) -> Ints:
     """Labels as indices, with −1 for a missing one."""
     return np.fmax(values, -1).astype(np.intp)

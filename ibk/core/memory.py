@@ -1,6 +1,8 @@
-"""Refusing work that cannot fit in memory, before it starts."""
+"""How much memory large work may take, and how it gets it."""
 
 import contextlib
+
+import numpy as np
 
 from ibk.errors import DataError
 
@@ -20,6 +22,14 @@ def available_memory() -> int:
     with contextlib.suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as limit:
         available = min(available, int(limit.read()))
     return int(available)
+
+
+def keep_freed_memory() -> None:
+    """Long work calls this, so that each block's arrays reuse the pages of the last instead of faulting anew.
+
+    Once glibc has seen a block of up to 32 MB freed, it keeps twice that much spare (mallopt(3), M_MMAP_THRESHOLD).
+    """
+    np.empty(16 << 20, np.uint8)
 
 
 def require_memory(size: int, purpose: str) -> None:

@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, NamedTuple, Self
 
-import numpy as np
-
-from ibk.core.memory import available_memory
+from ibk.core.memory import available_memory, keep_freed_memory
 from ibk.errors import DataError, error_at, quoted, suggestion
 from ibk.formats import bundled
 from ibk.formats.limits import LONGEST_LINE
@@ -68,7 +66,7 @@ class Source:
         while not last:
             start, line = self._text.tell(), self._line
             text = self._decoded(self._text.read, BLOCK_CHARACTERS)
-            self._line += _line_count(text)
+            self._line += text.count("\n")
             text += self.next_line()
             end = self._text.tell()
             rest = self._decoded(self._text.read, _LAST_BLOCK_LEAST)
@@ -77,6 +75,7 @@ class Source:
                 text += rest
             else:
                 self._text.seek(end)
+                keep_freed_memory()
             yield Block(
                 text if text.endswith("\n") else text + "\n",
                 line,
@@ -159,11 +158,6 @@ class Source:
         if close:
             self.file.close()
         self.file = copy
-
-
-def _line_count(text: str) -> int:
-    """Four times as fast as str.count."""
-    return int(np.count_nonzero(np.frombuffer(text.encode(errors="surrogatepass"), np.uint8) == ord("\n")))
 
 
 def locate(path: str) -> str:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask
+from ibk.core.arrays import CACHE_CELLS, Floats, Ints, Mask, slices, stable_order
+from ibk.core.memory import keep_freed_memory
 from ibk.core.neighbours import Neighbours, tie_limit
 from ibk.core.parallel import even_shares, run_each, stop_if_abandoned
 from ibk.core.progress import task
@@ -15,6 +16,7 @@ from ibk.search.choice import Chooser, Index
 from ibk.search.pool import Pool
 
 BLOCK_PAIRS = 1 << 18  # pairs of query and row that a thread holds at a time
+_WORTH_SORTING = 32  # queries
 _WORTH_THREADS = 4e6  # nanoseconds
 
 
@@ -59,10 +61,14 @@ class Search:
             if self._pool and self._numbers is not None and queries.numbers is not None:
                 index = self._pool.index_for(self.metric, self._numbers, scale, k)
             index = index or self._chooser.index_for(queries.values, scale, k, len(which))
+        if index and len(which) > _WORTH_SORTING:
+            which = which[stable_order(_places(index, queries.values, which))]
         job = _Job(self.metric, queries, k, consume, index)
         if len(which) * (index.cost if index else self._chooser.exhaustive).query_cost < _WORTH_THREADS:
             job.settle(which)
             return
+        if index is None:
+            keep_freed_memory()
         with task("Finding neighbours", len(which)) as progress:
 
             def work(part: slice) -> None:
@@ -80,6 +86,11 @@ class Search:
         rows = np.concatenate([block.rows for _, block in found])[order]
         distances = np.concatenate([block.distances for _, block in found])[order]
         return Neighbours(rows, distances, np.bincount(owners), self.metric.conventions.tie_tolerance)
+
+
+def _places(index: Index, values: Floats, which: Ints) -> Ints:
+    parts = slices(len(which), CACHE_CELLS // values.shape[1])
+    return np.concatenate([index.shortlist.places(values.take(which[part], axis=0)) for part in parts])
 
 
 def _first_count(k: int) -> int:

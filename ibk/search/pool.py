@@ -85,7 +85,7 @@ class _FoldShortlist:
         self._in_fold = np.full(len(pool.numbers), -1)
         self._in_fold[training_places] = np.arange(len(training_places))
         self._share = len(training_places) / len(pool.numbers)
-        self.block = index.shortlist.block
+        self.block, self.places = index.shortlist.block, index.shortlist.places
 
     def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
         """A list that runs short is filled with row −1."""

@@ -16,6 +16,9 @@ _UNDERFLOW = 1e-17  # what rounding among subnormal squares can add to a distanc
 class Shortlist(Protocol):
     block: int  # how many queries it likes at a time
 
+    def places(self, values: Floats) -> Ints:
+        """A number for each query. Those with near numbers are quicker to search together."""
+
     def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
         """Queries × count: rows, and ascending lower bounds. The last bound also holds for all other rows."""
 

@@ -116,6 +116,9 @@ class Product:
             if (axes := principal_axes(rows[:size, : np.count_nonzero(~positions.nominal)])) is not None:
                 self._smallest = Projection(rows, axes).smallest_products
 
+    def places(self, values: Floats) -> Ints:
+        return np.zeros(len(values), np.intp)
+
     def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
         rows, scores = self._smallest(self._features.of_queries(values), count)
         return rows, self._positions.bounds(scores ** (1 / self._positions.power))

@@ -10,11 +10,9 @@ import numpy as np
 from pykdtree.kdtree import KDTree
 from threadpoolctl import ThreadpoolController
 
-from ibk.core.arrays import Floats, Ints, inverse_order, stable_order
+from ibk.core.arrays import Floats, Ints, stable_order
 from ibk.core.parallel import for_row_blocks
 from ibk.search.positions import Positions
-
-_WORTH_SORTING = 256
 
 
 @cache
@@ -23,7 +21,7 @@ def _openmp() -> Any:
 
 
 class Tree:
-    block = 1 << 15  # the more queries are sorted together, the closer each is to the last
+    block = 1 << 13
 
     def __init__(self, positions: Positions) -> None:
         self._positions = positions
@@ -56,21 +54,14 @@ class Tree:
             keys |= (self._spread << column).take(cells)
         return keys
 
+    def places(self, values: Floats) -> Ints:
+        return self._curve_keys(self._positions.of_queries(values))
+
     def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
         points = self._positions.of_queries(values)
-        if len(points) < _WORTH_SORTING:
-            found, places = self._query(points, count)
-        else:
-            order = stable_order(self._curve_keys(points))
-            back = inverse_order(order)
-            found, places = self._query(points.take(order, axis=0), count)
-            found, places = found.take(back, axis=0), places.take(back, axis=0)
+        with _openmp().limit(limits=1):  # blocks of queries already run on threads
+            found, places = self._tree.query(np.ascontiguousarray(points), k=count)
         # The tree prunes on running float32 sums, whose error grows with its depth.
         distances = found * (self._ratio * (1 - 1e-4))
-        return self._order.take(places), self._positions.bounds(
-            distances, np.abs(points) @ np.ones(points.shape[1], np.float32)
-        )
-
-    def _query(self, points: Floats, count: int) -> tuple[Floats, Ints]:
-        with _openmp().limit(limits=1):  # blocks of queries already run on threads
-            return self._tree.query(np.ascontiguousarray(points), k=count)
+        sizes = np.abs(points) @ np.ones(points.shape[1], np.float32)
+        return self._order.take(places), self._positions.bounds(distances, sizes)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, inverse_order, stable_order
+from ibk.core.arrays import Floats, Ints
 from ibk.core.parallel import for_row_blocks
 from ibk.search.positions import Positions
 from ibk.search.scan.cells import Cells
@@ -34,9 +34,8 @@ class Scan:
             np.float32(min(self._power, _MOST_POWER)),
             np.where(positions.nominal, positions.mismatch, FAR)[columns].astype(np.float32),
         )
-        # Among few columns the boxes skip most rows.
-        reached = len(positions.rows) if len(columns) > 6 else min(len(positions.rows), 1 << 16)
-        self.block = int(np.clip(_MOST_WORK / (reached * len(self._is_number)), 32, 1 << 15))
+        reached = len(positions.rows) if len(columns) > 6 else 1  # among few columns, boxes skip most rows
+        self.block = int(np.clip(_MOST_WORK / (reached * len(self._is_number)), 32, 1 << 13))
 
         rows = np.empty((len(positions.rows), len(self._is_number)), np.float32)
         for_row_blocks(
@@ -59,17 +58,22 @@ class Scan:
         ends = [np.where(np.isnan(placed), end, placed) for end in (low, high)]
         return np.concatenate([points, *ends], axis=1, dtype=np.float32)
 
+    def _query_slots(self, values: Floats) -> Floats:
+        return np.ascontiguousarray(self._slots(values, self._positions.of_queries))
+
+    def places(self, values: Floats) -> Ints:
+        return self._cells.tiles_of(self._query_slots(values))
+
     def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
-        slots = np.ascontiguousarray(self._slots(values, self._positions.of_queries))
-        homes = self._cells.tiles_of(slots)
-        order = stable_order(homes)
-        padded = np.concatenate([order, order[-1:].repeat(-len(order) % GROUP)])
-        queries, lists = self._in_groups(slots.take(padded, axis=0)), empty_lists(len(padded), count)
+        slots = self._query_slots(values)
+        padded = np.concatenate([slots, slots[-1:].repeat(-len(slots) % GROUP, axis=0)])
+        queries, lists = self._in_groups(padded), empty_lists(len(padded), count)
         pairs, run_bits = self._rounded.shape[1], (2 * count // TILE).bit_length()
         sieve = Sieve(self._power == 2, self._rounded, rounded(queries, pairs), np.empty_like(lists.limits))
-        fill_lists(Walk(self._rule, self._tiles, queries, sieve, lists, homes[padded] >> run_bits, run_bits))
+        homes = self._cells.tiles_of(padded) >> run_bits
+        fill_lists(Walk(self._rule, self._tiles, queries, sieve, lists, homes, run_bits))
 
-        places, scores = rows_and_scores(lists, inverse_order(order))
+        places, scores = rows_and_scores(lists, len(slots))
         distances = scores if self._power in (1, np.inf) else scores.astype(float) ** (1 / self._power)
         bounds = self._positions.bounds(distances, np.abs(slots) @ self._is_number)
         return self._cells.order.take(places).astype(np.intp), bounds

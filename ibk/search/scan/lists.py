@@ -25,10 +25,9 @@ def empty_lists(queries: int, count: int) -> Lists:
     return Lists(keys, np.full(queries, FAR), aligned_empty(GROUP, TILE))
 
 
-def rows_and_scores(lists: Lists, queries: Ints) -> tuple[Ints, Floats]:
+def rows_and_scores(lists: Lists, queries: int) -> tuple[Ints, Floats]:
     """Nearest first."""
-    keys = lists.keys.take(queries, axis=0)
-    keys.sort(axis=1)
+    keys = np.sort(lists.keys[:queries], axis=1)
     return keys[:, 1:] & (1 << 32) - 1, (keys[:, 1:] >> 32).astype(np.int32).view(np.float32)
 
 
