@@ -2,7 +2,6 @@
 
 import csv
 import io
-from itertools import combinations
 
 import numpy as np
 import pytest
@@ -14,12 +13,13 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
+from ibk.core.dataset import Dataset
 from ibk.evaluation.folds import Folds
 from ibk.experiment import statistics
+from ibk.experiment.bench import Bench
 from ibk.experiment.grid import expand
-from ibk.experiment.task import Task
 from ibk.formats.load import read_training
-from ibk.options import DataOptions
+from ibk.options import DataOptions, FoldOptions, ModelOptions
 
 QUICK = ("--repeats", 2, "--folds", 4, "--jobs", 1)
 
@@ -101,10 +101,68 @@ def test_nested_estimate_is_a_search_within_each_fold(ibk, write, target):
 
 def test_inner_folds_are_limited_on_large_data():
     def tested(folds, rows):
-        return set(np.bincount(np.ravel(Task((), folds, 1, True).inner_pairs(rows))))
+        bench = Bench(Dataset.of("made", None, np.empty((rows, 0))), FoldOptions(folds=folds), nested=True)
+        return set(np.bincount(np.ravel([fit for fit in bench.fits(ModelOptions()) if len(fit) == 2])))
 
-    assert Task((), 10, 1, True).inner_pairs(2400) == list(combinations(range(10), 2))
-    assert (tested(10, 5000), tested(10, 20_000), tested(50, 200)) == ({4}, {2}, {10})
+    assert (tested(10, 2400), tested(10, 5000), tested(10, 20_000), tested(50, 200)) == ({9}, {4}, {1}, {9})
+    assert tested(5, 20_000) == {1, 2}
+
+
+def test_inner_folds_without_labels_do_not_stop_the_nested_estimate(ibk, write):
+    write(" / ".join(["x,y", *(f"{row},{row + 0.5 if row < 3 else '?'}" for row in range(30))]))
+    found = ibk("experiment", "data.csv", "-k", "1,2", "--repeats", 2, "--format", "json").json["data"][0]
+    assert 1 <= found["nested"]["score"] <= 2
+
+
+@pytest.mark.parametrize(
+    ("data", "shared"),
+    [
+        ("labor", ("--costs", "costs")),
+        ("cpu", ("--weka",)),
+        ("data.csv", ()),
+        ("data.csv", ("--group", "who")),
+    ],
+)
+def test_leave_one_out_is_that_of_crossval(ibk, write, data, shared):
+    write("2 2 / 0 5 / 1 0", "costs")
+    write(" / ".join(["who,x,class", *(f"p{r % 9},{r * 37 % 23},{'ab?'[r * r % 7 % 3]}" for r in range(40))]))
+    grid = ("-k", "1,4", "--window", "none,30", "--jobs", 1)  # a window takes a fit for each row
+    for cell in ibk("experiment", data, *grid, *shared, "--loo", "--format", "csv").rows:
+        own = ("-k", cell["k"], *(("--window", 30) if cell["window"] else ()))
+        summary = ibk("crossval", data, *own, *shared, "--loo", "--format", "json").json["summary"]
+        assert {name: float(cell[name]) for name in summary} == pytest.approx(summary)
+
+
+def test_leave_one_out_pairs_the_same_rows_as_so_many_folds(ibk):
+    def tested(*folds):
+        words = ("experiment", "labor", "-k", "1,5", "--window", "none,30", "--jobs", 1, *folds)
+        return [
+            each["against_baseline"] for each in ibk(*words, "--format", "json").json["data"][0]["results"]
+        ]
+
+    assert tested("--loo") == tested("--folds", 57, "--repeats", 1, "--no-nested")
+    assert "±" not in ibk("experiment", "labor", "-k", "1,5", "--loo").out
+
+
+def test_costs_decide_the_comparison(ibk, write):
+    """Missing the rare class is so dear that the less accurate setting is the better."""
+    path = table(write, 200, lambda inputs, rng: np.where(rng.random(len(inputs)) < 0.35, "rare", "usual"))
+    words = ("experiment", path, "-k", "all,1", *QUICK, "-o", "saved")
+    assert ibk(*words, "--format", "json").json["data"][0]["best"] == "k=all"
+
+    costs = ("--costs", write("2 2 / 0 100 / 1 0", "costs"))
+    found = ibk(*words, *costs, "--format", "json").json["data"][0]
+    assert (found["figure"], found["best"]) == ("average_cost", "k=1")
+    assert found["results"][1]["against_baseline"]["verdict"] == "win"
+    (rare, usual) = ibk("crossval", path, *QUICK, "--format", "json").json["confusion"]["counts"]
+    assert found["results"][1]["summary"]["average_cost"] == pytest.approx((100 * rare[1] + usual[0]) / 400)
+    assert found["nested"]["score"] == pytest.approx(found["results"][1]["summary"]["average_cost"])
+    assert "Average cost" in ibk(*words, *costs).out
+
+
+def test_a_range_of_k_raises_one_note_that_names_its_data(ibk):
+    notes = ibk("experiment", "weather", "iris", "-k", "5..40", *QUICK).err.splitlines()
+    assert [line.partition(" is more")[0] for line in notes if "k = " in line] == ["note: weather: k = 11"]
 
 
 def test_reference_values():
@@ -180,7 +238,7 @@ def test_verdicts_follow_from_the_folds(ibk):
     ],
 )
 def test_grids(lists, names):
-    assert [setting.name for setting in expand(lists, {})] == names
+    assert [setting.name for setting in expand(lists)] == names
 
 
 def test_toml_holds_lists_and_named_settings(ibk, write, tmp_path):
@@ -214,6 +272,7 @@ def test_toml_holds_lists_and_named_settings(ibk, write, tmp_path):
         (("--metric", "euclidean,manhattan", "-p", "3"), "-p applies only"),
         (("--model", "rbf,nnge", "-k", "3"), "-k applies only"),
         (("-k", "1,3", "--baseline", "k=2"), "no setting 'k=2'"),
+        (("--loo", "--repeats", "3"), "--repeats applies only"),
         (("--folds", "200"), "too few for 200 folds"),
         (("--format", "csv", "--show", "3"), "--show applies only"),
         (("--cluster", "127.0.0.1:1", "--jobs", "2"), "--jobs applies only"),
@@ -227,7 +286,7 @@ def test_bad_options(ibk, words, message):
 @pytest.mark.parametrize(
     ("content", "status", "message"),
     [
-        ("k = [1,", 1, "not TOML"),
+        ("k = [1,", 1, "not valid TOML"),
         ("k = 3", 2, "names no data"),
         ("data = 3", 1, "file names"),
         ("data = 'iris' / weigting = 'none'", 2, "did you mean 'weighting'"),

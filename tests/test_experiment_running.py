@@ -51,9 +51,9 @@ def computed(monkeypatch):
     """The data, k and seed of all that this process computes."""
     seen, run = set(), Task.run
 
-    def recording(task, data, *rest):
-        seen.update((data.name, variant.k, task.seed) for variant in task.variants)
-        return run(task, data, *rest)
+    def recording(task, fitted):
+        seen.update((task.bench.data.name, variant.k, task.seed) for variant in task.variants)
+        return run(task, fitted)
 
     monkeypatch.setattr(Task, "run", recording)
     return seen
@@ -161,6 +161,9 @@ def test_a_dask_cluster_gives_the_local_results_even_if_a_worker_is_killed(ibk, 
 
         assert ibk(*words, "--cluster", address).json == local.json
         assert all(client.run(lambda: "ibk.experiment.task" in sys.modules).values())
+
+        noted = ibk("experiment", "weather", "-k", 20, "--cluster", address)
+        assert "weather: k = 20 is more than" in noted.err
 
         run = ("ibk", *words, "--cluster", address, "-o", "cluster.jsonl")
         with started(*run, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

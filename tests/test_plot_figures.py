@@ -16,7 +16,6 @@ from ibk.experiment.run import run_experiment
 from ibk.formats.load import read_training
 from ibk.model.evaluate import cross_validate
 from ibk.model.fit import Model
-from ibk.model.plots.scores import cross_validate_each
 from ibk.model.plots.view import view
 from ibk.options import DataOptions, FoldOptions, ModelOptions
 from ibk.report.plots.axes import number_axis
@@ -198,8 +197,8 @@ def test_learning_curves_end_at_the_whole_fold():
 def test_a_shrunken_fold_never_sees_its_test_rows():
     random = np.random.default_rng(2)
     data = rows(random.random((600, 2)), random.integers(0, 2, 600))
-    (score,) = cross_validate_each(data, [options()], FoldOptions(), [300]).values()
-    assert score.value == pytest.approx(0.5, abs=0.07)
+    (curve,) = marks(learning_plot(data, [options()], FoldOptions()).panels[0], Curve)
+    assert curve.points[:, 1] == pytest.approx(0.5, abs=0.07)
 
 
 def test_roc_curves_enclose_scikit_learns_areas():
@@ -226,7 +225,7 @@ def test_fit_draws_the_prediction_and_left_out_residuals():
 
 
 def test_rank_bars_are_one_critical_difference_long():
-    result = run_experiment(make_plan(["iris", "glass", "labor"], {"k": "1,5,45", "repeats": 1}), False)
+    result = run_experiment(make_plan(["iris", "glass", "labor"], {"k": "1,5,45", "repeats": 1}))
     (panel,) = ranks_plot(result, "all").panels
     bars = marks(panel, Strokes)[1].ends[..., 0]
     assert bars.mean(axis=1) == pytest.approx(sorted(result.mean_ranks, reverse=True))

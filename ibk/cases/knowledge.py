@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ibk.cases.files.text import read_text
+from ibk.cases.case import DEEPEST
+from ibk.cases.files.text import parse_toml, read_text
 from ibk.cases.units import UNITS, Unit, amount
 from ibk.core.columns import name_key
 from ibk.errors import error_at, quoted, suggestion
@@ -43,22 +44,16 @@ def beside(base: str) -> str | None:
 
 
 def read_knowledge(path: str) -> Knowledge:
-    import tomllib
-
     text, knowledge = read_text(path), Knowledge(path)
     try:
-        for title, section in tomllib.loads(text).items():
+        for title, section in parse_toml(text, path).items():
             if title not in _SECTIONS:
                 raise _Wrong(title, f"is not a section; {suggestion(title, _SECTIONS)}")
             _SECTIONS[title](knowledge, section)
-    except RecursionError:
-        raise error_at(path, "it is nested too deeply to read") from None
     except _Wrong as wrong:
         place = re.search(rf"^[^#\n]*?(?<![\w-]){re.escape(wrong.key)}(?![\w-])", text, re.MULTILINE)
         line = place and 1 + text.count("\n", 0, place.end())
         raise error_at(path, f"{quoted(wrong.key)} {wrong.problem}", line) from None
-    except ValueError as fault:
-        raise error_at(path, f"this is not valid TOML: {fault}") from None
     return knowledge
 
 
@@ -68,11 +63,11 @@ def _entries(key: str, table: Any) -> Iterator[tuple[str, Any]]:
     yield from table.items()
 
 
-def _by_fact(key: str, table: Any) -> Iterator[tuple[str, Any]]:
+def _by_fact(key: str, table: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
     """TOML reads an unquoted disk.size as a table in a table."""
     for name, value in _entries(key, table):
-        if isinstance(value, dict):
-            yield from ((f"{name}.{inner}", held) for inner, held in _by_fact(name, value))
+        if isinstance(value, dict) and depth < DEEPEST:
+            yield from ((f"{name}.{inner}", held) for inner, held in _by_fact(name, value, depth + 1))
         else:
             yield name, value
 

@@ -16,7 +16,7 @@ from ibk.errors import UsageError, note
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
 from ibk.options import DataOptions, ModelOptions
-from ibk.options.experiment import SAMPLING, ComparisonOptions, RepeatedFolds, RunOptions
+from ibk.options.experiment import ComparisonOptions, RepeatedFolds, RunOptions
 from ibk.options.plot import RankPlotOptions
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _PAGE_WIDTH = 72  # characters across a LaTeX article
 )
 @click.argument("data", nargs=-1, shell_complete=complete_data)
 @options("lists", ModelOptions, raw=True)
-@options("sampling", RepeatedFolds, SAMPLING, raw=True)
+@options("sampling", RepeatedFolds, raw=True)
 @options("comparison", ComparisonOptions, raw=True)
 @options("reading", DataOptions, raw=True)
 @options("output", RunOptions, (*REPORT_OPTIONS, "show", "results", "cluster"))
@@ -49,12 +49,14 @@ def experiment(
     """
     from ibk.experiment.local import run_locally
     from ibk.experiment.plan import make_plan
-    from ibk.experiment.run import Runner, run_experiment
+    from ibk.experiment.run import run_experiment
+    from ibk.experiment.worker import Runner
 
     start(output)
     context = click.get_current_context()
     arguments = data or [str(resolve_data(context, context.command.params[0], None))]
-    plan = make_plan(arguments, {name: value for group in groups.values() for name, value in group.items()})
+    given = {name: value for group in groups.values() for name, value in group.items()}
+    plan = make_plan(arguments, given | ({"no_nested": True} if output.format in ("csv", "folds") else {}))
     if drawing.plot is not None:
         from ibk.report.plots.ranks import check_ranks_plot
 
@@ -69,10 +71,9 @@ def experiment(
         if output.results is not None:
             from ibk.experiment.store import opened
 
-            _check_results(output.results, [*arguments, *plan.paths])
+            _check_results(output.results, [*arguments, *plan.paths, plan.comparison.costs or ""])
             store = stack.enter_context(opened(output.results))
-        nested = not plan.comparison.no_nested and output.format not in ("csv", "folds")
-        result = run_experiment(plan, nested, store, runner)
+        result = run_experiment(plan, store, runner)
     if result.comparisons:
         _emit(result, output)
         before_output()

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,13 +13,13 @@ from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
 from ibk.formats.load import read_training
 from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
-from ibk.options.experiment import SAMPLING
 from ibk.options.plot import PlotOptions
 
 if TYPE_CHECKING:
     from ibk.report.plots.marks import Plot
 
 _MOST_PANELS = 9
+_FOLDS = FoldOptions.specs()
 _WIDTHS = range(40, 161)
 _EUCLIDEAN = ("normalize", "weights", "learn_weights", "window", "keep")  # what leaves the cells polygons
 
@@ -50,13 +50,15 @@ class _Request:
         self.sampling: FoldOptions = groups.get("sampling", FoldOptions())
         self._path, self._reading = data, reading
 
-    def settings(self, defaults: Mapping[str, Any] = {}, most: int | None = None) -> list[ModelOptions]:
+    def settings(self) -> list[ModelOptions]:
         from ibk.experiment.grid import expand
 
-        settings = [setting.options for setting in expand({**defaults, **self.given}, {})]
-        if most is not None and len(settings) > most:
+        return [setting.options for setting in expand(self.given)]
+
+    def panels(self) -> list[ModelOptions]:
+        if len(settings := self.settings()) > _MOST_PANELS:
             raise UsageError(
-                f"that makes {len(settings):,} panels, and a plot holds {most}; list fewer values"
+                f"that makes {len(settings):,} panels, and a plot holds {_MOST_PANELS}; list fewer values"
             )
         return settings
 
@@ -70,10 +72,14 @@ class _Request:
             )
         return rows
 
-    def view(self, *axes: str, task: str | None = None, numbers_only: bool = False) -> Dataset:
-        from ibk.model.plots.view import view
+    def view(
+        self, axes: str, settings: list[ModelOptions], task: str | None = None, numbers_only: bool = False
+    ) -> Dataset:
+        from ibk.model.plots.view import check_weights, view
 
-        return view(self.rows(task), {f"-{axis}": getattr(self.drawing, axis) for axis in axes}, numbers_only)
+        rows = view(self.rows(task), {f"-{axis}": getattr(self.drawing, axis) for axis in axes}, numbers_only)
+        check_weights(rows, settings)
+        return rows
 
 
 def _kind(
@@ -124,7 +130,7 @@ def voronoi(request: _Request) -> "Plot":
     model = ModelOptions.parse(request.given)
     if model.normalize == "rank":
         raise UsageError("--normalize rank bends the edges of the cells; `ibk plot regions` draws it")
-    return voronoi_plot(request.view("x", "y", numbers_only=True), model)
+    return voronoi_plot(request.view("xy", [model], numbers_only=True), model)
 
 
 @_kind("ibk plot regions iris -k 1,5,25", "ibk plot regions iris --model nnge -o boxes.svg", own="xy")
@@ -139,31 +145,25 @@ def regions(request: _Request) -> "Plot":
         raise UsageError(
             "under --weka a prediction depends on the queries before it, so there are no fixed regions"
         )
-    settings = request.settings(most=_MOST_PANELS)
-    return regions_plot(request.view("x", "y"), settings)
+    settings = request.panels()
+    return regions_plot(request.view("xy", settings), settings)
 
 
-@_kind("ibk plot k diabetes", "ibk plot k glass -k 1..15 --metric euclidean,manhattan", sampling=SAMPLING)
+@_kind("ibk plot k diabetes", "ibk plot k glass -k 1..15 --metric euclidean,manhattan", sampling=_FOLDS)
 def k(request: _Request) -> "Plot":
     """The cross-validated score against k.
 
     -k takes a list, by default 1..25. A list for any other model option makes a curve of each value; with
     no such list, the curves are --weighting none,inverse,similarity.
     """
+    from ibk.experiment.curves import k_settings
     from ibk.report.plots.scores import k_plot
 
-    rows, given = request.rows(), request.given
-    # No fold trains on fewer rows than this, unless groups make the folds uneven.
-    fewest = max(1, int(rows.has_label.sum()) + rows.size // -request.sampling.folds)
-    defaults = {"k": f"1..{min(25, fewest)}"}
-    if given.get("model") == "lwr":
-        defaults = {"k": f"{min(10, fewest)}..{min(150, fewest)}:10"}
-    elif len({each.updated({"k": 1}) for each in request.settings(defaults)}) == 1:
-        defaults["weighting"] = "none,inverse,similarity"
-    return k_plot(rows, request.settings(defaults), request.sampling)
+    rows = request.rows()
+    return k_plot(rows, k_settings(request.given, rows, request.sampling), request.sampling)
 
 
-@_kind("ibk plot learning diabetes -k 1,15", "ibk plot learning cpu --model knn,lwr", sampling=SAMPLING)
+@_kind("ibk plot learning diabetes -k 1,15", "ibk plot learning cpu --model knn,lwr", sampling=_FOLDS)
 def learning(request: _Request) -> "Plot":
     """The cross-validated score against the number of training rows.
 
@@ -175,7 +175,7 @@ def learning(request: _Request) -> "Plot":
     return learning_plot(request.rows(), settings, request.sampling)
 
 
-@_kind("ibk plot confusion soybean -o confusion.pdf", sampling=FoldOptions.specs())
+@_kind("ibk plot confusion soybean -o confusion.pdf", sampling=_FOLDS)
 def confusion(request: _Request) -> "Plot":
     """The confusion matrix of a cross-validation."""
     from ibk.report.plots.classes import confusion_plot
@@ -184,7 +184,7 @@ def confusion(request: _Request) -> "Plot":
     return confusion_plot(request.rows("classify"), model, request.sampling)
 
 
-@_kind("ibk plot roc diabetes -k 15", own=["positive"], sampling=FoldOptions.specs())
+@_kind("ibk plot roc diabetes -k 15", own=["positive"], sampling=_FOLDS)
 def roc(request: _Request) -> "Plot":
     """ROC curves of a cross-validation, each class against the rest."""
     from ibk.report.plots.classes import roc_plot
@@ -201,5 +201,5 @@ def fit(request: _Request) -> "Plot":
     """
     from ibk.report.plots.fit import fit_plot
 
-    settings = request.settings(most=_MOST_PANELS)
-    return fit_plot(request.view("x", task="regress"), settings, request.sampling.seed)
+    settings = request.panels()
+    return fit_plot(request.view("x", settings, task="regress"), settings, request.sampling.seed)

@@ -1,6 +1,11 @@
 """Data sets × settings on shared folds.
 
-`plan` and `grid` say what to compare. `run` cuts that into a `Task` for each data set, repeat and set of
-settings that share a search. A task is a pure function of its data, so `local` and `cluster` give the same
-outcomes, and the `store` can keep them. `result` pools the folds and applies the `statistics`.
+plan, grid      what to compare
+bench           a data set, and the fits that testing a setting on it takes
+task            some of those fits, for all the settings that share a search; a pure function of its bench
+local, cluster  two ways to run tasks, with the same results
+measure         cuts the work into tasks, and puts their pieces together
+outcome, store  how a setting did, and the file that keeps that
+run, result     a whole experiment, and its comparisons by the `statistics`
+curves          the same measurements, against k or the number of training rows
 """

@@ -5,17 +5,20 @@ import operator
 import pickle
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
+from ibk import __version__
 from ibk.core import progress
 from ibk.errors import DataError, UsageError, note, quoted
-from ibk.experiment.job import Answers, Job, attempt_alone, divided
+from ibk.experiment.bench import Bench
+from ibk.experiment.task import Task
+from ibk.experiment.worker import Answer, Answers, attempt_remotely, divided
 
 _PATIENCE = 10  # seconds to reach the scheduler
 
 
-def run_on_cluster(address: str, work: Sequence[Job], counter: progress.Task) -> Answers:
+def run_on_cluster(address: str, tasks: Sequence[Task], counter: progress.Task) -> Answers:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
@@ -32,28 +35,28 @@ def run_on_cluster(address: str, work: Sequence[Job], counter: progress.Task) ->
             "prints, such as tcp://127.0.0.1:8786"
         ) from None
 
-    def send(value: Any) -> Any:
-        # As a task, not by `scatter`: the scheduler then keeps a copy that outlives any worker. As bytes, so
-        # that only workers need ibk.
-        return client.submit(pickle.loads, pickle.dumps(value), pure=False)
+    # Everything travels as bytes, so that only workers need ibk; and as a task, not by `scatter`, so that
+    # the scheduler keeps a copy that outlives any worker.
+    @cache
+    def sent(bench: Bench) -> Any:
+        return client.submit(bytes, pickle.dumps(bench), pure=False)
+
+    def submit(task: Task, cores: int) -> Any:
+        call = partial(attempt_remotely, task[1:], cores=cores, version=__version__)
+        unpickled = client.submit(pickle.loads, pickle.dumps(call), pure=False)
+        return client.submit(operator.call, unpickled, sent(task.bench), pure=False)
 
     try:
-        if not (threads := sum(client.nthreads().values())):
+        if not (threads := client.nthreads().values()):
             note(f"the scheduler at {address} has no workers yet; waiting for `dask worker {address}`")
-        data = {rows: send(rows) for rows in dict.fromkeys(job.data for job in work)}
-        futures = {
-            client.submit(
-                operator.call, send(partial(attempt_alone, job.task, job.fits)), data[job.data], pure=False
-            ): job
-            for job in divided(work, threads or 1)
-        }
+        futures = {submit(task, min(threads, default=1)): task for task in divided(tasks, len(threads) or 1)}
         for future in as_completed(futures, loop=client.loop):
-            job = futures.pop(future)
-            counter.done += len(job.fits)
+            task = futures.pop(future)
+            counter.done += len(task.fits)
             try:
-                yield job, future.result()
+                yield task, future.result()
             except KilledWorker:
-                yield job, DataError("every worker that tried it died, perhaps for lack of memory")
+                yield task, Answer(DataError("every worker that tried it died, perhaps for lack of memory"))
     except (ImportError, AttributeError) as error:
         raise DataError(
             f"a worker cannot run the task ({error}); install this version of ibk on all"

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -18,8 +18,14 @@ Lists = Mapping[str, Any]
 
 
 class Setting(NamedTuple):
-    name: str
+    title: str  # as a TOML file names it
+    values: Mapping[str, str]  # that tell it from the others of that title
     options: ModelOptions
+
+    @property
+    def name(self) -> str:
+        words = [self.title, *(f"{name}={text}" for name, text in self.values.items())]
+        return " ".join(words).strip() or self.options.model
 
 
 class _Refused(Exception):
@@ -36,7 +42,7 @@ class _Probe(ModelOptions):
             raise _Refused(name, error) from None
 
 
-def expand(shared: Lists, named: Mapping[str, Lists]) -> list[Setting]:
+def expand(shared: Lists, named: Mapping[str, Lists] | None = None) -> list[Setting]:
     """Every combination, with the last option changing fastest. A value goes only to the settings that take it."""
     grids = {name: _choices({**shared, **own}) for name, own in (named or {"": {}}).items()}
     if (count := sum(math.prod(map(len, grid.values())) for grid in grids.values())) > MOST_SETTINGS:
@@ -54,16 +60,13 @@ def expand(shared: Lists, named: Mapping[str, Lists]) -> list[Setting]:
         distinct: dict[ModelOptions, None] = {}
         for values in product(*grid.values()):
             given = dict(zip(grid, values, strict=True))
-            owners = {name: title if name in named.get(title, ()) else None for name in given}
+            owners = {name: title if named and name in named[title] else None for name in given}
             while refusal := _refusal(given):
                 name, error = refusal
                 refusals[owners[name], name, given.pop(name)] = error
             taken |= {(owners[name], name, value) for name, value in given.items()}
             distinct[ModelOptions.parse(given)] = None
-        names = varying(list(distinct))
-        settings += [
-            Setting(f"{title} {label(each, names)}".strip() or each.model, each) for each in distinct
-        ]
+        settings += told_apart(list(distinct), title)
     for value, error in refusals.items():
         if value not in taken:
             raise error
@@ -136,8 +139,13 @@ def varying(every: Sequence[ModelOptions]) -> list[str]:
     ]
 
 
-def label(options: ModelOptions, names: Sequence[str]) -> str:
-    return " ".join(f"{name}={text}" for name in names if (text := value_text(options, name)))
+def value_texts(options: ModelOptions, names: Iterable[str]) -> dict[str, str]:
+    return {name: text for name in names if (text := value_text(options, name))}
+
+
+def told_apart(every: Sequence[ModelOptions], title: str = "") -> list[Setting]:
+    names = varying(every)
+    return [Setting(title, value_texts(options, names), options) for options in every]
 
 
 def find_baseline(settings: Sequence[Setting], wanted: str | None) -> int:
@@ -151,7 +159,7 @@ def find_baseline(settings: Sequence[Setting], wanted: str | None) -> int:
         values = {name: _typed(specs[name], text) for name, text in pairs}
     except (ValueError, KeyError):
         values = {}
-    for index, (_, options) in enumerate(settings):
+    for index, (*_, options) in enumerate(settings):
         if values and all(options.takes(name) and getattr(options, name) == values[name] for name in values):
             return index
     raise UsageError(f"--baseline: there is no setting {quoted(wanted)}; {suggestion(wanted, names)}")

@@ -1,17 +1,19 @@
-"""Running jobs on this machine: on threads, or in worker processes."""
+"""Running tasks on this machine: on threads, or in worker processes."""
 
 import os
+import pickle
 import signal
 import threading
-import warnings
 from collections.abc import Sequence
-from itertools import groupby
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ibk.core import progress
 from ibk.core.parallel import jobs
-from ibk.errors import DataError, Note
-from ibk.experiment.job import Answer, Answers, Job, attempt, attempt_alone, divided
+from ibk.errors import DataError
+from ibk.experiment.task import Task
+from ibk.experiment.worker import Answers, attempt, attempt_remotely, divided
+from ibk.model.fit import leaves_out_cheaply
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -24,53 +26,53 @@ _MOST_COPIED_CELLS = 4_000_000
 _SECONDS_WORTH_PROCESSES = 0.6
 
 
-def run_locally(work: Sequence[Job], counter: progress.Task) -> Answers:
-    suited = [job for job in work if _suits_a_process(job)]
-    if jobs() > 1 and sum(map(_least_seconds, suited)) >= _SECONDS_WORTH_PROCESSES:
+def run_locally(tasks: Sequence[Task], counter: progress.Task) -> Answers:
+    suited = list(filter(_suits_a_process, tasks))
+    if jobs() > 1 and sum(map(_seconds, suited)) >= _SECONDS_WORTH_PROCESSES:
         yield from _in_processes(divided(suited, jobs()), counter)
-        work = [job for job in work if not _suits_a_process(job)]
+        tasks = [task for task in tasks if not _suits_a_process(task)]
 
     def fitted() -> None:
         counter.done += 1
 
-    for _, alike in groupby(work, lambda job: (job.data, job.task.variants[0].without_voting())):
-        repeats = list(alike)
-        pool = repeats[0].task.pool(repeats[0].data, len(repeats))
-        for job in repeats:
-            yield job, attempt(job, pool, fitted)
+    for task in tasks:
+        yield task, attempt(task, fitted)
 
 
-def _suits_a_process(job: Job) -> bool:
-    many = len(job.task.variants) >= _MANY_VARIANTS
-    return job.data.inputs.size < (_MOST_COPIED_CELLS if many else _SMALL_CELLS)
+def _suits_a_process(task: Task) -> bool:
+    many = len(task.variants) >= _MANY_VARIANTS
+    return task.bench.data.inputs.size < (_MOST_COPIED_CELLS if many else _SMALL_CELLS)
 
 
-def _least_seconds(job: Job) -> float:
-    """Roughly, for the cheapest of models."""
-    per_variant = 1e-4 + 4e-7 * job.data.size / job.task.folds
-    return len(job.fits) * (1.5e-3 + len(job.task.variants) * per_variant)
+def _seconds(task: Task) -> float:
+    """Roughly. A model that learns anything takes several times as long to fit as plain kNN."""
+    data = task.bench.data
+    fitting = 1.5e-3 if leaves_out_cheaply(data.schema, task.variants[0]) else 1e-2
+    voting = 1e-4 + 4e-7 * data.size / task.bench.folds
+    return len(task.fits) * (fitting + len(task.variants) * voting)
 
 
-def _in_processes(work: Sequence[Job], counter: progress.Task) -> Answers:
+def _in_processes(tasks: Sequence[Task], counter: progress.Task) -> Answers:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
     context = multiprocessing.get_context("spawn")
     watched, lifeline = context.Pipe(duplex=False)
-    executor = ProcessPoolExecutor(min(jobs(), len(work)), context, _live_while_open, (watched,))
+    executor = ProcessPoolExecutor(min(jobs(), len(tasks)), context, _live_while_open, (watched,))
+    pickled = cache(pickle.dumps)
     try:
         # Workers start here and inherit this, so Ctrl-C reaches the parent alone.
         before = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
-            futures = {executor.submit(_attempt_noting, job): job for job in work}
+            futures = {
+                executor.submit(attempt_remotely, task[1:], pickled(task.bench)): task for task in tasks
+            }
         finally:
             signal.signal(signal.SIGINT, before)
         for future in as_completed(futures):
-            job, (answer, notes) = futures.pop(future), future.result()
-            for message in notes:
-                warnings.warn(message, stacklevel=1)
-            counter.done += len(job.fits)
-            yield job, answer
+            task = futures.pop(future)
+            counter.done += len(task.fits)
+            yield task, future.result()
     except BrokenExecutor:
         raise DataError("a worker process died, perhaps for lack of memory; try fewer --jobs") from None
     finally:
@@ -87,9 +89,3 @@ def _live_while_open(lifeline: "Connection") -> None:
         os._exit(0)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-def _attempt_noting(job: Job) -> tuple[Answer, list[Warning]]:
-    with warnings.catch_warnings(record=True, action="default", category=Note) as heard:
-        answer = attempt_alone(job.task, job.fits, job.data)
-    return answer, [each.message for each in heard if isinstance(each.message, Note)]

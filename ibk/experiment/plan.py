@@ -5,12 +5,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ibk.cases.files.text import parse_toml, read_text
 from ibk.errors import UsageError, error_at, quoted, suggestion
 from ibk.experiment.grid import Setting, expand, find_baseline
 from ibk.formats import bundled
-from ibk.formats.source import Source
 from ibk.options import DataOptions, ModelOptions
-from ibk.options.experiment import SAMPLING, ComparisonOptions, RepeatedFolds
+from ibk.options.experiment import ComparisonOptions, RepeatedFolds
 from ibk.options.spec import parse_groups
 
 
@@ -22,6 +22,12 @@ class Plan(NamedTuple):
     reading: DataOptions
     comparison: ComparisonOptions
 
+    @property
+    def nested(self) -> bool:
+        """Whether there is a choice to make, and folds to make it with."""
+        possible = len(self.settings) > 1 and self.sampling.folds > 2 and not self.sampling.loo
+        return possible and not self.comparison.no_nested
+
 
 def make_plan(arguments: Sequence[str], given: Mapping[str, Any]) -> Plan:
     """`arguments` name data sets and at most one TOML file. They and the `given` options override the file."""
@@ -32,7 +38,11 @@ def make_plan(arguments: Sequence[str], given: Mapping[str, Any]) -> Plan:
     paths = [path for path in arguments if path not in files] or listed
     if not paths:
         raise UsageError(f"{files[0]} names no data; add a line such as: data = ['iris', '*.arff']")
-    others = {**written, **given}
+    # Either way of making folds on the command line replaces the other in the file.
+    replaced = (
+        ("folds", "repeats") if given.get("loo") else ("loo",) * ("folds" in given or "repeats" in given)
+    )
+    others = {name: value for name, value in written.items() if name not in replaced} | dict(given)
     lists = {name: others.pop(name) for name in ModelOptions.specs() if name in others}
     sampling, reading, comparison = parse_groups(others, RepeatedFolds, DataOptions, ComparisonOptions)
     settings = expand(lists, named)
@@ -44,13 +54,7 @@ def make_plan(arguments: Sequence[str], given: Mapping[str, Any]) -> Plan:
 
 def _read(path: str) -> tuple[list[str], dict[str, Any], dict[str, dict[str, Any]]]:
     """The data sets, the options, and the named settings."""
-    import tomllib
-
-    with Source(path) as source:
-        try:
-            document = tomllib.loads("".join(block.text for block in source.blocks()))
-        except (ValueError, RecursionError) as error:
-            raise error_at(path, f"this is not TOML: {error}") from None
+    document = parse_toml(read_text(path), path)
     data, named = document.pop("data", []), document.pop("settings", {})
     data = data if isinstance(data, list) else [data]
     if not all(isinstance(name, str) and "\0" not in name for name in data):
@@ -59,8 +63,10 @@ def _read(path: str) -> tuple[list[str], dict[str, Any], dict[str, dict[str, Any
         raise error_at(
             path, "each named setting is a table of options, under a line such as [settings.plain]"
         )
+    if isinstance(document.get("costs"), str):
+        document["costs"] = os.path.join(os.path.dirname(path), document["costs"])
     model = list(ModelOptions.specs())
-    known = [*model, *SAMPLING, *DataOptions.specs(), *ComparisonOptions.specs()]
+    known = [*model, *RepeatedFolds.specs(), *DataOptions.specs(), *ComparisonOptions.specs()]
     return (
         [found for name in data for found in _find(name, os.path.dirname(path))],
         _renamed(document, known, path),

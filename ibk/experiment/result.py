@@ -1,61 +1,20 @@
-"""The figures of an experiment: for one setting on one data set, for a data set, and over all of them."""
+"""The figures of an experiment: for each data set, and over all of them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, magnitude
+from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Dataset
 from ibk.errors import IbkError
-from ibk.evaluation.totals import Totals
+from ibk.experiment.outcome import Cell, Outcome
 from ibk.experiment.plan import Plan
 from ibk.experiment.statistics import Test, corrected_t_test, critical_difference, friedman, holm, ranks
-from ibk.experiment.task import Outcome
 
 VERDICTS = ("win", "tie", "loss")
-
-
-class Cell:
-    """One setting on one data set."""
-
-    def __init__(self, repeats: Sequence[Outcome]) -> None:
-        self.repeats = repeats
-        self.totals = Totals.join([outcome.totals for outcome in repeats])
-        self.stored = np.concatenate([outcome.stored for outcome in repeats])
-        self.headline = "accuracy" if self.totals.classes.size else "rmse"
-
-    @cached_property
-    def summary(self) -> dict[str, float]:
-        """As `crossval` gives it."""
-        figures = {**self.totals.summary(), "stored": float(self.stored.mean())}
-        if len(self.repeats) > 1:
-            each = [outcome.totals.summary()[self.headline] for outcome in self.repeats]
-            figures[f"{self.headline}_sd"] = _deviation(np.array(each))
-        return figures
-
-    @cached_property
-    def by_fold(self) -> dict[str, Floats]:
-        """The folds of the first repeat, then those of the second, and so on."""
-        return {**self.totals.by_fold(), "stored": self.stored}
-
-    @property
-    def score(self) -> float:
-        return self.summary[self.headline]
-
-    @property
-    def deviation(self) -> float:
-        """Between repeats; or between folds, if there is only one repeat."""
-        repeated = len(self.repeats) > 1
-        return self.summary[f"{self.headline}_sd"] if repeated else _deviation(self.by_fold[self.headline])
-
-
-def _deviation(scores: Floats) -> float:
-    scores = scores[np.isfinite(scores)]
-    return (
-        float(np.std(scores / magnitude(scores), ddof=1) * magnitude(scores)) if len(scores) > 1 else np.nan
-    )
 
 
 class Difference(NamedTuple):
@@ -70,10 +29,10 @@ class Difference(NamedTuple):
 class Comparison:
     """Every setting on one data set."""
 
-    def __init__(self, data: Dataset, cells: Sequence[Cell], plan: Plan, nested: bool) -> None:
-        self.data, self.cells, self._plan, self._nested = data, cells, plan, nested
-        self.headline = cells[0].headline
-        self._sign = -1 if data.schema.is_regression else 1
+    def __init__(self, data: Dataset, cells: Sequence[Cell], plan: Plan) -> None:
+        self.data, self.cells, self._plan = data, cells, plan
+        self.figure = cells[0].figure
+        self._sign = 1 if self.figure == "accuracy" else -1
 
     @cached_property
     def ranks(self) -> Floats:
@@ -86,22 +45,22 @@ class Comparison:
     @cached_property
     def differences(self) -> dict[int, Difference]:
         """For each setting but the baseline. Holm's correction covers the tests on this data set."""
-        plan, scores = self._plan, [cell.by_fold[self.headline] for cell in self.cells]
+        baseline, scores = self._plan.baseline, [cell.by_fold[self.figure] for cell in self.cells]
         tests = {
-            index: corrected_t_test(own, scores[plan.baseline], 1 / (plan.sampling.folds - 1))
+            index: corrected_t_test(own, scores[baseline], 1 / (self.cells[0].folds - 1))
             for index, own in enumerate(scores)
-            if index != plan.baseline
+            if index != baseline
         }
         adjusted = holm(np.array([test.p for test in tests.values()])).tolist()
         return {
-            index: Difference(
-                t,
-                p,
-                held,
-                "tie" if held >= plan.comparison.alpha else "win" if self._sign * t > 0 else "loss",
-            )
+            index: Difference(t, p, held, self._verdict(t, held))
             for (index, (t, p)), held in zip(tests.items(), adjusted, strict=True)
         }
+
+    def _verdict(self, t: float, p: float) -> str:
+        if p >= self._plan.comparison.alpha:
+            return "tie"
+        return "win" if self._sign * t > 0 else "loss"
 
     @cached_property
     def choices(self) -> Ints:
@@ -112,14 +71,16 @@ class Comparison:
     @cached_property
     def nested(self) -> Cell | None:
         """Each fold as its own choice scored it. Only `score` and `deviation` are meaningful."""
-        if not self._nested:
+        if not self._plan.nested:
             return None
-        repeats = []
-        for repeat, choices in enumerate(self.choices):
-            chosen = [self.cells[choice].repeats[repeat] for choice in choices]
-            folds = np.column_stack([each.totals.folds[:, fold] for fold, each in enumerate(chosen)])
-            repeats.append(chosen[0]._replace(totals=chosen[0].totals._replace(folds=folds)))
-        return Cell(repeats)
+        return Cell(
+            [
+                Outcome.join(
+                    [self.cells[choice].repeats[repeat].fold(fold) for fold, choice in enumerate(row)]
+                )
+                for repeat, row in enumerate(self.choices)
+            ]
+        )
 
 
 class Ranking(NamedTuple):
@@ -127,11 +88,11 @@ class Ranking(NamedTuple):
     critical_difference: float
 
 
+@dataclass(frozen=True)
 class Result:
-    def __init__(
-        self, plan: Plan, comparisons: Sequence[Comparison], failures: Mapping[str, IbkError]
-    ) -> None:
-        self.plan, self.comparisons, self.failures = plan, comparisons, failures
+    plan: Plan
+    comparisons: Sequence[Comparison]
+    failures: Mapping[str, IbkError]  # the data sets that were left out
 
     @cached_property
     def mean_ranks(self) -> Floats:

@@ -7,16 +7,18 @@ the file independent of how the work was scheduled or interrupted.
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from ibk import __version__
-from ibk.core.dataset import Dataset
 from ibk.errors import DataError, counted, error_at, note
 from ibk.evaluation.totals import Totals
-from ibk.experiment.task import Outcome
+from ibk.experiment.bench import Bench
+from ibk.experiment.outcome import Outcome
 from ibk.formats.output import replacing, sole_writer
 from ibk.options import ModelOptions
 
@@ -32,44 +34,36 @@ def _digest(*parts: bytes | memoryview) -> str:
     return digest.hexdigest()[:24]
 
 
-def fingerprint(data: Dataset) -> str:
-    """Of the rows as they were read, so it also covers every option that affects reading."""
-    arrays = [data.inputs, data.target, data.weights, *([] if data.groups is None else [data.groups])]
-    return _digest(ascii(data.schema).encode(), *(np.ascontiguousarray(array).data for array in arrays))
+def _fingerprint(bench: Bench) -> str:
+    """Of the rows as they were read, so it also covers every option that affects reading; and of the costs."""
+    data = bench.data
+    arrays = (data.inputs, data.target, data.weights, data.groups, bench.costs)
+    held = (b"-" if array is None else np.ascontiguousarray(array).data for array in arrays)
+    return _digest(ascii(data.schema).encode(), *held)
 
 
 class Store:
     def __init__(self, path: str) -> None:
         self._path = path
         self._lines: dict[str, bytes] = {}
-        self._fingerprints: dict[Dataset, str] = {}
+        self._fingerprint = cache(_fingerprint)
         if os.path.exists(path) and os.path.getsize(path):
             self._read()
         self.tidy()  # also rids the file of a torn line, before anything follows it
 
-    def get(self, data: Dataset, options: ModelOptions, folds: int, seed: int) -> Outcome | None:
-        if not (line := self._lines.get(self._key(data, options, folds, seed))):
+    def get(self, bench: Bench, options: ModelOptions, seed: int) -> Outcome | None:
+        if not (line := self._lines.get(self._key(bench, options, seed))):
             return None
-        saved = json.loads(line)["outcome"]
-        by_fold, classes, stored, losses = (
-            np.array(saved[name], float) for name in ("folds", "classes", "stored", "inner_losses")
-        )
-        return Outcome(Totals(by_fold, classes, saved["unit"]), stored, losses)
+        unit, *lists = json.loads(line)["outcome"]
+        by_fold, classes, *arrays = (np.array(each, float) for each in lists)
+        saved = Outcome(Totals(by_fold, classes, unit), *arrays)
+        return None if bench.nested and not saved.inner_losses.size else saved
 
-    def add(
-        self, data: Dataset, folds: int, seed: int, outcomes: Iterable[tuple[ModelOptions, Outcome]]
-    ) -> None:
+    def add(self, bench: Bench, seed: int, outcomes: Mapping[ModelOptions, Outcome]) -> None:
         lines = {}
-        for options, (totals, stored, losses) in outcomes:
-            arrays = {
-                "folds": totals.folds,
-                "classes": totals.classes,
-                "stored": stored,
-                "inner_losses": losses,
-            }
-            outcome = {"unit": totals.unit} | {name: _listed(array) for name, array in arrays.items()}
-            key = self._key(data, options, folds, seed)
-            lines[key] = _line(key, outcome)
+        for options, (totals, *arrays) in outcomes.items():
+            key = self._key(bench, options, seed)
+            lines[key] = _line(key, [totals.unit, *map(_listed, (totals.folds, totals.classes, *arrays))])
         try:
             with open(self._path, "ab") as file:
                 file.writelines(lines.values())
@@ -82,13 +76,10 @@ class Store:
             file.write(_HEADER)
             file.writelines(self._lines[key] for key in sorted(self._lines))
 
-    def _key(self, data: Dataset, options: ModelOptions, folds: int, seed: int) -> str:
+    def _key(self, bench: Bench, options: ModelOptions, seed: int) -> str:
         """All that an outcome depends on."""
-        if data not in self._fingerprints:
-            self._fingerprints[data] = fingerprint(data)
-        return json.dumps([self._fingerprints[data], options.changed(), folds, seed, __version__]).replace(
-            '"', "'"
-        )
+        parts = [self._fingerprint(bench), options.changed(), bench.folds, seed, __version__]
+        return json.dumps(parts).replace('"', "'")
 
     def _read(self) -> None:
         with open(self._path, "rb") as file:
@@ -114,7 +105,7 @@ class Store:
             note(f"{self._path}: dropped {counted(damaged, 'unfinished or damaged line')}")
 
 
-def _listed(array: np.ndarray) -> object:
+def _listed(array: Any) -> object:
     """JSON has no NaN or infinity, so they go as text, which NumPy reads back."""
     return (array if np.isfinite(array).all() else array.astype(str)).tolist()
 

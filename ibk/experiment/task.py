@@ -1,106 +1,154 @@
-"""The unit of work: one repeat of a cross-validation, for all the settings that share a fitted model."""
+"""The unit of work: fits of one repeat, for all the settings that share a fitted model."""
 
-from collections.abc import Callable
-from itertools import combinations
+import warnings
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibk import __version__
-from ibk.core.arrays import Floats, Ints, sum_by
-from ibk.core.dataset import Dataset
-from ibk.core.parallel import run_each
-from ibk.errors import DataError
+from ibk.core.arrays import Floats, Ints, label_codes, slices, sum_by
+from ibk.core.parallel import jobs, run_each
+from ibk.core.prediction import Prediction
+from ibk.errors import Note
 from ibk.evaluation.folds import Folds, Split
-from ibk.evaluation.totals import Scorer, Totals, error_unit
+from ibk.evaluation.totals import Scorer
 from ibk.evaluation.trial import THREADED_SIZES, Trial, prior
+from ibk.experiment.bench import EACH_ROW_LEFT_OUT, Bench, Fit
+from ibk.experiment.outcome import Outcome
+from ibk.model.evaluate import cross_validate
 from ibk.model.fit import Model, pool_for
 from ibk.options import ModelOptions
 from ibk.search.pool import Pool
 
-Pieces = dict[int, Any]  # what each fit gave, by its number
+# What each fit gave for each variant: an `Outcome`; or, for a pair of folds, the loss on each of the two.
+Pieces = dict[Fit, list[Any]]
 
-# An inner cross-validation tests no more folds than this, nor more than it takes to reach so many rows.
-_MOST_INNER_FOLDS = 10
-_ENOUGH_INNER_ROWS = 2000
-
-
-class Outcome(NamedTuple):
-    """How one setting did in one repeat."""
-
-    totals: Totals
-    stored: Floats  # the share of training rows kept, in each fold
-    inner_losses: Floats  # for each fold, from a cross-validation of its training rows alone; or empty
+_MOST_PROBABILITIES = 1 << 25  # held at once
+_NOTHING = np.empty(0)
 
 
 class Task(NamedTuple):
+    bench: Bench
     variants: tuple[ModelOptions, ...]  # equal `without_voting`
-    folds: int
     seed: int
-    nested: bool
-    version: str = __version__  # travels with the task, for the worker to compare
+    fits: tuple[Fit, ...]
 
-    def inner_pairs(self, rows: int) -> list[tuple[int, int]]:
-        """A model fitted without two folds tests each of them on behalf of the other, which halves the fits."""
-        reach = min(_MOST_INNER_FOLDS // 2, -(-_ENOUGH_INNER_ROWS * self.folds // (2 * rows)))
-        pairs = combinations(range(self.folds if self.nested else 0), 2)
-        return [(a, b) for a, b in pairs if min(b - a, self.folds - (b - a)) <= reach]
+    def run(self, fitted: Callable[[], None]) -> Pieces:
+        """`fitted` is called after each fit."""
+        data = self.bench.data
+        if self.fits == (EACH_ROW_LEFT_OUT,):
+            return {EACH_ROW_LEFT_OUT: [self._leave_one_out(options) for options in self.variants]}
+        folds = self.bench.draw(self.seed)
+        pool = _shared_pool(self.bench, max(self.variants, key=lambda options: options.k == "auto"))
 
-    def fits(self, rows: int) -> int:
-        return self.folds + len(self.inner_pairs(rows))
+        def each(work: Callable[[Split], list[Any]], splits: Iterator[tuple[Fit, Split]]) -> Pieces:
+            def piece(item: tuple[Fit, Split]) -> tuple[Fit, list[Any]]:
+                result = item[0], work(item[1])
+                fitted()
+                return result
 
-    def pool(self, data: Dataset, repeats: int = 1) -> Pool | None:
-        asks_again = self.nested or any(variant.k == "auto" for variant in self.variants)
-        return pool_for(data, self.variants[0], repeats + asks_again)
+            pieces: Pieces = {}
+            while batch := list(islice(splits, 16 * jobs())):
+                pieces.update(run_each(piece, batch, data.inputs.size in THREADED_SIZES))
+            return pieces
 
-    def run(self, data: Dataset, fits: range, pool: Pool | None, fitted: Callable[[], None]) -> Pieces:
-        """Makes some or all of the fits, which are numbered folds first. `fitted` is called after each."""
-        if self.version != __version__:
-            raise DataError(f"a worker has ibk {__version__}, not {self.version}; install the same on all")
-        folds, pairs = Folds(data, self.folds, self.seed), self.inner_pairs(data.size)
-        # WEKA's shuffle of a fold depends on those before it, so all are drawn.
-        splits = {fit: split for fit, split in enumerate(folds.splits(self.variants[0].weka)) if fit in fits}
-
-        def piece(fit: int) -> Any:
-            if fit < self.folds:
-                result: Any = self._outer(data, splits[fit], pool)
-            else:
-                result = self._inner(data, folds.of_row, pairs[fit - self.folds], pool)
-            fitted()
-            return result
-
-        return dict(zip(fits, run_each(piece, fits, data.inputs.size in THREADED_SIZES), strict=True))
+        # Pairs go first, since their longer lists of neighbours also serve single folds.
+        with warnings.catch_warnings(action="ignore", category=Note):  # these would be about other rows
+            inner = each(partial(self._inner, pool, folds.of_row), self._pairs(folds))
+        return inner | each(partial(self._outer, pool), self._singles(folds))
 
     def outcomes(self, pieces: Pieces) -> list[Outcome]:
-        """For each variant, from the pieces of all the fits."""
-        ordered = [pieces[fit] for fit in range(len(pieces))]
-        inner = sum(ordered[self.folds :], np.zeros((len(self.variants), self.folds * self.nested)))
+        """For each variant, from the pieces of all the fits of the repeat."""
+        inner = np.zeros((len(self.variants), self.bench.folds if self.bench.nested else 0))
+        for pair in sorted(fit for fit in pieces if len(fit) == 2):
+            inner[:, pair[::-1]] += pieces[pair]  # the loss on either fold counts for the other
+        outer = zip(*(pieces[fit] for fit in sorted(pieces) if len(fit) < 2), strict=True)
         return [
-            Outcome(Totals.join([totals for totals, _ in own]), np.array([kept for _, kept in own]), losses)
-            for own, losses in zip(zip(*ordered[: self.folds], strict=True), inner, strict=True)
+            Outcome.join(own)._replace(inner_losses=losses) for own, losses in zip(outer, inner, strict=True)
         ]
 
-    def _trials(self, data: Dataset, split: Split, pool: Pool | None) -> list[Trial]:
-        train, test = map(data.take, split)
-        answers = Model(train, self.variants[0], pool=pool).predict_variants(test, self.variants)
-        priors, first = prior(train, len(data.schema.classes))[None], np.zeros_like(split.test)
-        return [Trial(data, split.test, prediction, priors, first, [facts]) for prediction, facts in answers]
+    def _pairs(self, folds: Folds) -> Iterator[tuple[Fit, Split]]:
+        for fit in self.fits:
+            if len(fit) == 2:
+                held = np.isin(folds.of_row, fit)
+                yield fit, Split(np.flatnonzero(~held), np.flatnonzero(held))
 
-    def _outer(self, data: Dataset, split: Split, pool: Pool | None) -> list[tuple[Totals, float]]:
-        trials = self._trials(data, split, pool)
-        scorer = Scorer(trials[0], error_unit(data.schema, data.target))
-        return [(scorer.totals(trial.prediction), trial.facts[0]["stored"]) for trial in trials]
+    def _singles(self, folds: Folds) -> Iterator[tuple[Fit, Split]]:
+        """WEKA's shuffle of a fold depends on those before it, so all are drawn."""
+        wanted = set(self.fits)
+        for fold, split in enumerate(folds.splits(self.variants[0].weka)):
+            if (fold,) in wanted:
+                yield (fold,), self._shrunk(split, fold)
 
-    def _inner(self, data: Dataset, fold_of_row: Ints, pair: tuple[int, int], pool: Pool | None) -> Floats:
-        """Variants × folds: errors, or squared error. The loss on either fold of the pair counts for the other."""
-        held = np.isin(fold_of_row, pair)
-        rows = np.flatnonzero(held)
-        trials = self._trials(data, Split(np.flatnonzero(~held), rows), pool)
-        predicted, actual = np.array([trial.prediction.values for trial in trials]), data.target[rows]
-        unit = error_unit(data.schema, data.target)
-        with np.errstate(over="ignore", invalid="ignore"):
-            errors = (
-                (predicted / unit - actual / unit) ** 2 if data.schema.is_regression else predicted != actual
+    def _shrunk(self, split: Split, fold: int) -> Split:
+        if self.bench.training_rows is None:
+            return split
+        train = split.train[self.bench.data.has_label[split.train]]
+        order = np.random.default_rng([self.seed % 2**64, fold]).permutation(len(train))
+        return split._replace(train=train[np.sort(order[: self.bench.training_rows])])
+
+    def _answers(self, split: Split, pool: Pool | None) -> Iterator[tuple[Prediction, dict[str, Any]]]:
+        train, test = map(self.bench.data.take, split)
+        model, each = Model(train, self.variants[0], pool=pool), test.size * (len(test.schema.classes) + 1)
+        for some in slices(len(self.variants), _MOST_PROBABILITIES // each):
+            yield from model.predict_variants(test, self.variants[some])
+
+    def _outer(self, pool: Pool | None, split: Split) -> list[Outcome]:
+        data, first = self.bench.data, np.zeros_like(split.test)
+        priors = prior(data.take(split.train), len(data.schema.classes))[None]
+        unanswered = Trial(data, split.test, Prediction.of_numbers(_NOTHING), priors, first, [])
+        scorer = Scorer(unanswered, self.bench.error_unit)
+        return [
+            Outcome(
+                scorer.totals(prediction),
+                np.array([facts["stored"]]),
+                self._costs(split.test, prediction, first),
+                _NOTHING,
             )
-            losses = np.where(np.isnan(actual), 0, errors * data.weights[rows])
-        return np.array([sum_by(sum(pair) - fold_of_row[rows], loss, self.folds) for loss in losses])
+            for prediction, facts in self._answers(split, pool)
+        ]
+
+    def _inner(self, pool: Pool | None, fold_of_row: Ints, split: Split) -> list[Floats]:
+        if not self.bench.data.has_label[split.train].any():
+            return [np.zeros(2)] * len(self.variants)
+        sides = np.unique(fold_of_row[split.test], return_inverse=True)[1]
+        return [sum_by(sides, self._losses(split.test, answer)) for answer, _ in self._answers(split, pool)]
+
+    def _leave_one_out(self, options: ModelOptions) -> Outcome:
+        evaluation = cross_validate(self.bench.data, options, self.bench.sampling)
+        (trial,) = evaluation.trials
+        assert trial.folds is not None
+        totals = Scorer(trial, self.bench.error_unit).totals(trial.prediction)
+        return Outcome(
+            totals._replace(folds=totals.folds.take(np.argsort(trial.folds), axis=1)),
+            np.resize([facts["stored"] for facts in trial.facts], len(trial.rows)),
+            self._costs(trial.rows, trial.prediction, trial.folds - 1),
+            _NOTHING,
+        )
+
+    def _costs(self, rows: Ints, prediction: Prediction, folds: Ints) -> Floats:
+        return _NOTHING if self.bench.costs is None else sum_by(folds, self._losses(rows, prediction))
+
+    def _losses(self, rows: Ints, prediction: Prediction) -> Floats:
+        """Of each row: its cost, or else its error, which is squared for a number."""
+        data, costs, predicted = self.bench.data, self.bench.costs, prediction.values
+        actual = data.target[rows]
+        with np.errstate(over="ignore", invalid="ignore"):
+            if costs is not None:
+                errors = costs[label_codes(actual), label_codes(predicted)]
+            elif data.schema.is_regression:
+                unit = self.bench.error_unit
+                errors = (predicted / unit - actual / unit) ** 2
+            else:
+                errors = predicted != actual
+            return np.where(np.isnan(actual), 0, errors * data.weights[rows])
+
+
+@lru_cache(1)
+def _shared_pool(bench: Bench, options: ModelOptions) -> Pool | None:
+    """Tasks come repeat after repeat, and so the next one usually finds the neighbours that this one found."""
+    if bench.training_rows is not None:
+        return None
+    return pool_for(bench.data, options, bench.sampling.repeats + bench.nested)

@@ -1,16 +1,22 @@
 """Options of `ibk experiment`, beyond those that it shares with `ibk crossval`."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from ibk.options.output import OutputOptions
 from ibk.options.sampling import FoldOptions
 from ibk.options.spec import Options, option
 from ibk.options.values import FLAG, choice, number, text, whole
 
 _WRITTEN = ("table", "markdown", "latex")
-SAMPLING = ("seed", "folds", "repeats", "group")
 
 
 class RepeatedFolds(FoldOptions):
     repeats: int = option(10, whole(1), FoldOptions.specs()["repeats"].help)
+
+    @classmethod
+    def defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        return super().defaults(given) | ({"repeats": 1} if given.get("loo") else {})
 
 
 class ComparisonOptions(Options):
@@ -25,7 +31,10 @@ class ComparisonOptions(Options):
     alpha: float = option(
         0.05, number("X", "a number between 0 and 1", lambda x: 0 < x < 1), "The significance level."
     )
-    no_nested: bool = option(False, FLAG, "Skip the nested estimate, which takes most of the time.")
+    costs: str | None = option(
+        None, text("FILE"), "A cost matrix in WEKA's format. Settings are then compared by average cost."
+    )
+    no_nested: bool = option(False, FLAG, "Skip the nested estimate, which can take most of the time.")
 
 
 class RunOptions(OutputOptions):

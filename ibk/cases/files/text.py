@@ -2,9 +2,10 @@
 
 import os
 import re
+from typing import Any
 
 from ibk.core.memory import require_memory
-from ibk.errors import DataError, quoted, suggestion
+from ibk.errors import DataError, error_at, quoted, suggestion
 from ibk.formats import bundled
 from ibk.formats.source import Source, locate
 
@@ -49,3 +50,14 @@ def whole_text(source: Source) -> str:
 def read_text(path: str, encoding: str = "utf-8-sig") -> str:
     with Source(path, encoding) as source:
         return whole_text(source)
+
+
+def parse_toml(text: str, source: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise error_at(source, "it is nested too deeply to read") from None
+    except ValueError as fault:
+        raise error_at(source, f"this is not valid TOML: {fault}") from None

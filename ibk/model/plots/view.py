@@ -1,12 +1,12 @@
 """A data set cut down to the one or two inputs that a picture can show."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from ibk.core.arrays import Floats
-from ibk.core.columns import find_column
+from ibk.core.columns import find_column, find_columns
 from ibk.core.dataset import Attribute, Dataset
 from ibk.core.prediction import Prediction
 from ibk.distance.metric import Metric
@@ -41,6 +41,15 @@ def view(data: Dataset, wanted: Mapping[str, str | None], numbers_only: bool = F
     if len(complete) < data.size:
         note(f"leaving out {counted(data.size - len(complete), 'row')} with a gap in {listed(names)}")
     return data.take(complete)
+
+
+def check_weights(plotted: Dataset, settings: Iterable[ModelOptions]) -> None:
+    columns, positions = plotted.schema.columns, [attribute.position for attribute in plotted.schema.inputs]
+    for column in find_columns(
+        [names for each in settings for names, _ in each.weights], columns, "--weights"
+    ):
+        if column + 1 not in positions:
+            raise UsageError(f"--weights: {quoted(columns[column])} is not plotted, so the model lacks it")
 
 
 def predict_at(model: Model, points: Floats) -> Prediction:

@@ -1,27 +1,45 @@
-"""Names of data sets and settings, short enough for a table."""
+"""Data sets, settings and folds in few words, for tables and plots."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from ibk.options import ModelOptions
+from ibk.experiment.grid import Setting, value_texts, varying
+from ibk.options import FoldOptions, ModelOptions
+
+_OWN_WORDS = {("weighting", "none"): "unweighted", ("normalize", "none"): "unscaled"}
 
 
 def data_names(paths: Sequence[str]) -> list[str]:
     """Without folders and suffixes, unless those tell them apart."""
-    stems = [os.path.splitext(os.path.basename(path))[0] for path in paths]
+    stems = [os.path.splitext(os.path.basename(path).removesuffix(".gz"))[0] for path in paths]
     return stems if len(set(stems)) == len(stems) else list(paths)
 
 
-def setting_names(names: Sequence[str], options: Sequence[str]) -> list[str]:
-    """'k=3 inverse manhattan': a word stands alone where it can be the value of only one of the options."""
-    specs = ModelOptions.specs()
-    words = [word for name in options for word in specs[name].kind.choices]
-    plain = {
-        f"{name}={word}": word
-        for name in options
-        for word in specs[name].kind.choices
-        if words.count(word) == 1
-    }
-    plain = {pair: word for pair, word in plain.items() if word not in ("none", "auto", "all")}
-    plain |= {"weighting=none": "unweighted", "normalize=none": "unscaled"}
-    return [" ".join(plain.get(word, word) for word in name.split(" ")) for name in names]
+def setting_names(settings: Sequence[Setting]) -> list[str]:
+    """Such as 'k=3 inverse manhattan'."""
+    return [f"{each.title} {_words(each.values)}".strip() or each.name for each in settings]
+
+
+def shared_values(every: Sequence[ModelOptions], with_k: bool = False) -> list[str]:
+    """The options that all have in common, other than defaults, as a part of a title if there are any."""
+    names = {*every[0].changed(), *["k"] * with_k} - set(varying(every))
+    values = value_texts(every[0], filter(names.__contains__, ModelOptions.specs()))
+    return [_words(values)] if values else []
+
+
+def folds_phrase(sampling: FoldOptions) -> str:
+    if sampling.loo:
+        return "leave-one-group-out" if sampling.group else "leave-one-out"
+    times = f"{sampling.repeats} × " if sampling.repeats > 1 else ""
+    grouped = " by group" if sampling.group else ""
+    return f"{times}{sampling.folds}-fold cross-validation{grouped}, seed {sampling.seed}"
+
+
+def _words(values: Mapping[str, str]) -> str:
+    return " ".join(_word(name, text) for name, text in values.items())
+
+
+def _word(name: str, text: str) -> str:
+    """A value stands alone if it can be that of only one option."""
+    owners = [spec.name for spec in ModelOptions.specs().values() if text in spec.kind.choices]
+    return text if owners == [name] else _OWN_WORDS.get((name, text), f"{name}={text}")

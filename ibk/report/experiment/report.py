@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ibk.experiment.outcome import Cell
 from ibk.experiment.result import Comparison, Result
 from ibk.options.experiment import RunOptions
 from ibk.report.describe import data_fields, option_fields
@@ -10,7 +11,18 @@ from ibk.report.evaluation import FIGURES
 from ibk.report.experiment.tables import Tables
 from ibk.report.sections import Section
 
-_FOLD_FIGURES = ("instances", "correct", "accuracy", "mae", "rmse", "rae", "rrse", "stored")
+_FOLD_FIGURES = (
+    "instances",
+    "correct",
+    "accuracy",
+    "mae",
+    "rmse",
+    "rae",
+    "rrse",
+    "stored",
+    "total_cost",
+    "average_cost",
+)
 
 
 class ExperimentReport:
@@ -28,16 +40,17 @@ class ExperimentReport:
                 **option_fields(plan.sampling),
                 **plan.reading.changed(),
                 "alpha": plan.comparison.alpha,
+                "costs": plan.comparison.costs,
             },
             "baseline": plan.settings[plan.baseline].name,
             "settings": [
                 {
-                    "name": name,
-                    "options": option_fields(options),
+                    "name": setting.name,
+                    "options": option_fields(setting.options),
                     "mean_rank": result.mean_ranks[index],
                     "against_baseline": result.record(index),
                 }
-                for index, (name, options) in enumerate(plan.settings)
+                for index, setting in enumerate(plan.settings)
             ],
             "data": [self._data_document(comparison) for comparison in result.comparisons],
             "friedman": ranking and ranking.friedman._asdict(),
@@ -50,7 +63,7 @@ class ExperimentReport:
         nested, differences = comparison.nested, comparison.differences
         return {
             **data_fields(comparison.data),
-            "figure": comparison.headline,
+            "figure": comparison.figure,
             "results": [
                 {
                     "setting": name,
@@ -70,27 +83,29 @@ class ExperimentReport:
         }
 
     def records(self) -> list[Mapping[str, Any]]:
-        return list(self._records())
-
-    def _records(self) -> Iterator[Mapping[str, Any]]:
         """The columns of `crossval`, then the setting's name."""
-        plan = self._plan
+        plan, records = self._plan, list[Mapping[str, Any]]()
         reading = {"data_options": " ".join(plan.reading.arguments())}
-        settings = [option_fields(options, plan.sampling) for _, options in plan.settings]
         for comparison in self._result.comparisons:
-            for (name, _), options, cell in zip(plan.settings, settings, comparison.cells, strict=True):
-                start = {"data": comparison.data.name, **options, **reading}
-                if self._output.format == "csv":
-                    yield {
-                        **start,
-                        **{figure: cell.summary.get(figure) for figure in FIGURES},
-                        "setting": name,
-                    }
-                    continue
-                for place in range(len(cell.stored)):
-                    repeat, fold = divmod(place, plan.sampling.folds)
-                    figures = {
-                        figure: cell.by_fold[figure][place] if figure in cell.by_fold else None
-                        for figure in _FOLD_FIGURES
-                    }
-                    yield {**start, "repeat": repeat + 1, "fold": fold + 1, **figures, "setting": name}
+            for setting, cell in zip(plan.settings, comparison.cells, strict=True):
+                start = {
+                    "data": comparison.data.name,
+                    **option_fields(setting.options, plan.sampling),
+                    **reading,
+                }
+                rows = _fold_figures(cell) if self._output.format == "folds" else [_summary_figures(cell)]
+                records += ({**start, **figures, "setting": setting.name} for figures in rows)
+        return records
+
+
+def _summary_figures(cell: Cell) -> dict[str, Any]:
+    return {name: cell.summary.get(name) for name in FIGURES}
+
+
+def _fold_figures(cell: Cell) -> Iterator[dict[str, Any]]:
+    for place in range(cell.folds * len(cell.repeats)):
+        repeat, fold = divmod(place, cell.folds)
+        figures = {
+            name: cell.by_fold[name][place] if name in cell.by_fold else None for name in _FOLD_FIGURES
+        }
+        yield {"repeat": repeat + 1, "fold": fold + 1, **figures}

@@ -3,18 +3,24 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from ibk.experiment.result import Cell
-from ibk.report.sections import Heading, Span, Table, shown
+from ibk.experiment.outcome import Cell
+from ibk.report.sections import Heading, Span, Table
+
+TITLES = {"accuracy": "Accuracy, %", "average_cost": "Average cost", "rmse": "RMSE"}
+_WITH_UNITS = {"accuracy": "{}%", "average_cost": "cost {}", "rmse": "RMSE {}"}
 
 
-def score_text(cell: Cell, with_unit: bool = False) -> str:
-    if cell.headline == "accuracy":
-        score, deviation = (shown(value, "percent").rstrip("%") for value in (cell.score, cell.deviation))
-        return f"{score}{'%' * with_unit} ± {deviation}"
-    # Four digits of the score, and the deviation to the same place.
-    style = f",.{max(0, 3 - math.floor(math.log10(cell.score)))}f" if 1e-3 <= cell.score < 1e9 else ".4g"
-    score, deviation = (format(value, style).replace("nan", "–") for value in (cell.score, cell.deviation))
-    return f"{'RMSE ' * with_unit}{score} ± {deviation}"
+def score_text(cell: Cell, with_deviation: bool, with_unit: bool = False) -> str:
+    factor, style = 1, ".4g"
+    if cell.figure == "accuracy":
+        factor, style = 100, ".2f"
+    elif 1e-3 <= abs(cell.score) < 1e9:  # four digits of the score, and the deviation to the same place
+        style = f",.{max(0, 3 - math.floor(math.log10(abs(cell.score))))}f"
+    score, deviation = (
+        format(factor * each, style).replace("nan", "–") for each in (cell.score, cell.deviation)
+    )
+    score = _WITH_UNITS[cell.figure].format(score) if with_unit else score
+    return f"{score} ± {deviation}" if with_deviation else score
 
 
 def aligned(cells: Sequence[Span]) -> list[Span]:

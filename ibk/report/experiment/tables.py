@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ibk.errors import counted
-from ibk.experiment.grid import label, value_text, varying
+from ibk.experiment.grid import value_text, varying
+from ibk.experiment.outcome import Cell
 from ibk.experiment.result import Comparison, Result
-from ibk.report.experiment.names import data_names, setting_names
-from ibk.report.experiment.scores import aligned, in_parts, score_text
+from ibk.report.experiment.names import data_names, folds_phrase, setting_names, shared_values
+from ibk.report.experiment.scores import TITLES, aligned, in_parts, score_text
 from ibk.report.sections import Heading, Line, Section, Span, Table
 
 _MARKS = {"win": ("▲", "good"), "tie": (" ", ""), "loss": ("▼", "bad")}
@@ -22,53 +23,44 @@ class Tables:
         settings = self._plan.settings
         self._options = [setting.options for setting in settings]
         self._varying = varying(self._options)
-        self._names = setting_names([setting.name for setting in settings], self._varying)
+        self._names = setting_names(settings)
         self._data_names = data_names([comparison.data.name for comparison in self._comparisons])
         by_rank = np.argsort(result.mean_ranks, kind="stable").tolist()
         listed = {*(by_rank if isinstance(most, str) else by_rank[:most]), self._plan.baseline}
         self._ranked = [index for index in by_rank if index in listed]
         self._partial = len(self._ranked) < len(settings)
+        # A fold of one row is right or wrong, so the deviation between such folds says nothing.
+        self._deviations = not self._plan.sampling.loo or self._plan.sampling.group is not None
 
     def sections(self) -> list[Section]:
-        sections: list[Section] = [self._title(), *self._scores(), self._legend()]
+        sections: list[Section] = [self._title(), *self._scores(), *self._legend()]
         if len(self._names) > 1:
             sections += [*self._ranking(), *self._effects(), *self._best()]
         return sections
 
     def _title(self) -> Line:
-        sampling, options = self._plan.sampling, self._options[0]
-        times = f"{sampling.repeats} × " if sampling.repeats > 1 else ""
-        grouped = " by group" if sampling.group else ""
-        shared = label(options, [name for name in options.changed() if name not in self._varying])
+        size = f"{counted(len(self._comparisons), 'data set')} × {counted(len(self._names), 'setting')}"
         parts: list[Span | str] = [
-            Span(
-                f"{counted(len(self._comparisons), 'data set')} × {counted(len(self._names), 'setting')}",
-                "title",
-            ),
-            f"{times}{sampling.folds}-fold cross-validation{grouped}, seed {sampling.seed}",
+            Span(size, "title"),
+            folds_phrase(self._plan.sampling),
+            *shared_values(self._options),
         ]
-        failed = (
-            f"{counted(len(self._result.failures), 'data set')} left out" if self._result.failures else ""
-        )
-        return Line(
-            [*parts, *([shared] if shared else []), *([Span(failed, "bad")] if failed else [])], " · "
-        )
+        if failures := self._result.failures:
+            parts.append(Span(f"{counted(len(failures), 'data set')} left out", "bad"))
+        return Line(parts, " · ")
 
     def _scores(self) -> Iterator[Table]:
         """The longer side runs down the page."""
-        listed = self._ranked if self._partial else sorted(self._ranked)
-        remark = (
-            ""
-            if not self._partial
-            else f"{len(listed)} of {len(self._names):,} settings, by rank; --show all lists all"
+        listed, remark = sorted(self._ranked), ""
+        if self._partial:
+            listed = self._ranked
+            remark = f"{len(listed)} of {len(self._names):,} settings, by rank; --show all lists all"
+        names, every = (
+            list(map(self._name, listed)),
+            list(zip(self._data_names, self._comparisons, strict=True)),
         )
-        names = [self._name(index) for index in listed]
-        for figure, title in (("accuracy", "Accuracy, %"), ("rmse", "RMSE")):
-            sets = {
-                name: c
-                for name, c in zip(self._data_names, self._comparisons, strict=True)
-                if c.headline == figure
-            }
+        for figure, title in TITLES.items():
+            sets = {name: comparison for name, comparison in every if comparison.figure == figure}
             if not sets:
                 continue
             cells = [[self._marked(each, index) for index in listed] for each in sets.values()]
@@ -79,23 +71,27 @@ class Tables:
             for part, table in enumerate(tables):
                 yield table if part else table._replace(title=title, remark=remark)
 
+    def _text(self, cell: Cell, with_unit: bool = False) -> str:
+        return score_text(cell, self._deviations, with_unit)
+
     def _name(self, index: int) -> str:
         return self._names[index] + (" *" if index == self._plan.baseline and len(self._names) > 1 else "")
 
     def _marked(self, comparison: Comparison, index: int) -> Span:
         difference = comparison.differences.get(index)
         mark, tone = _MARKS[difference.verdict if difference else "tie"]
-        return Span(f"{score_text(comparison.cells[index])} {mark}", tone)
+        return Span(f"{self._text(comparison.cells[index])} {mark}", tone)
 
-    def _legend(self) -> Line:
-        parts = [f"± deviation between {'repeats' if self._plan.sampling.repeats > 1 else 'folds'}"]
+    def _legend(self) -> list[Line]:
+        between = "repeats" if self._plan.sampling.repeats > 1 else "folds"
+        parts = [f"± deviation between {between}"] if self._deviations else []
         if len(self._names) > 1:
             parts += [
                 "* baseline",
                 "▲ better, ▼ worse than the baseline",
                 f"corrected resampled t-test with Holm's correction, p < {self._plan.comparison.alpha:g}",
             ]
-        return Line([Span(part, "quiet") for part in parts], "   ")
+        return [Line([Span(part, "quiet") for part in parts], "   ")] if parts else []
 
     def _ranking(self) -> Iterator[Section]:
         result, ranking = self._result, self._result.ranking
@@ -152,16 +148,16 @@ class Tables:
             (Heading("Best setting"), [self._names[each.best] for each in comparisons]),
             (
                 Heading("Its score", "number"),
-                aligned([Span(score_text(c.cells[c.best], True)) for c in comparisons]),
+                aligned([Span(self._text(c.cells[c.best], True)) for c in comparisons]),
             ),
         ]
-        nested = [Span(score_text(each.nested, True), "strong") for each in comparisons if each.nested]
+        nested = [Span(self._text(each.nested, True), "strong") for each in comparisons if each.nested]
         columns += [(Heading("Nested", "number"), aligned(nested))] if nested else []
         yield Table.of_columns("Choosing by cross-validation", columns)
         remedy = (
             "The nested estimate is fair: each fold chooses a setting by cross-validating its training rows alone."
             if nested
-            else "For a fair, nested estimate, use 3 folds or more and leave out --no-nested."
+            else "For a fair, nested estimate, use 3 folds or more, without --loo or --no-nested."
         )
         caveat = f"The best of {len(self._names):,} scores is optimistic, since the same folds chose it."
         yield Line([Span(f"{caveat} {remedy}", "quiet")])

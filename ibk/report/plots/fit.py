@@ -10,10 +10,10 @@ from ibk.model.fit import Model
 from ibk.model.plots.view import predict_at
 from ibk.options import ModelOptions
 from ibk.report.describe import data_phrases
+from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import number_axis
-from ibk.report.plots.maps import MOST_POINTS, axes_of, scattered
+from ibk.report.plots.maps import MOST_POINTS, axes_of, panel_names, scattered
 from ibk.report.plots.marks import Curve, Panel, Plot, Points, Series, level
-from ibk.report.plots.names import shared_and_own
 from ibk.report.sections import shown
 
 _SAMPLES = 600
@@ -35,7 +35,7 @@ def fit_plot(data: Dataset, settings: Sequence[ModelOptions], seed: int) -> Plot
     y = number_axis(data.schema.target.name, np.concatenate([data.target[marked], *curves]))
     off = number_axis("actual − predicted", np.concatenate([[0], *residuals]))
     rows = Points(np.column_stack([across, data.target[marked]]))
-    shared, names = shared_and_own(settings)
+    shared, names = shared_values(settings, with_k=True), panel_names(settings)
     stacks = [
         [
             Panel(x, y, [rows, Curve(np.column_stack([grid, curve]), 0)], name, shape=0.65),

@@ -10,14 +10,15 @@ from ibk.core.arrays import Floats, Ints
 from ibk.core.binning import find_cuts
 from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import note, quoted
+from ibk.experiment.grid import told_apart
 from ibk.model.fit import Model
 from ibk.model.plots.cells import voronoi_cells
 from ibk.model.plots.view import predict_at
 from ibk.options import ModelOptions
 from ibk.report.describe import data_phrases, model_phrase
+from ibk.report.experiment.names import setting_names, shared_values
 from ibk.report.plots.axes import Axis, attribute_axis
 from ibk.report.plots.marks import Field, Mark, Panel, Plot, Points, Series, Strokes, lettered
-from ibk.report.plots.names import shared_and_own
 from ibk.report.plots.palette import BANDS
 from ibk.report.sections import shown
 
@@ -88,7 +89,7 @@ def voronoi_plot(data: Dataset, options: ModelOptions) -> Plot:
 def regions_plot(data: Dataset, settings: Sequence[ModelOptions]) -> Plot:
     key, (x, y) = _Key(data), axes_of(data)
     models = [Model(data, options) for options in settings]
-    shared, names = shared_and_own(settings)
+    shared, names = shared_values(settings, with_k=True), panel_names(settings)
     panels = [
         Panel(x, y, [key.field(model), *_boxes(model), *_rows(data, model, key)], name, shape=0.8)
         for model, name in zip(models, names, strict=True)
@@ -98,6 +99,10 @@ def regions_plot(data: Dataset, settings: Sequence[ModelOptions]) -> Plot:
         caption += " Boxes are the generalised exemplars."
     title = [*data_phrases(data), *shared, "regions"]
     return Plot(title, [[p] for p in panels], key.legend, caption + _remarks(data, models), key.ordered)
+
+
+def panel_names(settings: Sequence[ModelOptions]) -> list[str]:
+    return setting_names(told_apart(settings)) if len(settings) > 1 else [""]
 
 
 def axes_of(data: Dataset) -> list[Axis]:

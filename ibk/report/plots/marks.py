@@ -83,9 +83,9 @@ def level(axis: Axis, height: float) -> Strokes:
     return Strokes(np.array([[[axis.low, height], [axis.high, height]]]), "dashed")
 
 
-def lettered(names: Sequence[str], initials_of: Sequence[str] = ()) -> list[Series]:
+def lettered(names: Sequence[str]) -> list[Series]:
     """Each gets its initial if that tells them all apart, and otherwise A, B, C …"""
-    letters = [name[:1].upper() for name in initials_of or names]
+    letters = [name[:1].upper() for name in names]
     if len(set(letters)) < len(names) or not all(len(c) == 1 and "A" <= c <= "Z" for c in letters):
         letters = [chr(ord("A") + index % 26) for index in range(len(names))]
     return list(map(Series, names, letters))

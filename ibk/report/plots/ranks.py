@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ibk.errors import DataError, UsageError, counted
-from ibk.experiment.grid import varying
 from ibk.experiment.plan import Plan
 from ibk.experiment.result import Result
 from ibk.report.experiment.names import setting_names
@@ -39,7 +38,7 @@ def ranks_plot(result: Result, most: int | str) -> Plot:
 
     x = number_axis("mean rank (1 is best)", bars[..., 0])
     x = x._replace(ticks=[tick for tick in x.ticks if 1 <= tick[0] <= len(settings)])
-    names = setting_names([each.name for each in settings], varying([each.options for each in settings]))
+    names = setting_names(settings)
     y = label_axis("", [names[index] for index in order])
     limit = Strokes(np.array([[[bars[-1, 1, 0], y.low], [bars[-1, 1, 0], y.high]]]), "dashed")
     caption = (
