@@ -34,6 +34,13 @@ def reduce_columns(operation: np.ufunc, matrix: Array, initial: float) -> Array:
     return operation.reduce(matrix, axis=0, initial=initial)
 
 
+def column_medians(matrix: Floats) -> Floats:
+    """Of the values present, and the upper one of two in the middle; 0 where there are none."""
+    ordered = np.sort(matrix, axis=0)
+    present = np.count_nonzero(~np.isnan(ordered), axis=0)
+    return np.nan_to_num(ordered[present // 2, np.arange(len(present))])
+
+
 def stable_order(keys: Ints) -> Ints:
     """A stable argsort of keys from 0 to 2³¹. Sorting each above its place is several times quicker."""
     packed = keys << 32

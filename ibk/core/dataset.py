@@ -88,6 +88,12 @@ class Dataset:
         """Each row's class, or −1 where it has none."""
         return label_codes(self.target)
 
+    def outputs(self, unit: float) -> Floats:
+        """What a linear model fits: rows × 1 in the given unit, or rows × an indicator for each class."""
+        if self.schema.is_regression:
+            return self.target[:, None] / unit
+        return (self.target[:, None] == np.arange(len(self.schema.classes))).astype(float)
+
     def take(self, rows: Ints | slice) -> "Dataset":
         arrays = (
             None if array is None else array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)

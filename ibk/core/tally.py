@@ -23,9 +23,19 @@ class Electorate:
     def decide(self, neighbours: Neighbours, votes: Floats, absent: Ints | None = None) -> Prediction:
         return Tally(self, neighbours, votes, absent).after(slice(None))
 
+    def decide_by_fit(self, fitted: Floats) -> Prediction:
+        """From a fitted indicator for each class, of which those below 0 count as 0."""
+        shares = fitted.clip(0)
+        shares /= shares.sum(axis=1, keepdims=True)
+        leading = shares >= shares.max(axis=1, keepdims=True) * (1 - self.conventions.tie_tolerance)
+        return Prediction(
+            np.where(leading, self.standings(None).T, np.inf).argmin(axis=1).astype(float), shares
+        )
+
     @cached_property
     def target_unit(self) -> float:
-        return magnitude(self.train.target)
+        """Keeps sums of a numeric target finite."""
+        return 1.0 if self.classes else magnitude(self.train.target)
 
     def standings(self, absent: Ints | None) -> Ints:
         """Classes × queries, or × 1: lower for a class that is commoner in training, then earlier by name."""
@@ -90,6 +100,5 @@ class Tally:
         farther = distances[1:] > tie_limit(distances[:-1], self._voters.conventions.tie_tolerance)
         nearest = np.full(self._sums.shape, len(distances))
         np.minimum.at(nearest.reshape(-1), self._cells, np.concatenate([[0], np.cumsum(farther)]))
-        return (nearest * (2 * classes + 1) + self._voters.standings(self._absent)) * classes + np.arange(
-            classes
-        )[:, None]
+        standings = self._voters.standings(self._absent)
+        return (nearest * (2 * classes + 1) + standings) * classes + np.arange(classes)[:, None]

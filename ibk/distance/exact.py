@@ -19,6 +19,12 @@ _SMALLEST_SAFE_SUM = 1e-290
 _quietly = np.errstate(over="ignore", invalid="ignore", under="ignore")
 
 
+def distances_between(metric: Metric, rows: Ints, others: Ints) -> Floats:
+    """From some training rows to others."""
+    ruler = Ruler(metric.restricted(others), metric.encoded_queries(metric.rows), rows)
+    return ruler.distances(ruler.all_keys())
+
+
 class Ruler:
     """Measures from a block of queries. Arrays have columns first, so that NumPy loops over pairs.
 

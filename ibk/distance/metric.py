@@ -17,6 +17,7 @@ from ibk.distance.scale import (
     extents_without_each,
     running_extents,
     survey,
+    with_deviation,
 )
 from ibk.options import ModelOptions
 
@@ -75,10 +76,12 @@ class Metric:
         if options.normalize == "rank":
             numeric = np.flatnonzero(self.numeric).tolist()
             self._quantiles = {c: Quantiles(self.rows[:, c] * self._shrink[c]) for c in numeric}
-        self.transforms |= options.normalize == "rank" or bool((self._shrink != 1).any())
-        if self.transforms or options.normalize == "zscore":
+        if options.normalize == "rank" or (self._shrink != 1).any():
+            self.transforms = True
             self.rows = self.encode(train.inputs)
-            self.extent, _ = survey(self.rows, with_deviation=options.normalize == "zscore")
+            self.extent, _ = survey(self.rows)
+        if options.normalize == "zscore":
+            self.extent = with_deviation(self.extent, self.rows)
         self.scale = self.scale_of(self.extent)
 
     def restricted(self, rows: Ints) -> "Metric":

@@ -21,7 +21,7 @@ class Extent(NamedTuple):
     deviation: Floats | None = None
 
 
-def survey(rows: Floats, with_deviation: bool = False) -> tuple[Extent, Mask]:
+def survey(rows: Floats) -> tuple[Extent, Mask]:
     """The extent of the rows, and which columns lack a value somewhere."""
 
     def of_block(block: slice) -> tuple[Floats, Floats, Floats]:
@@ -32,8 +32,11 @@ def survey(rows: Floats, with_deviation: bool = False) -> tuple[Extent, Mask]:
 
     lows, highs, strict_lows = zip(*for_row_blocks(of_block, rows), strict=True)
     low, high = reduce(np.minimum, lows), reduce(np.maximum, highs)
-    deviation = _Moments(rows, low, high).deviation() if with_deviation else None
-    return Extent(low, high, deviation), np.isnan(reduce(np.minimum, strict_lows))
+    return Extent(low, high), np.isnan(reduce(np.minimum, strict_lows))
+
+
+def with_deviation(extent: Extent, rows: Floats) -> Extent:
+    return extent._replace(deviation=_Moments(rows, extent.low, extent.high).deviation())
 
 
 class Scale(NamedTuple):

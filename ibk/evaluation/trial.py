@@ -60,9 +60,8 @@ def priors_without_each(data: Dataset) -> tuple[Floats, Ints]:
     totals, weights = _prior_totals(data, classes), data.weights * data.has_label
     if not classes:
         offsets = np.nan_to_num(totals / 2 - data.target / 2)
-        return (totals + offsets * divide(2 * weights, weights.sum() - weights))[:, None], np.arange(
-            data.size
-        )
+        means = totals + offsets * divide(2 * weights, weights.sum() - weights)
+        return means[:, None], np.arange(data.size)
     kinds, of_row = np.unique(np.maximum(data.codes, 0) + 1j * weights, return_inverse=True)
     rest = np.tile(totals, (len(kinds), 1))
     rest[np.arange(len(kinds)), kinds.real.astype(np.intp)] -= kinds.imag

@@ -31,10 +31,8 @@ class Boxes:
     def put(self, box: int, points: Points, rows: list[int], code: int) -> None:
         """Makes this the smallest box around the rows. One past the last adds a box."""
         self.members[box : box + 1], self.classes[box] = [rows], code
-        self.low[:, box], self.high[:, box] = (
-            points.numbers[rows].min(axis=0),
-            points.numbers[rows].max(axis=0),
-        )
+        numbers = points.numbers[rows]
+        self.low[:, box], self.high[:, box] = numbers.min(axis=0), numbers.max(axis=0)
         self.allows[:, box] = False
         self.allows[points.labels[rows], box] = True
 
@@ -43,9 +41,8 @@ class Boxes:
         numbers = points.numbers[:, :, None]
         with np.errstate(over="ignore"):
             gaps = np.maximum(np.maximum(self.low[:, boxes] - numbers, numbers - self.high[:, boxes]), 0)
-            return (gaps * gaps).sum(axis=1) + (
-                ~self.allows[:, boxes][points.labels] * self._label_costs[:, None]
-            ).sum(axis=1)
+            mismatches = ~self.allows[:, boxes][points.labels] * self._label_costs[:, None]
+            return (gaps * gaps).sum(axis=1) + mismatches.sum(axis=1)
 
     def meeting(self, low: Floats, high: Floats, labels: Ints) -> Ints:
         """The boxes that share a point with the one of these intervals and labels."""
@@ -62,10 +59,8 @@ class Boxes:
 
     def absorb(self, box: int, points: Points, row: int) -> bool:
         """Stretches the box to hold the row, unless it would then overlap a box of another class."""
-        low, high = (
-            np.minimum(self.low[:, box], points.numbers[row]),
-            np.maximum(self.high[:, box], points.numbers[row]),
-        )
+        low = np.minimum(self.low[:, box], points.numbers[row])
+        high = np.maximum(self.high[:, box], points.numbers[row])
         allows = self.allows[:, box].copy()
         allows[points.labels[row]] = True
         if (self.classes[self.meeting(low, high, np.flatnonzero(allows))] != self.classes[box]).any():

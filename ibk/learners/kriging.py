@@ -16,10 +16,11 @@ import numpy as np
 from ibk.core.arrays import CACHE_CELLS, Floats, Ints, divide, magnitude, slices, sum_by
 from ibk.core.dataset import Dataset
 from ibk.core.parallel import run_each, stop_if_abandoned
-from ibk.distance.exact import Ruler
+from ibk.distance.exact import Ruler, distances_between
 from ibk.distance.metric import Metric
 from ibk.learners.account import found_for
 from ibk.learners.learner import Learn
+from ibk.learners.losses import first_least
 from ibk.search.engine import Found, Search
 
 MOST_ROWS_AT_ONCE = 2000
@@ -72,9 +73,8 @@ class Kriging:
             return rows[0], votes[0, 0]
         rows = np.arange(self.train.size)
         kernel = self._kernel(Ruler(self.metric, self.metric.queries(inputs), rows[:1]).all_keys()[0])
-        return rows, np.linalg.solve(self._system(self._among(rows), rows, self.ridge), np.append(kernel, 1))[
-            :-1
-        ]
+        system = self._system(self._among(rows), rows, self.ridge)
+        return rows, np.linalg.solve(system, np.append(kernel, 1))[:-1]
 
     def _kernel(self, distances: Floats) -> Floats:
         """exp(−d) on Manhattan distance and exp(−d²) on Euclidean: both are products over the attributes."""
@@ -84,11 +84,7 @@ class Kriging:
         """Among these training rows, measured once for each pair."""
         distances = np.empty((len(rows), len(rows)))
         for block in slices(len(rows), max(64, len(rows) // 8)):
-            part = Ruler(
-                self.metric.restricted(rows[: block.stop]),
-                self.metric.encoded_queries(self.metric.rows),
-                rows[block],
-            ).all_keys()
+            part = distances_between(self.metric, rows[block], rows[: block.stop])
             distances[block, : block.stop], distances[: block.stop, block] = part, part.T
         return distances
 
@@ -104,8 +100,7 @@ class Kriging:
         return system
 
     def _outputs(self, rows: Ints) -> Floats:
-        targets, classes = self.train.target[rows, None], len(self.train.schema.classes)
-        return (targets == np.arange(classes)) * 1.0 if classes else targets / self.unit
+        return self.train.take(rows).outputs(self.unit)
 
     def _measure_scale(self) -> tuple[float, float]:
         """The kernel's width is the mean distance between rows."""
@@ -125,7 +120,7 @@ class Kriging:
                 self.train.weights[rows]
                 @ np.square(divide(inverse @ outputs, inverse.diagonal()[:, None])).sum(axis=1)
             )
-        return _best_ridge(np.array(errors))
+        return _RIDGES[first_least(errors)]
 
     def _solve(self) -> Floats:
         """Outputs × (a coefficient for each row, and a constant)."""
@@ -146,7 +141,7 @@ class Kriging:
                 error[np.searchsorted(sample, found.which)] = np.square(misses).sum(axis=1)
 
         self.search.run(self.metric.own_queries(), NEIGHBOURS, score, sample)
-        return _best_ridge(errors @ self.train.weights[sample])
+        return _RIDGES[first_least(errors @ self.train.weights[sample])]
 
     def _local_votes(self, found: Found, ridges: Sequence[float]) -> tuple[Ints, Floats]:
         """Queries × neighbours, and ridges × the same. Ties are cut by row order, so pass rows in a fixed one."""
@@ -160,9 +155,8 @@ class Kriging:
             )
             sides = np.pad(self._kernel(distances[block]), ((0, 0), (0, 1)), constant_values=1)[:, :, None]
             for votes_by_ridge, ridge in zip(votes, ridges, strict=True):
-                votes_by_ridge[block] = np.linalg.solve(self._system(kernels, rows[block], ridge), sides)[
-                    :, :-1, 0
-                ]
+                solutions = np.linalg.solve(self._system(kernels, rows[block], ridge), sides)
+                votes_by_ridge[block] = solutions[:, :-1, 0]
         return rows, votes
 
     def _totals(self, rows: Ints, votes: Floats) -> Floats:
@@ -171,8 +165,3 @@ class Kriging:
             return (votes * (self.train.target[rows] / self.unit)).sum(axis=1, keepdims=True)
         cells = self.train.target[rows].astype(np.intp) + classes * np.arange(len(rows))[:, None]
         return sum_by(cells.ravel(), votes.ravel(), classes * len(rows)).reshape(-1, classes)
-
-
-def _best_ridge(errors: Floats) -> float:
-    errors = np.nan_to_num(errors, nan=np.inf)
-    return _RIDGES[int(np.argmax(errors <= errors.min() * (1 + 1e-9) + 1e-24))]

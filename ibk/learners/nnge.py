@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Floats, Ints, Mask, slices, with_spare_labels
+from ibk.core.arrays import CACHE_CELLS, Floats, Ints, Mask, column_medians, slices, with_spare_labels
 from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours, tie_limit
 from ibk.core.parallel import run_each
@@ -33,18 +33,15 @@ class Exemplars:
         # By name, so that the order of the columns cannot decide between equally good splits.
         by_name = np.argsort([train.schema.inputs[column].name for column in metric.columns]).astype(np.intp)
         self.numeric, self.nominal = by_name[~metric.nominal[by_name]], by_name[metric.nominal[by_name]]
-        ordered = np.sort(metric.rows[:, self.numeric], axis=0)
-        present = np.count_nonzero(~np.isnan(ordered), axis=0)
-        self.medians = np.nan_to_num(ordered[present // 2, np.arange(len(present))])
+        self.medians = column_medians(metric.rows[:, self.numeric])
         # After its own labels a column has missing, and then any label that training lacks.
         self._label_starts = np.concatenate([[0], np.cumsum(metric.levels[self.nominal] + 2)])
         self._points = self._place(metric.rows)
 
         homes = materials.learn("boxes", self._find_homes)
         self.boxes = self._empty_boxes(int(homes.max()) + 1)
-        for box, rows in enumerate(
-            np.split(np.argsort(homes, kind="stable"), np.cumsum(np.bincount(homes))[:-1])
-        ):
+        members = np.split(np.argsort(homes, kind="stable"), np.cumsum(np.bincount(homes))[:-1])
+        for box, rows in enumerate(members):
             self.boxes.put(box, self._points, rows.tolist(), int(train.target[rows[0]]))
         self.sizes = np.bincount(homes, train.weights)
         self._first_rows = np.array([rows[0] for rows in self.boxes.members])
@@ -76,16 +73,13 @@ class Exemplars:
     def _distances(self, points: Points) -> tuple[Floats, Mask]:
         """To every box, and which boxes are nearest."""
         distances = np.sqrt(self.boxes.squared_distances(points, slice(None)))
-        return distances, distances <= tie_limit(
-            distances.min(axis=1, keepdims=True), self.metric.conventions.tie_tolerance
-        )
+        least = distances.min(axis=1, keepdims=True)
+        return distances, distances <= tie_limit(least, self.metric.conventions.tie_tolerance)
 
     def predict(self, data: Dataset) -> Prediction:
         """The nearest box decides. If several are as near, each votes with its number of rows."""
-        points, prediction = (
-            self._place(self.metric.encode(data.inputs)),
-            Prediction.empty(data.size, self.train.schema),
-        )
+        points = self._place(self.metric.encode(data.inputs))
+        prediction = Prediction.empty(data.size, self.train.schema)
 
         def decide(block: slice) -> None:
             _, nearest = self._distances(Points(points.numbers[block], points.labels[block]))

@@ -1,12 +1,14 @@
 """Choosing kNN's k or bandwidth by leave-one-out on the training rows."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from ibk.core.arrays import Ints
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
+from ibk.learners.losses import first_least
 from ibk.learners.voting import Voters
 from ibk.options import ModelOptions
 from ibk.search.distinct import run_distinct
@@ -21,11 +23,8 @@ def best_k(search: Search, voters: Voters, options: ModelOptions) -> int:
     ks = range(1, min(options.max_k, voters.train.size - 1) + 1)
     if len(ks) <= 1:
         return 1
-    return ks[
-        _least_error(
-            search, voters, options, len(ks), lambda found: voters.sweep(found, options.weighting, ks)
-        )
-    ]
+    sweep = partial(voters.sweep, weighting=options.weighting, ks=ks)
+    return ks[_least_error(search, voters, options, len(ks), sweep)]
 
 
 def best_bandwidth(search: Search, voters: Voters, options: ModelOptions) -> float:
@@ -94,5 +93,4 @@ def _least_error(
         losses[:, skipped.queries] = losses[:, skipped.stand_ins]
     else:
         search.run(queries, train.size, score, sample)
-    totals = np.nansum(losses, axis=1)
-    return int(np.argmax(totals <= totals.min() * (1 + search.metric.conventions.tie_tolerance)))
+    return first_least(np.nansum(losses, axis=1), search.metric.conventions.tie_tolerance)

@@ -95,11 +95,8 @@ class Model:
 
     def with_options(self, given: Mapping[str, Any]) -> "Model":
         """With another k or weighting, and the distance and rows as they were learned."""
-        stale = {
-            *given,
-            "ridge",
-            *(["bandwidth"] if "weighting" in given else []),
-        }  # each was chosen to suit those
+        # Each was chosen to suit the options that are now replaced.
+        stale = {*given, "ridge", *(["bandwidth"] if "weighting" in given else [])}
         learned = {name: value for name, value in self.learned.items() if name not in stale}
         return Model(self.train, self.options.updated(given), learned) if given else self
 

@@ -6,7 +6,7 @@ from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Dataset
 from ibk.core.parallel import stop_if_abandoned
 from ibk.core.progress import tracked
-from ibk.distance.exact import Ruler
+from ibk.distance.exact import distances_between
 from ibk.distance.metric import Metric
 from ibk.reduction.editing import NEIGHBOURS, enn
 from ibk.search import Search
@@ -22,9 +22,8 @@ def drop3(train: Dataset, metric: Metric) -> Ints:
     lists = _NeighbourLists(metric)
     classes = codes.tolist()
     # Rows far from any other class go first, so that those on the borders are judged last.
-    for row in tracked(
-        np.argsort(-_enemy_distances(metric, codes), kind="stable").tolist(), "Choosing rows", len(codes)
-    ):
+    order = np.argsort(-_enemy_distances(metric, codes), kind="stable")
+    for row in tracked(order.tolist(), "Choosing rows", len(order)):
         stop_if_abandoned()
         gain = 0
         for lister in lists.listers[row]:
@@ -61,12 +60,7 @@ class _NeighbourLists:
         self.remaining = len(metric.rows)
         self.alive = np.ones(self.remaining, bool)
         count = min(_RESERVE, self.remaining - 1)
-        found = np.empty((self.remaining, count), np.intp)
-        Search(metric).run(
-            metric.own_queries(),
-            count,
-            lambda part: found.__setitem__(part.which, part.neighbours.first(count)[0]),
-        )
+        found, _ = Search(metric).neighbours(metric.own_queries(), count).first(count)
         self.nearest: list[list[int]] = found[:, : NEIGHBOURS + 1].tolist()
         self._reserves: list[list[int]] = found[:, :NEIGHBOURS:-1].tolist()  # nearest last
         self.listers: list[set[int]] = [set() for _ in self.nearest]
@@ -91,9 +85,7 @@ class _NeighbourLists:
         free = self.alive.copy()
         free[[lister, *self.nearest[lister]]] = False
         rows = np.flatnonzero(free)
-        keys = Ruler(self._metric, self._metric.encoded_queries(self._metric.rows), np.array([lister])).keys(
-            np.zeros(len(rows), np.intp), rows
-        )
+        (keys,) = distances_between(self._metric, np.array([lister]), rows)
         count = min(4 * _RESERVE, len(rows))
         near = np.flatnonzero(keys <= np.partition(keys, count - 1)[count - 1])
         return rows[near[np.argsort(keys[near], kind="stable")[:count]]][::-1].tolist()

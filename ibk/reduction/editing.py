@@ -19,9 +19,8 @@ def judged_by_neighbours(train: Dataset, metric: Metric) -> Prediction:
     electorate, prediction = Electorate(train, metric.conventions), Prediction.empty(train.size, train.schema)
 
     def judge(found: Found) -> None:
-        weights = (
-            train.weights[found.neighbours.rows] + np.finfo(float).tiny
-        )  # rows of no weight count equally
+        # Where no row has any weight, they count equally.
+        weights = train.weights[found.neighbours.rows] + np.finfo(float).tiny
         prediction.put(found.which, electorate.decide(found.neighbours, weights, found.which))
 
     Search(metric).run(metric.own_queries(), NEIGHBOURS, judge)

@@ -8,7 +8,7 @@ from ibk.core.arrays import Floats, Ints, Mask, slices
 from ibk.core.dataset import Dataset
 from ibk.core.neighbours import tie_limit
 from ibk.core.progress import task
-from ibk.distance.exact import Ruler
+from ibk.distance.exact import distances_between
 from ibk.distance.metric import Metric
 from ibk.search import Search
 
@@ -23,12 +23,6 @@ def _blocks(size: int) -> Iterator[Ints]:
             progress.done = block.stop
 
 
-def _distances(metric: Metric, block: Ints, rows: Ints) -> Floats:
-    queries = metric.encoded_queries(metric.rows)
-    ruler = Ruler(metric.restricted(rows), queries, block)
-    return ruler.distances(ruler.all_keys())
-
-
 def ib2(train: Dataset, metric: Metric) -> Ints:
     codes, kept = train.codes, np.zeros(train.size, bool)
     for block in _blocks(train.size):
@@ -37,7 +31,7 @@ def ib2(train: Dataset, metric: Metric) -> Ints:
             queries = metric.encoded_queries(metric.rows[block])
             rows, distances = Search(metric.restricted(stored)).neighbours(queries, 1).first(1)
             nearest, guesses = distances[:, 0], codes[stored[rows[:, 0]]]
-        among, place = _distances(metric, block, block), 0
+        among, place = distances_between(metric, block, block), 0
         while len(wrong := np.flatnonzero(guesses[place:] != codes[block[place:]])):
             place += int(wrong[0])
             kept[block[place]] = True
@@ -50,9 +44,8 @@ def ib2(train: Dataset, metric: Metric) -> Ints:
 def wilson_bounds(successes: Floats | float, attempts: Floats | float, z: float) -> tuple[Floats, Floats]:
     """Wilson's interval for a proportion, written in counts so that no attempts gives 0 to 1."""
     margin = z * np.sqrt(successes * (attempts - successes) / np.maximum(attempts, 1) + z * z / 4)
-    return (successes + z * z / 2 - margin) / (attempts + z * z), (successes + z * z / 2 + margin) / (
-        attempts + z * z
-    )
+    middle, total = successes + z * z / 2, attempts + z * z
+    return (middle - margin) / total, (middle + margin) / total
 
 
 class _Records:
@@ -85,7 +78,7 @@ def ib3(train: Dataset, metric: Metric) -> Ints:
     for block in _blocks(train.size):
         rows = np.concatenate([kept, block])
         alive = np.arange(len(rows)) < len(kept)
-        for place, distances in enumerate(_distances(metric, block, rows), len(kept)):
+        for place, distances in enumerate(distances_between(metric, block, rows), len(kept)):
             code, judges = codes[rows[place]], np.flatnonzero(alive & records.acceptable(rows))
             if len(judges):
                 judge = judges[distances[judges].argmin()]

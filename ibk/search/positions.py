@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask
+from ibk.core.arrays import Floats, Ints, Mask, column_medians
 from ibk.distance.metric import Metric
 from ibk.distance.scale import Scale
 
@@ -40,8 +40,7 @@ class Positions:
             scale = scale._replace(low=low, high=high, span=span)
 
         # Small coordinates round least, so centre on a typical value rather than on the middle of the range.
-        sample = np.sort(self._as_numbers(metric.rows[:: max(1, len(metric.rows) // 63)]), axis=0)
-        typical = sample[(~np.isnan(sample)).sum(axis=0) // 2, np.arange(sample.shape[1])]
+        typical = column_medians(self._as_numbers(metric.rows[:: max(1, len(metric.rows) // 63)]))
         self._centre = np.where(
             scale.constant | metric.nominal, 0, np.fmin(np.fmax(typical, scale.low), scale.high)
         )

@@ -52,9 +52,8 @@ class Projection:
         whole, kept = (np.einsum("ij,ij->i", part, part) for part in (coordinates, projected))
         rest = np.sqrt(np.maximum(whole - kept, 0) + self._allowance * whole)
         out = np.column_stack([projected, -rest if is_query else rest, features[:, len(self._axes) :]])
-        out[:, -1 if is_query else -2] -= (
-            self._allowance * whole / (4 if is_query else 1)
-        )  # a query holds −2q
+        squared_norm = whole / 4 if is_query else whole  # a query holds −2q
+        out[:, -1 if is_query else -2] -= self._allowance * squared_norm
         return out
 
     def smallest_products(self, queries: Floats, count: int) -> tuple[Ints, Floats]:

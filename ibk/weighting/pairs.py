@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, divide, magnitude
+from ibk.core.arrays import Floats, Ints, divide, magnitude, slices
 from ibk.core.dataset import Dataset
 from ibk.distance.metric import Metric
 from ibk.search.engine import Found, Search
@@ -38,12 +38,10 @@ class Pairs(NamedTuple):
 
         def keep(found: Found) -> None:
             rows[found.which] = nearest = found.neighbours.first(count)[0]
-            for start in range(0, len(nearest), step := max(1, 16_384 // count)):
-                part = slice(start, start + step)
+            for part in slices(len(nearest), 16_384 // count):
                 differences = found.ruler.differences(found.places[part].repeat(count), nearest[part].ravel())
-                terms[:, found.which[part]] = (np.fmin(differences * stretch[:, None], 4) ** power).reshape(
-                    columns, -1, count
-                )
+                stretched = np.fmin(differences * stretch[:, None], 4)
+                terms[:, found.which[part]] = (stretched**power).reshape(columns, -1, count)
 
         Search(metric).run(metric.own_queries(), count, keep, np.arange(size))
         terms /= np.float32(terms.sum(axis=0).mean() or 1)
@@ -63,6 +61,5 @@ class Pairs(NamedTuple):
         if not train.schema.is_regression:
             return (train.target[self.rows] != train.target[self.anchors, None]).astype(np.float32)
         target = train.target / magnitude(train.target)
-        return np.nan_to_num(divide(target[self.rows] - target[self.anchors, None], target.std())).astype(
-            np.float32
-        )
+        gaps = divide(target[self.rows] - target[self.anchors, None], target.std())
+        return np.nan_to_num(gaps).astype(np.float32)

@@ -19,9 +19,8 @@ _EVIDENCE = 1.0  # standard errors by which the loss must fall
 def neighbour_losses(totals: Floats, gaps: Floats) -> Floats:
     """Each anchor's squared error when its nearest few candidates, and any tied with them, vote."""
     k = min(_NEIGHBOURS, max(1, totals.shape[1] // 4))
-    voters = totals <= np.partition(totals, k - 1, axis=1)[:, k - 1 : k] * np.float32(1 + 1e-5) + np.float32(
-        1e-6
-    )
+    kth = np.partition(totals, k - 1, axis=1)[:, k - 1 : k]
+    voters = totals <= kth * np.float32(1 + 1e-5) + np.float32(1e-6)
     return (np.einsum("ij,ij->i", voters.astype(np.float32), gaps) / np.count_nonzero(voters, axis=1)) ** 2
 
 

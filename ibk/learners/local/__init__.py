@@ -9,7 +9,6 @@ the indicators of any number of classes alike. Votes add up to 1, and some may b
     solvers         their solution, direct or by gradient descent
     fit             from a block of neighbours to votes and predictions
     choice          k, bandwidth and ridge by leave-one-out
-    copies          duplicate rows, which are left out together
     regression      the model
     account         one fit laid open, for `explain`
 """

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints
+from ibk.core.arrays import Floats, magnitude
 from ibk.core.dataset import Dataset
-from ibk.core.prediction import Prediction
 from ibk.core.progress import task
-from ibk.learners.local.copies import weight_unit
 from ibk.learners.local.fit import LocalFit
+from ibk.learners.losses import first_least, squared_errors
 from ibk.search.engine import Found, Search
 
 _RIDGES = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 1e-2, 1e-3, 1e-5])  # the most cautious first, to win ties
@@ -28,7 +27,9 @@ class Setting(NamedTuple):
 
 
 def ridge_choices(train: Dataset) -> Floats:
-    return _RIDGES * weight_unit(train)
+    """Scaled by a power of ten, so as to matter beside the rows' weights: by 1 for a mean of 0.1 to 10."""
+    unit = magnitude(train.weights)
+    return _RIDGES * 10.0 ** int(np.log10((train.weights / unit).mean() * unit or 1))
 
 
 def least_k(coefficients: int) -> int:
@@ -61,24 +62,25 @@ def choose(
 
     def score(found: Found) -> None:
         inputs, places = train.inputs[found.which], np.searchsorted(sample, found.which)
+        actual = train.target[found.which]
         for step, (k, bandwidth) in enumerate(reaches):
             progress.done += len(places)
-            listed, found = (
-                len(found.neighbours.rows),
-                found._replace(neighbours=found.neighbours.truncate(k)),
-            )
+            listed = len(found.neighbours.rows)
+            found = found._replace(neighbours=found.neighbours.truncate(k))
             if k < ks[0] and len(found.neighbours.rows) == listed:  # ties keep every neighbour
                 losses[step][:, places] = losses[step - 1][:, places]
                 continue
             weights = fit.without_copies(found, fit.weights(found, weighting, bandwidth))
             each = fit.votes(found.neighbours, weights, inputs, ridges)
             for votes, loss in zip(each, losses[step], strict=True):
-                loss[places] = _squared_errors(fit, fit.decide(found.neighbours, votes), found.which)
+                loss[places] = squared_errors(
+                    fit.decide(found.neighbours, votes), actual, fit.voters.target_unit
+                )
 
     with task("Trying local fits", len(reaches) * len(sample)) as progress:
         search.run(search.metric.own_queries()._replace(numbers=train.numbers), ks[0], score, sample)
     totals = (losses * train.weights[sample]).sum(axis=2)
-    reach, ridge = np.argwhere(totals <= totals.min() * (1 + 1e-9) + 1e-24)[0].tolist()
+    reach, ridge = divmod(first_least(totals.ravel()), len(ridges))
     k, bandwidth = reaches[reach]
     return Setting(k, bandwidth, ridges[ridge])
 
@@ -87,13 +89,3 @@ def _work(k: int, coefficients: int, ridges: int) -> float:
     """Gathering the rows and counting their votes, one Gram matrix, and a solve for each ridge."""
     side = min(k, coefficients)
     return k * (coefficients * (50 + side) + 100 * ridges) + ridges * side**3
-
-
-def _squared_errors(fit: LocalFit, prediction: Prediction, rows: Ints) -> Floats:
-    """Of the number, or of the probabilities, which is Brier's score."""
-    actual, unit = fit.train.target[rows], fit.voters.target_unit
-    if fit.train.schema.is_regression:
-        return (prediction.values / unit - actual / unit).clip(-1e100, 1e100) ** 2
-    errors = prediction.probabilities.copy()
-    errors[np.arange(len(rows)), actual.astype(np.intp)] -= 1
-    return (errors * errors).sum(axis=1)

@@ -14,7 +14,7 @@ from ibk.core.parallel import stop_if_abandoned
 from ibk.core.prediction import Prediction
 from ibk.distance.metric import Metric
 from ibk.errors import DataError
-from ibk.learners.local.copies import copy_kinds
+from ibk.learners.copies import copy_kinds
 from ibk.learners.local.neighbourhood import Neighbourhoods
 from ibk.learners.local.solvers import SOLVERS
 from ibk.learners.local.terms import Terms
@@ -54,9 +54,8 @@ class LocalFit:
     ) -> Prediction:
         """`inputs` are those of the queries `found.which`."""
         weights = self.weights(found, weighting, bandwidth)
-        return self.decide(
-            found.neighbours, self.votes(found.neighbours, weights, inputs, np.array([ridge]))[0]
-        )
+        (votes,) = self.votes(found.neighbours, weights, inputs, np.array([ridge]))
+        return self.decide(found.neighbours, votes)
 
     def weights(self, found: Found, weighting: str, bandwidth: float | None = None) -> Floats:
         """How much each neighbour's error counts: its kernel value, times its row's weight."""

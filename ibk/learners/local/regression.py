@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ibk.core.arrays import distinct_rows
 from ibk.core.dataset import Dataset
 from ibk.core.kernels import KERNELS
 from ibk.core.parallel import single_threaded_blas
@@ -16,6 +15,7 @@ from ibk.learners.learner import Materials
 from ibk.learners.local.choice import Setting, choose, k_choices, least_k, ridge_choices
 from ibk.learners.local.fit import LocalFit
 from ibk.learners.tuning import bandwidth_choices
+from ibk.search.distinct import run_distinct
 from ibk.search.engine import Found, Search
 
 _WEKA_RIDGE = 1e-8
@@ -76,18 +76,14 @@ class LocalRegression:
         queries = self.metric.queries(data.inputs, data.numbers)
 
         def decide(found: Found) -> None:
-            inputs = data.inputs[found.which]
-            prediction.put(
-                found.which, self.fit.predict(found, inputs, self.weighting, self.ridge, self.bandwidth)
+            fitted = self.fit.predict(
+                found, data.inputs[found.which], self.weighting, self.ridge, self.bandwidth
             )
+            prediction.put(found.which, fitted)
 
-        # Equal queries would each meet the same crowd of ties, so only the first of a kind is fitted. Kinds
-        # are of the raw inputs, since values that the distance cannot tell apart may differ on the line.
-        marked = data.inputs if queries.stages is None else np.column_stack([data.inputs, queries.stages])
-        leaders, kinds = distinct_rows(marked)
         with single_threaded_blas():
-            self.search.run(queries, self.k, decide, leaders)
-        return prediction.take(leaders[kinds])
+            # The raw inputs are marks, since values that the distance cannot tell apart may differ on the line.
+            return run_distinct(self.search, queries, self.k, decide, [data.inputs]).fill(prediction)
 
 
 def _part(best: Callable[[], Setting], name: str) -> float:

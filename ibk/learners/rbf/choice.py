@@ -11,6 +11,7 @@ from ibk.core.parallel import stop_if_abandoned
 from ibk.core.progress import tracked
 from ibk.distance.metric import Metric
 from ibk.errors import DataError, note
+from ibk.learners.losses import first_least
 from ibk.learners.rbf.output import Score, left_out
 from ibk.learners.rbf.placement import PLACEMENTS
 from ibk.learners.rbf.units import Centres, Units, activations
@@ -73,9 +74,7 @@ def _counts(rows: Dataset, options: ModelOptions) -> list[int]:
 
 
 def _best(designs: list[Design]) -> Design:
-    """The first, among those that only rounding tells apart."""
-    least = min(design.score.loss for design in designs)
-    return next(design for design in designs if design.score.loss <= least * (1 + 1e-6))
+    return designs[first_least([design.score.loss for design in designs], 1e-6)]
 
 
 class _Judge:
@@ -132,6 +131,6 @@ class _Judge:
 def _targets(sample: Dataset, unit: float) -> Floats:
     """Among very many classes, the first few to appear stand for all."""
     if sample.schema.is_regression:
-        return sample.target[:, None] / unit
+        return sample.outputs(unit)
     classes = list(dict.fromkeys(sample.target.tolist()))[:_MOST_INDICATORS]
     return (sample.target[:, None] == classes).astype(float)

@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, slices, sum_by
+from ibk.core.arrays import Floats, slices
 from ibk.core.dataset import Dataset
 from ibk.core.parallel import run_each, single_threaded_blas
 from ibk.core.prediction import Prediction
 from ibk.core.progress import task
+from ibk.core.tally import Electorate
 from ibk.distance.exact import Ruler
+from ibk.learners.copies import merged
 from ibk.learners.learner import Materials
-from ibk.learners.local.copies import copy_kinds
 from ibk.learners.rbf.choice import choose
 from ibk.learners.rbf.limits import Limits
 from ibk.learners.rbf.output import BLOCK_CELLS, fit_output
 from ibk.learners.rbf.units import Centres, Units, activations
-from ibk.learners.voting import Voters
 from ibk.search import Search
 
 _SETTINGS = ("units", "centres", "width", "ridge")
@@ -39,7 +39,7 @@ class Network:
     def __init__(self, materials: Materials) -> None:
         self.train, self.metric, self._options = materials.train, materials.metric, materials.options
         self.search = Search(self.metric)
-        self._voters = Voters(self.train, self.metric.conventions)
+        self._electorate = Electorate(self.train, self.metric.conventions)
         trained = cache(self._train)
 
         def learned(name: str) -> Any:
@@ -55,7 +55,7 @@ class Network:
 
     def _train(self) -> dict[str, Any]:
         rows = _prepared(self.train)
-        unit = 1.0 if rows.schema.classes else self._voters.target_unit
+        unit = self._electorate.target_unit
         centres, units, width, (_, ridge) = choose(rows, self.metric, self._options, unit)
         units = units.widened(width)
         return {
@@ -105,17 +105,11 @@ class Network:
     def _decide(self, fitted: Floats) -> Prediction:
         if self.train.schema.is_regression:
             return Prediction.of_numbers((fitted[:, 0] * self._unit).clip(*self._ends))
-        shares = fitted.clip(0)
-        shares /= shares.sum(axis=1, keepdims=True)
-        leading = shares >= shares.max(axis=1, keepdims=True) * (1 - self.metric.conventions.tie_tolerance)
-        winners = np.where(leading, self._voters.standings(None).T, np.inf).argmin(axis=1)
-        return Prediction(winners.astype(float), shares)
+        return self._electorate.decide_by_fit(fitted)
 
 
 def _prepared(train: Dataset) -> Dataset:
     """The rows that count, with copies merged, in a random order that does not depend on the file's."""
-    leaders, kinds = copy_kinds(train)
-    weights = sum_by(kinds, train.weights if train.weights.any() else np.ones(train.size))
-    rows = replace(train.take(leaders), weights=weights)
+    rows, _ = merged(train if train.weights.any() else replace(train, weights=np.ones(train.size)))
     order = rows.shuffled()
-    return rows.take(order[weights[order] > 0])
+    return rows.take(order[rows.weights[order] > 0])

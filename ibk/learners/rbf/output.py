@@ -23,13 +23,6 @@ class Score(NamedTuple):
     ridge: float
 
 
-def outputs(rows: Dataset, unit: float) -> Floats:
-    """Rows × 1 in the given unit, or rows × classes."""
-    if rows.schema.is_regression:
-        return rows.target[:, None] / unit
-    return (rows.target[:, None] == np.arange(len(rows.schema.classes))).astype(float)
-
-
 def left_out(fired: Floats, targets: Floats, weights: Floats, ridge: float | None, indicators: bool) -> Score:
     """The least mean squared leave-one-out error over all ridges, or that at the given one.
 
@@ -72,7 +65,7 @@ def fit_output(rows: Dataset, metric: Metric, units: Units, ridge: float, unit: 
     # Sums are taken around rough means, so that removing the true ones cancels few digits.
     first = rows.take(slice(64))
     rough = activations(centres.distances(first.inputs), units.widths).mean(axis=0)
-    level = outputs(first, unit).mean(axis=0)
+    level = first.outputs(unit).mean(axis=0)
 
     def sums(block: slice) -> Floats:
         part = rows.take(block)
@@ -81,7 +74,7 @@ def fit_output(rows: Dataset, metric: Metric, units: Units, ridge: float, unit: 
             [roots, roots * (activations(centres.distances(part.inputs), units.widths) - rough)]
         )
         progress.done += 1
-        return np.hstack([design.T @ design, design.T @ (roots * (outputs(part, unit) - level))])
+        return np.hstack([design.T @ design, design.T @ (roots * (part.outputs(unit) - level))])
 
     total = np.zeros((1 + count, 1 + count + len(level)))
     with task("Fitting the output layer", len(blocks)) as progress:

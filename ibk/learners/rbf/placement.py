@@ -51,9 +51,7 @@ def by_em(rows: Dataset, metric: Metric, count: int) -> Units:
     """A mixture of spherical Gaussians; one for each class, if there are units enough."""
     starts = rows.take(_spread_over_classes(rows)[:count])
     cluster = partial(_clusters, metric=metric, membership=_posterior)
-    if rows.schema.is_regression or len(classes := set(starts.codes.tolist())) < len(
-        set(rows.codes.tolist())
-    ):
+    if rows.schema.is_regression or (classes := set(starts.codes.tolist())) < set(rows.codes.tolist()):
         return cluster(rows, centres=starts.inputs)
     parts = [
         cluster(rows.take(np.flatnonzero(rows.codes == code)), centres=starts.inputs[starts.codes == code])

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, divide, sum_by
+from ibk.core.arrays import Floats, Ints, column_medians, divide, sum_by
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.core.progress import tracked
 from ibk.core.tally import Electorate
 from ibk.distance.metric import Metric
+from ibk.learners.copies import merged
 from ibk.learners.learner import Materials
-from ibk.learners.local.copies import copy_kinds
 from ibk.model.blend.views import KernelFit, LocalLine, View, Vote
 from ibk.options import ModelOptions
 from ibk.search import Search
@@ -29,9 +29,8 @@ DISTANCES = {
     ),
     "plain": ModelOptions(normalize="zscore"),
 }
-_Plan = list[
-    tuple[Callable[[Materials], View], str, int]
-]  # how to predict, under which distance, with what share
+# How to predict, under which distance, and with what share.
+_Plan = list[tuple[Callable[[Materials], View], str, int]]
 _KERNEL_FITS: _Plan = [(KernelFit, distance, 1) for distance in DISTANCES]
 _FOR_CLASSES: _Plan = [*_KERNEL_FITS, (Vote, "ranks", 1), (Vote, "learned", 1)]
 _FOR_NUMBERS: _Plan = [*_KERNEL_FITS, (LocalLine, "plain", 2)]
@@ -49,8 +48,7 @@ class Blend:
     def __init__(self, materials: Materials) -> None:
         self.train = train = materials.train
         # Copies of a row become one heavier row, or leave-one-out would find each copy trivial to predict.
-        leaders, kinds = copy_kinds(train)
-        distinct = replace(train.take(leaders), weights=sum_by(kinds, train.weights))
+        distinct, kinds = merged(train)
         self._fillers = _fillers(distinct)
         # An order of their own, since a local kernel fit cuts ties by it.
         order = materials.learn("order", distinct.shuffled)
@@ -104,13 +102,7 @@ class Blend:
         )
         if self.train.schema.is_regression:
             return Prediction.of_numbers(fitted[:, 0])
-        shares = np.maximum(fitted, 0)
-        shares /= shares.sum(axis=1, keepdims=True)
-        leading = shares >= shares.max(axis=1, keepdims=True) * (1 - 1e-9)
-        standings = self._electorate.standings(None).T
-        return Prediction(
-            np.where(leading, standings, standings.max() + 1).argmin(axis=1).astype(float), shares
-        )
+        return self._electorate.decide_by_fit(fitted)
 
     def account(self, query: Dataset) -> BlendAccount:
         query, votes = self._filled(query), np.zeros(self.train.size)
@@ -123,12 +115,8 @@ class Blend:
 
 
 def _fillers(train: Dataset) -> Floats:
-    fillers = []
-    for attribute, values in zip(train.schema.inputs, train.inputs.T, strict=True):
-        present = values[~np.isnan(values)]
-        middle = np.partition(present, len(present) // 2)[len(present) // 2] if len(present) else 0
-        fillers.append(len(attribute.labels) if attribute.kind == "nominal" else middle)
-    return np.array(fillers, float)
+    pairs = zip(train.schema.inputs, column_medians(train.inputs).tolist(), strict=True)
+    return np.array([len(each.labels) if each.kind == "nominal" else median for each, median in pairs], float)
 
 
 def _metric(materials: Materials, options: ModelOptions) -> Metric:

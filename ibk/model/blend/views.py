@@ -10,6 +10,7 @@ from ibk.core.prediction import Prediction
 from ibk.learners.account import found_for
 from ibk.learners.kriging import NEIGHBOURS, Kriging
 from ibk.learners.learner import Materials
+from ibk.learners.losses import first_least, squared_errors
 from ibk.learners.voting import Voters
 from ibk.options import ModelOptions
 from ibk.search.engine import Found, Search
@@ -49,25 +50,21 @@ class Vote:
         losses = np.zeros((len(_WEIGHTINGS) * len(_KS), len(sample)))
 
         def score(found: Found) -> None:
-            actual, places = self._train.codes[found.which], np.searchsorted(sample, found.which)
+            actual, places = self._train.target[found.which], np.searchsorted(sample, found.which)
             swept = (each for weighting in _WEIGHTINGS for each in self._voters.sweep(found, weighting, _KS))
-            for loss, (_, shares) in zip(losses, swept, strict=True):
-                loss[places] = (
-                    np.einsum("ij,ij->i", shares, shares) - 2 * shares[np.arange(len(shares)), actual] + 1
-                )
+            for loss, prediction in zip(losses, swept, strict=True):
+                loss[places] = squared_errors(prediction, actual, 1.0)
 
         if self._train.size > 1:
             self.search.run(self._metric.own_queries(), _KS[-1], score, sample)
-        totals = losses @ self._train.weights[sample]
-        return int(np.argmax(totals <= totals.min() + 1e-9 * self._train.weights.sum()))
+        return first_least(losses @ self._train.weights[sample])
 
     def fitted(self, data: Dataset) -> Floats:
         prediction = Prediction.empty(data.size, self._train.schema)
 
         def decide(found: Found) -> None:
-            prediction.put(
-                found.which, self._voters.decide(found.neighbours, self._voters.votes(found, self._weighting))
-            )
+            votes = self._voters.votes(found, self._weighting)
+            prediction.put(found.which, self._voters.decide(found.neighbours, votes))
 
         self.search.run(self._metric.queries(data.inputs), self._k, decide)
         return _outputs(prediction)

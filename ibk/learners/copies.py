@@ -1,8 +1,10 @@
 """A row of weight n and n copies of a row are the same evidence, and leave-one-out treats them alike."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ibk.core.arrays import Ints, distinct_rows, magnitude
+from ibk.core.arrays import Ints, distinct_rows, sum_by
 from ibk.core.dataset import Dataset
 
 _MOST_COPIES = 5
@@ -23,7 +25,7 @@ def copy_kinds(train: Dataset) -> tuple[Ints, Ints]:
     return distinct_rows(np.where(apart[places], -1 - np.arange(train.size), places)[:, None] * 1.0)
 
 
-def weight_unit(train: Dataset) -> float:
-    """The power of ten by which ridges must grow to matter beside these weights: 1 for a mean of 0.1 to 10."""
-    unit = magnitude(train.weights)
-    return 10.0 ** int(np.log10((train.weights / unit).mean() * unit or 1))
+def merged(train: Dataset) -> tuple[Dataset, Ints]:
+    """Copies as one heavier row, and the place among these of each row of `train`."""
+    leaders, kinds = copy_kinds(train)
+    return replace(train.take(leaders), weights=sum_by(kinds, train.weights)), kinds
