@@ -230,7 +230,7 @@ def test_slips_in_a_query_are_pointed_out(ibk):
         assert words in result.err
     assert ibk("cases", "solve", "helpdesk", "cause=???").fails_with(1, "nothing to compare")
     assert ibk("cases", "solve", "helpdesk", "cpu=i486,cuase=???").fails_with(1, "did you mean 'cause'")
-    assert ibk("cases", "solve", "helpdesk", "apps=a,b").fails_with(2, "a set")
+    assert ibk("cases", "solve", "helpdesk", "cpu=i486,CPU=p2").fails_with(2, "given twice")
 
 
 @pytest.mark.parametrize(
@@ -268,3 +268,51 @@ def test_users_text_stays_text(ibk, write):
     report = ibk("cases", "solve", base, "x=a,y=???").out
     assert ("[/x]" in report, "\x1b" in report, "=cmd\\x1b[2J" in report) == (True, False, True)
     assert ibk("cases", "solve", base, "x=a,y=???", "--format", "csv").column("answer") == ["'=cmd\x1b[2J"]
+
+
+SHOP = (
+    "((id b1) (type road) (extras lights rack) (frame (size 54) (metal steel)) (price $1200)) / "
+    "((id b2) (type city) (extras bell) (frame (size 50) (metal alloy)) (price $450)) / "
+    "((id b3) (type road) (extras rack) (frame (size 50) (metal alloy)) (price $801))"
+)
+
+
+def test_a_price_keeps_its_sign_in_front_and_can_be_a_class(ibk, write):
+    words = ("cases", "solve", write(SHOP, "shop.cases"), "type=road", "--format", "json")
+    assert ibk(*words).json["answers"] == {"price": "$1000.50"}
+    assert ibk(*words, "--task", "classify").json["answers"] == {"price": "$801"}
+    assert ibk(*words, "--class", "type", "--task", "regress").fails_with(1, "needs numbers")
+
+
+def test_pairs_can_hold_a_set(ibk, write):
+    words = ("cases", "solve", write(SHOP, "shop.cases"), "extras=rack,lights,price=???", "--show", "all")
+    cases = ibk(*words, "--format", "json").json["cases"]
+    assert [(case["case"], case["similarity"]) for case in cases] == [("b1", 1), ("b3", 0.5)]
+
+
+def test_use_names_the_only_facts_that_count(ibk, write):
+    words = (
+        "cases",
+        "solve",
+        write(SHOP, "shop.cases"),
+        "type=city,extras=bell,frame.size=54,frame.metal=steel",
+    )
+    (case,) = ibk(*words, "--use", "frame", "--format", "json").json["cases"]
+    assert (case["case"], case["similarity"]) == ("b1", 1)
+    assert ibk(*words[:3], "type=city", "--use", "frame").fails_with(1, "'type' has a weight of 0")
+
+
+def test_options_for_tables_are_refused_elsewhere(ibk, write):
+    base = write(SHOP, "shop.cases")
+    assert ibk("cases", "solve", base, "type=road", "--missing", "-").fails_with(2, "--missing", "a table")
+    assert ibk("cases", "add", base, "type=road", "--delimiter", ";").fails_with(2, "--delimiter", "a table")
+
+
+def test_a_correction_says_what_it_drops(ibk, write):
+    result = ibk("cases", "add", write(SHOP, "shop.cases"), "id=b2,type=city,price=$500", "--replace")
+    assert "no longer has 'extras', 'frame.size', 'frame.metal'" in result.err
+
+
+def test_an_evaluation_claims_no_option_of_a_distance(ibk):
+    (row,) = ibk("cases", "evaluate", "helpdesk", "-k", 3, "--format", "csv").rows
+    assert (row["k"], row["weighting"], row["metric"], row["normalize"]) == ("3", "similarity", "", "")

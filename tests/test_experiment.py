@@ -328,6 +328,13 @@ def test_wide_tables_are_split_for_a_page_but_not_for_a_pipe(ibk):
     assert ibk(*words, "--format", "latex").out.count("\nk=6 ") == 3
 
 
+def test_a_long_latex_table_continues_on_the_next_page(ibk):
+    text = ibk(
+        "experiment", "iris", "-k", "1..80", "--show", "all", "--no-nested", *QUICK, "--format", "latex"
+    ).out
+    assert [part.count("\nk=") for part in text.split(r"\begin{tabular}")[1:4]] == [36, 36, 8]
+
+
 def test_names_stay_text(ibk, write):
     name = r"=*a*|_b_ <i>[c](d) \e{f} $g$ 5% &amp; #"
     plan = write(f"data = 'iris' / [settings.'{name}'] / k = 3 / [settings.\"\\u001b[31m\"]", "plan.toml")

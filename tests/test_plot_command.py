@@ -63,6 +63,13 @@ def test_characters_that_the_font_lacks_are_noted(ibk, odd):
     assert "font lacks" in ibk("plot", "voronoi", odd, "-o", "odd.png").err
 
 
+def test_a_title_says_only_what_holds_for_every_panel(ibk):
+    def title(*words):
+        return ibk("plot", "fit", "cpu", "--window", 50, *words).out.splitlines()[0].split(" · ")[2]
+
+    assert (title(), title("--model", "knn,rbf")) == ("k=1 window=50", "window=50")
+
+
 def test_the_choice_of_inputs_and_the_gaps_are_told(ibk):
     assert "'petalwidth' and 'petallength', the most informative" in ibk("plot", "regions", "iris").err
     assert ibk("plot", "regions", "iris", "-x", 1, "-y", 2).err == ""

@@ -38,7 +38,7 @@ class LeaveOneOut:
         if not self._evidence:
             raise error_at(base.name, f"the cases share no fact to infer {name} from")
         if target.is_numeric and len(target.fact.values) <= _FEW_NUMBERS < len(target.rows):
-            note(f"{name} holds numbers, so its answers are means (--nominal {name} makes them classes)")
+            note(f"{name} holds numbers, so its answers are means (--task classify makes them classes)")
         self._unit = target.unit_of(target.rows).unit if target.is_numeric else ""
         self.data = self._dataset()
 

@@ -34,15 +34,9 @@ class Fact:
         """symbol, number, set, text, order or taxonomy."""
         knowledge = self._knowledge
         kind = knowledge.kinds.get(self.key) or infer_kind(self.values, knowledge.units)
-        if kind == "set":
-            return kind
-        return (
-            "order"
-            if self.key in knowledge.orders
-            else "taxonomy"
-            if self.key in knowledge.lineages
-            else kind
-        )
+        if kind != "set" and self.key in knowledge.orders:
+            return "order"
+        return "taxonomy" if kind != "set" and self.key in knowledge.lineages else kind
 
     @cached_property
     def measure(self) -> Measure:
@@ -83,8 +77,7 @@ class Fact:
         return np.where(self.rows[places] == rows, self.codes[places], -1)
 
     def code_of(self, row: int) -> int:
-        place = int(self.rows.searchsorted(row))
-        return int(self.codes[place]) if place < len(self.rows) and self.rows[place] == row else -1
+        return int(self.codes_of(np.array([row]))[0])
 
     def value_of(self, row: int) -> Value | None:
         return self.values[code] if (code := self.code_of(row)) >= 0 else None

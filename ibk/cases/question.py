@@ -43,21 +43,22 @@ def next_question(
         known = codes >= 0
         if known.sum() < 2 or fact.kind == "text":
             continue
-        replies = _replies(fact, codes[known])
-        columns = answers.max() + 1
-        table = sum_by(replies * columns + answers[known], weights[known], (replies.max() + 1) * columns)
-        table = table.reshape(-1, columns)
-        doubt, spread = information(table.sum(axis=0)), information(table.sum(axis=1))
-        gain = float(
-            doubt - information(table).sum()
-        )  # weights sum to 1, so gaps in the fact count against it
-        merit = round(2 * gain * table.sum() / (doubt + spread), 9) if gain > 1e-9 else 0
+        gain, merit = _telling(_replies(fact, codes[known]), answers[known], weights[known])
         if merit > best[0]:
             values, places = fact.classes
             uses = np.bincount(places[codes[known]])
             common = [values[place] for place in np.argsort(-uses, kind="stable") if uses[place]]
             best = merit, Question(fact, target.fact, gain, len(rows), common)
     return best[1]
+
+
+def _telling(replies: Ints, answers: Ints, weights: Floats) -> tuple[float, float]:
+    """The information gain and the symmetric uncertainty. Weight that is absent, as for gaps, lowers both."""
+    columns = answers.max() + 1
+    table = sum_by(replies * columns + answers, weights, (replies.max() + 1) * columns).reshape(-1, columns)
+    doubt, spread = information(table.sum(axis=0)), information(table.sum(axis=1))
+    gain = float(doubt - information(table).sum())
+    return gain, round(2 * gain * table.sum() / (doubt + spread), 9) if gain > 1e-9 else 0
 
 
 def _replies(fact: Fact, codes: Ints) -> Ints:

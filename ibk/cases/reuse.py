@@ -36,12 +36,9 @@ class Target:
         if fact.kind == "number" and isinstance(measure := fact.measure, Nearness) and measure.dimensions:
             # Only amounts of one dimension have a mean, so those of the commonest vote.
             uses = np.bincount(fact.codes)
-            codes, _ = max(
-                (measure.dimensions[d] for d in sorted(measure.dimensions)), key=lambda d: uses[d[0]].sum()
-            )
-            self.outcomes[fact.rows] = np.where(
-                np.isin(fact.codes, codes), measure.magnitudes[fact.codes], np.nan
-            )
+            kinds = (codes for _, (codes, _) in sorted(measure.dimensions.items()))
+            voting = np.isin(fact.codes, max(kinds, key=lambda codes: uses[codes].sum()))
+            self.outcomes[fact.rows[voting]] = measure.magnitudes[fact.codes[voting]]
             self._amounts = measure.amounts
         else:
             self.classes, places = fact.classes

@@ -63,7 +63,7 @@ def _understand(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[F
     """What the query tells, and what it asks."""
     evidence: dict[Fact, Value] = {}
     asked: list[Fact] = []
-    doubts = []
+    doubts, weightless = [], []
     for path, value in query.items():
         name, facts = dotted(path), base.within(fact_key(path))
         if not facts:
@@ -79,8 +79,10 @@ def _understand(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[F
         elif base.is_evidence(facts[0]):
             evidence[facts[0]] = value
             doubts += _doubts(base, facts[0], value)
+        elif facts[0] is not base.id:
+            weightless.append(f"{quoted(name)} has a weight of 0")
     if not evidence:
-        reason = doubts[0] if doubts else f"give at least one fact besides those marked {ASKED}"
+        reason, *_ = *doubts, *weightless, f"give at least one fact besides those marked {ASKED}"
         raise DataError(f"the query has nothing to compare: {reason}")
     for doubt in doubts:
         caution(doubt)

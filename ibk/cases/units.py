@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -125,4 +126,6 @@ def amount_value(quantity: Amount, units: Mapping[str, Unit]) -> float | str:
             moment = datetime.fromtimestamp(round(quantity.magnitude), UTC).replace(tzinfo=None)
             return moment.isoformat().removesuffix("T00:00:00")
     number = in_unit(quantity.magnitude, quantity.unit, units)
+    if any(unicodedata.category(character) == "Sc" for character in quantity.unit):  # a currency sign
+        return f"{'-' * (number < 0)}{quantity.unit}{abs(number):.2f}".removesuffix(".00")
     return f"{number:.6g}{quantity.unit}" if quantity.unit else number

@@ -1,20 +1,19 @@
 """`ibk cases`: solve, add, evaluate and design."""
 
-from typing import Any
-
 import click
 
 from ibk.cli.command import Group, options
-from ibk.cli.common import emit, show, start, text_output
+from ibk.cli.common import emit, resolve_data, show, start, text_output
 from ibk.errors import UsageError, counted
 from ibk.formats.output import check_output
-from ibk.options import DataOptions, ModelOptions, OutputOptions
-from ibk.options.cases import DesignOptions, RetainOptions, RetrievalOptions, SolveOptions
+from ibk.options import DataOptions, OutputOptions
+from ibk.options.cases import CaseVoting, DesignOptions, RetainOptions, RetrievalOptions, SolveOptions
+from ibk.options.data import READING
 from ibk.report.sections import Line
 
 _REPORT = ("format", "no_header", "quiet")
-_TABLE = ("delimiter", "missing", "decimal", "dates", "header_row", "footer_rows")
-_READING = ("target", "ignore", "id", "nominal", "ordinal", "encoding", *_TABLE, "sheet")
+_READING = ("target", "ignore", "use", "id", "nominal", "ordinal", "task", *READING)
+_CSV_READING = [name for name in READING if name not in ("encoding", "sheet")]
 
 
 @click.group(
@@ -74,7 +73,7 @@ def solve(base: str, query: str, solving: SolveOptions, reading: DataOptions, ou
 @click.argument("base", type=click.Path())
 @click.argument("case", type=click.Path())
 @options("retaining", RetainOptions)
-@options("reading", DataOptions, ("id", *_TABLE))
+@options("reading", DataOptions, ("id", *_CSV_READING))
 @options("output", OutputOptions, ["quiet"])
 def add(base: str, case: str, retaining: RetainOptions, reading: DataOptions, output: OutputOptions) -> None:
     """Retain a solved or corrected case.
@@ -92,17 +91,10 @@ def add(base: str, case: str, retaining: RetainOptions, reading: DataOptions, ou
         show([Line([f"{action} {base}, which now holds {counted(done.size, 'case')}."])])
 
 
-class _Voting(ModelOptions):
-    """All that the usual report should say of the model; the other options have no meaning for cases."""
-
-    def values(self) -> dict[str, Any]:
-        return {"k": self.k, "weighting": self.weighting}
-
-
 @cases.command(
     examples=["ibk cases evaluate helpdesk", "ibk cases evaluate tickets.jsonl --class cause -k 3"]
 )
-@click.argument("base", type=click.Path())
+@click.argument("base", type=click.Path(), required=False, callback=resolve_data)
 @options("retrieval", RetrievalOptions)
 @options("reading", DataOptions, _READING)
 @options("output", OutputOptions, (*_REPORT, "figure", "predictions", "costs"))
@@ -118,7 +110,7 @@ def evaluate(base: str, retrieval: RetrievalOptions, reading: DataOptions, outpu
 
     prepare_evaluation(output, *source_files(base, retrieval))
     test = LeaveOneOut(open_base(base, retrieval, reading))
-    voting = _Voting(k=retrieval.k, weighting="similarity")
+    voting = CaseVoting(k=retrieval.k, weighting="similarity")
 
     def run() -> Evaluation:
         return Evaluation(test.data, voting, "leave-one-out over cases", [test.run(retrieval.k)])

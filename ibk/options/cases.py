@@ -1,6 +1,7 @@
 """Options of case-based reasoning."""
 
 from ibk.errors import UsageError
+from ibk.options.model import ModelOptions
 from ibk.options.spec import Options, option
 from ibk.options.values import FLAG, WEIGHTS, text, texts, whole
 
@@ -24,7 +25,14 @@ class RetrievalOptions(Options):
 
 
 class SolveOptions(RetrievalOptions):
-    show: int = option(3, whole(1), "How many of the nearest cases to show.")
+    show: int | str = option(3, whole(1, "all"), "How many of the nearest cases to show.")
+
+
+class CaseVoting(ModelOptions):
+    """Solving from cases, as the model that an evaluation reports on. Of kNN's options it has only two."""
+
+    def takes(self, name: str) -> bool:
+        return name in ("k", "weighting")
 
 
 class RetainOptions(Options):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ibk.cases.case import ASKED, Case, Facts, Malformed, Path, fact_key, flatten
+from ibk.cases.case import Case, Facts, Malformed, Path, fact_key, flatten
 from ibk.cases.files.jsonl import read_json
 from ibk.cases.files.sexp import read_sexp
 from ibk.cases.files.text import existing, whole_text
@@ -13,7 +13,7 @@ from ibk.core.arrays import Floats
 from ibk.errors import DataError, UsageError, counted, error_at, quoted
 from ibk.formats.source import Source
 from ibk.options import DataOptions
-from ibk.options.values import assignments
+from ibk.options.data import READING
 
 SUFFIX = ".cases"
 _READERS = {"sexp": read_sexp, "json": read_json}
@@ -53,10 +53,18 @@ def parse_cases(text: str, syntax: str, name: str) -> list[Case]:
     return list(_READERS[syntax](text, name))
 
 
+def refuse_table_options(options: DataOptions, name: str) -> None:
+    for option in READING:
+        options.only_with(
+            set(options.changed()), option, option == "encoding", f"to a table, which {name} is not"
+        )
+
+
 def read_cases(path: str, options: DataOptions) -> CaseFile:
     with Source(existing(path, SUFFIX), options.encoding) as source:
         name = source.name if path == "-" else path
         if (syntax := syntax_of(source)) != "table":
+            refuse_table_options(options, name)
             return CaseFile(name, parse_cases(whole_text(source), syntax, name))
 
         from ibk.cases.files.table import table_cases
@@ -74,7 +82,7 @@ def read_one(given: str, role: str, encoding: str = "utf-8-sig") -> Facts:
     elif given.lstrip().startswith(("(", "{", "[")):
         name = f"the {role}"
         cases = parse_cases(given, "sexp" if given.lstrip()[0] == "(" else "json", name)
-    elif "=" in given:
+    elif re.match("[^,]*=", given):
         return _assigned_facts(given)
     else:
         raise DataError(
@@ -100,12 +108,9 @@ def with_assigned(facts: Facts, pairs: Iterable[str]) -> Facts:
 
 
 def _assigned_facts(text: str) -> Facts:
+    """A comma starts the next fact only if a name and = follow, so 'apps=Excel,Word,cause=???' has two."""
+    pairs = (pair.partition("=") for pair in re.split(",(?=[^,=]*=)", text.rstrip(", ")))
     try:
-        return flatten([*assignments(text)])
+        return flatten([(name.strip(), value.strip()) for name, _, value in pairs])
     except Malformed as fault:
         raise UsageError(f"{quoted(text)}: {fault}") from None
-    except ValueError:
-        raise UsageError(
-            f"{quoted(text)} is not a list of facts such as 'memory=48meg,cause={ASKED}'; "
-            "write a set as in '((applications Excel Netscape))'"
-        ) from None

@@ -20,7 +20,14 @@ from ibk.cases.case import (
     written,
 )
 from ibk.cases.files.jsonl import is_array, write_object
-from ibk.cases.files.read import SUFFIX, named_syntax, parse_cases, read_cases, syntax_of
+from ibk.cases.files.read import (
+    SUFFIX,
+    named_syntax,
+    parse_cases,
+    read_cases,
+    refuse_table_options,
+    syntax_of,
+)
 from ibk.cases.files.sexp import write_sexp
 from ibk.cases.files.text import located, whole_text
 from ibk.errors import DataError, UsageError, error_at, listed, note, quoted, suggestion
@@ -58,9 +65,12 @@ def retain(path: str, facts: Facts, options: DataOptions, replace: bool) -> Reta
 
             cases = row_spans(held.text, read_cases(path, options).cases)
         else:
+            refuse_table_options(options, path)
             cases = parse_cases(held.text, held.syntax, path)
         facts = _spelled_like(cases, facts)
         old = _namesake(path, cases, facts, options.id, replace)
+        if old and (lost := [dotted(name) for name in old.facts if name not in facts]):
+            note(f"the case no longer has {listed(lost)}")
         text = _edited(path, held, cases, facts, old, options)
         with replacing_text(path) as file:
             file.write(held.mark + text.replace("\n", held.newline))

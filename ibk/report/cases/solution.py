@@ -27,7 +27,8 @@ class SolutionReport:
     def __init__(self, solution: Solution, options: SolveOptions) -> None:
         self._solution, self._options = solution, options
         self._base, self._clues = solution.base, solution.retrieval.clues
-        self._rows: list[int] = solution.cases(options.show).tolist()
+        count = self._base.size if options.show == "all" else int(options.show)
+        self._rows: list[int] = solution.cases(count).tolist()
 
     def sections(self) -> list[Section]:
         base = self._base
@@ -201,4 +202,5 @@ def _short(value: Value) -> str:
 
 def _some(names: Sequence[str]) -> str:
     rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+    separator = "; " if any("," in name for name in names) else ", "
+    return separator.join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

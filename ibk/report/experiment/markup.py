@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
+from ibk.core.arrays import slices
+from ibk.errors import note
 from ibk.report.sections import Line, Section, Table, shown, visible
 
 # An underscore inside a word is inert, and a colon, an at sign or "www." could start a link.
@@ -27,54 +30,85 @@ _LATEX = str.maketrans(
     }
 )
 
-Escape = Callable[[str], str]
+_PAGE_ROWS = 36
+_SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+
+
+class _Grid(NamedTuple):
+    """A table whose text is escaped."""
+
+    title: str
+    remark: str
+    head: list[str]
+    body: list[list[str]]
+    left: list[bool]  # for each column, whether it is aligned on the left
 
 
 def markdown(sections: Iterable[Section]) -> str:
-    return _document(sections, lambda text: _MARKDOWN.sub(r"\\\g<0>", text), "**{}**", _markdown_table)
+    blocks = _escaped(sections, lambda text: _MARKDOWN.sub(r"\\\g<0>", text))
+    return "\n\n".join(each if isinstance(each, str) else _markdown_table(each) for each in blocks) + "\n"
 
 
 def latex(sections: Iterable[Section]) -> str:
     """A fragment for \\input."""
+    blocks: list[str] = []
+    for each in _escaped(sections, lambda text: re.sub("-(?=-)", "-{}", text.translate(_LATEX))):
+        blocks += [each] if isinstance(each, str) else _latex_tables(each)
+    text = "".join(f"\n\\noindent {block}\n\\par\\medskip\n" for block in blocks)
+    if max(text) > "ž":
+        note("pdfLaTeX lacks some characters of the names; use XeLaTeX or LuaLaTeX, and a font that has them")
+    return "% Needs \\usepackage{booktabs,graphicx}\n" + text
 
-    def escape(text: str) -> str:
-        return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
 
-    return "% Needs \\usepackage{booktabs}\n" + _document(sections, escape, r"\textbf{{{}}}", _latex_table)
-
-
-def _document(
-    sections: Iterable[Section],
-    escape: Escape,
-    bold: str,
-    draw: Callable[[list[list[str]], list[bool]], Iterator[str]],
-) -> str:
+def _escaped(sections: Iterable[Section], escape: Callable[[str], str]) -> Iterator[str | _Grid]:
     def text(value: object, style: str = "text") -> str:
         return escape(" ".join(visible(shown(value, style)).split()))
 
-    blocks = []
     for section in sections:
         if isinstance(section, Line):
-            blocks.append((escape(section.separator.replace("   ", "; "))).join(map(text, section.parts)))
+            yield escape(section.separator.replace("   ", "; ")).join(map(text, section.parts))
         elif isinstance(section, Table):
-            if section.title:
-                remark = f" ({text(section.remark)})" if section.remark else ""
-                blocks.append(bold.format(text(section.title)) + remark)
             titles, styles = zip(*section.headings, strict=True)
-            rows = [list(map(text, titles)), *(list(map(text, row, styles)) for row in section.rows)]
-            blocks.append("\n".join(draw(rows, [style == "text" for style in styles])))
-    return "\n\n".join(blocks) + "\n"
+            yield _Grid(
+                text(section.title),
+                section.remark and f" ({text(section.remark)})",
+                list(map(text, titles)),
+                [list(map(text, row, styles)) for row in section.rows],
+                [style == "text" for style in styles],
+            )
 
 
-def _markdown_table(rows: list[list[str]], left: list[bool]) -> Iterator[str]:
-    rule = ["---" if each else "--:" for each in left]
-    return (f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+def _markdown_table(grid: _Grid) -> str:
+    rule = ["---" if left else "--:" for left in grid.left]
+    title = [f"**{grid.title}**{grid.remark}", ""] if grid.title else []
+    return "\n".join([*title, *(f"| {' | '.join(row)} |" for row in (grid.head, rule, *grid.body))])
 
 
-def _latex_table(rows: list[list[str]], left: list[bool]) -> Iterator[str]:
-    head, *body = (" & ".join(row) + r" \\" for row in rows)
+def _latex_tables(grid: _Grid) -> Iterator[str]:
+    """A tabular cannot break, so there is one for each page. The minipage keeps it with its title."""
+    head, *body = (" & ".join(row) + r" \\" for row in (grid.head, *grid.body))
     # Scores line up on the left, since only some of them end in a mark.
-    scores = [r"$\pm$" in cell for cell in rows[1]]
-    columns = "".join("l" if any(reasons) else "r" for reasons in zip(left, scores, strict=True))
-    yield from (rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body)
-    yield from (r"\bottomrule", r"\end{tabular}")
+    scores = [r"$\pm$" in cell for cell in grid.body[0]]
+    columns = "".join("l" if left or score else "r" for left, score in zip(grid.left, scores, strict=True))
+    for part in slices(len(body), _PAGE_ROWS):
+        title = (
+            [rf"\textbf{{{grid.title}}}{grid.remark}\par\smallskip"] if grid.title and not part.start else []
+        )
+        tabular = [
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            head,
+            r"\midrule",
+            *body[part],
+            r"\bottomrule",
+        ]
+        yield "\n".join(
+            [
+                r"\begin{minipage}{\linewidth}",
+                *title,
+                _SHRUNK_TO_FIT,
+                *tabular,
+                r"\end{tabular}}",
+                r"\end{minipage}",
+            ]
+        )

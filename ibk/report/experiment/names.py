@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from ibk.experiment.grid import Setting, value_texts, varying
+from ibk.experiment.grid import Setting, value_text, value_texts
 from ibk.options import FoldOptions, ModelOptions
 
 _OWN_WORDS = {("weighting", "none"): "unweighted", ("normalize", "none"): "unscaled"}
@@ -22,8 +22,12 @@ def setting_names(settings: Sequence[Setting]) -> list[str]:
 
 def shared_values(every: Sequence[ModelOptions], with_k: bool = False) -> list[str]:
     """The options that all have in common, other than defaults, as a part of a title if there are any."""
-    names = {*every[0].changed(), *["k"] * with_k} - set(varying(every))
-    values = value_texts(every[0], filter(names.__contains__, ModelOptions.specs()))
+    names = [name for name in ModelOptions.specs() if name in every[0].changed() or (with_k and name == "k")]
+    values = {
+        name: text
+        for name, text in value_texts(every[0], names).items()
+        if all(value_text(options, name) == text for options in every)
+    }
     return [_words(values)] if values else []
 
 
