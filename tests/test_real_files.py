@@ -123,6 +123,8 @@ VARIANTS = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "bom, no last line end": "\ufeff" + CLEAN.rstrip(),
+    "dos end mark": CLEAN.replace("\n", "\r\n") + "\x1a",
+    "dos end mark on the last row": CLEAN.rstrip() + "\x1a",
     "tabs": joined("\t"),
     "pipes": joined("|"),
     "sep line": "sep=;\n" + joined(";"),

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from samples import LABELS, METRICS, NUMBERS, dataset, datasets, mixed, model_options
 from scipy.spatial.distance import cdist
 
+from ibk.core.compiled import compiled
 from ibk.core.parallel import using_jobs
 from ibk.distance.metric import Metric
 from ibk.model.evaluate import cross_validate
@@ -160,6 +161,12 @@ def test_numba_is_loaded_once_repeated_jobs_would_have_paid_for_it():
         compiler = choice._Compiler()
         assert [compiler.is_worth(choice._LOADING_NUMBA / 5) for _ in range(3)] == [False, False, True]
         assert choice._Compiler().is_worth(choice._LOADING_NUMBA * 1.1)
+
+
+def test_a_full_disk_does_not_stop_a_loop_from_being_compiled():
+    with patch("numba.core.caching.FunctionCache.save_overload", side_effect=OSError) as save:
+        assert compiled(lambda x: x + 1)(1) == 2
+    assert save.called
 
 
 def test_projection_is_used_only_where_few_axes_hold_the_spread():

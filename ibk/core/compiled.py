@@ -9,9 +9,17 @@ import numba
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """The loop must be free of NaN and infinity, and indifferent to the order of its additions."""
     try:
-        return numba.njit(function, nogil=True, fastmath=True, cache=True)
+        loop = numba.njit(function, nogil=True, fastmath=True, cache=True)
     except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return numba.njit(function, nogil=True, fastmath=True)
+        loop = numba.njit(function, nogil=True, fastmath=True)
+
+    def run(*arguments: Any) -> Any:
+        try:
+            return loop(*arguments)
+        except OSError:  # the cache's disk is full, but the loop is compiled by now
+            return loop(*arguments)
+
+    return run
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -72,7 +72,7 @@ class Source:
             rest = self._decoded(self._text.read, _LAST_BLOCK_LEAST)
             last = len(rest) < _LAST_BLOCK_LEAST
             if last:
-                text += rest
+                text = (text + rest).removesuffix("\x1a")  # DOS tools end a file with Ctrl-Z
             else:
                 self._text.seek(end)
                 keep_freed_memory()
