@@ -55,8 +55,8 @@ def write_files(folder: Path, size: int, queries: int, seed: int) -> None:
 
 
 def load_ibk(folder: Path) -> Nearest:
-    from ibk.cases.base import open_base
     from ibk.cases.files.read import read_one
+    from ibk.cases.opening import open_base
     from ibk.cases.solve import solve
     from ibk.options import DataOptions
     from ibk.options.cases import RetrievalOptions

@@ -55,10 +55,10 @@ def sweep(setup: Setup) -> Iterator[Race]:
     yield Race(
         work, ours, "one ibk crossval", single, _THRICE, abs(ours.answer["3 none"] - single.answer) < 5.1e-5
     )
-    for title, flags, target in (("the report", ["--no-nested"], _THRICE), ("the nested estimate", [], None)):
+    for title, flags in (("the report", ["--no-nested"]), ("the nested estimate", [])):
         report = setup.ibk(*words, *flags, read=str)
         agrees = f"{max(ours.answer.values()):.2%}" in report.answer
-        yield Race(f"{work}, with {title}", report, "one ibk crossval", single, target, agrees)
+        yield Race(f"{work}, with {title}", report, "one ibk crossval", single, _THRICE, agrees)
     theirs = in_process("experiment.grid_search", {"path": path}, 0)  # too slow to need warming
     close = all(abs(score - theirs.answer[setting]) < 0.02 for setting, score in ours.answer.items())
     yield Race(work, ours, "GridSearchCV, fit alone", theirs, 50, close)

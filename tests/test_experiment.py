@@ -241,6 +241,12 @@ def test_grids(lists, names):
     assert [setting.name for setting in expand(lists)] == names
 
 
+def test_a_repeated_option_adds_values_and_the_baseline_is_named_as_shown(ibk):
+    grid = ("-k", 1, "-k", "3,5", "--weighting", "none", "--weighting", "inverse")
+    document = ibk("experiment", "iris", *grid, "--baseline", "k=3 inverse", *QUICK, "--format", "json").json
+    assert (len(document["settings"]), document["baseline"]) == (6, "k=3 weighting=inverse")
+
+
 def test_toml_holds_lists_and_named_settings(ibk, write, tmp_path):
     (tmp_path / "study").mkdir()
     table(write, 30, noisy_classes, "study/a.csv")
@@ -264,6 +270,9 @@ def test_toml_holds_lists_and_named_settings(ibk, write, tmp_path):
     ("words", "message"),
     [
         (("-k", "5..1"), "a range rises"),
+        (("-k", "1-5"), "as in 1..15"),
+        (("--model", "rbf", "--width", "0.5..2"), "whole numbers"),
+        (("-o", "scores.csv"), "save a report with >"),
         (("-k", "1..9:0"), "a range rises"),
         (("-k", "1..999999999999"), "at most 10,000"),
         (("-k", "1..200", "--window", "1..200"), "40,000 settings"),

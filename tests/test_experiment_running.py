@@ -67,7 +67,7 @@ def test_a_stopped_run_resumes_to_the_same_bytes(ibk, stop):
         workers = psutil.Process(process.pid).children()
         process.send_signal(stop)
         errors = process.communicate()[1]
-    assert stop == signal.SIGKILL or (process.returncode, errors) == (130, b"")
+    assert (process.returncode, errors) == (130 if stop == signal.SIGINT else -stop, b"")
     assert len(workers) >= 2
     wait_until(lambda: all(map(has_ended, workers)))
     assert 1 < lines("broken.jsonl") < lines("whole.jsonl")

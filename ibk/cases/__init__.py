@@ -4,10 +4,12 @@ case, files   a case as named facts, and the files that hold cases
 units         numbers with units
 knowledge     what the user knows of similarity: weights, taxonomies, tables
 measures      how alike two values of one fact are
-base          the cases, indexed by fact
+fact, base    the cases, indexed by fact
+opening       a base from its files and the user's options
 retrieve      the nearest cases, and why they are near
 reuse         their vote on an unknown fact
 question      the fact most worth asking next
+solve         those three steps, for one query
 evaluate      leave-one-out
 design        designs composed from a library of devices, after CADET
 """

@@ -52,8 +52,8 @@ def solve(base: str, query: str, solving: SolveOptions, reading: DataOptions, ou
     case, or the case itself: an S-expression, a JSON object or FACT=VALUE pairs.
     """
     from ibk.cases import solve as solver
-    from ibk.cases.base import open_base
     from ibk.cases.files.read import read_one
+    from ibk.cases.opening import open_base
     from ibk.report.cases.solution import SolutionReport
 
     start(output)
@@ -103,8 +103,8 @@ def evaluate(base: str, retrieval: RetrievalOptions, reading: DataOptions, outpu
 
     Each case is solved from all the others, with its solution hidden.
     """
-    from ibk.cases.base import open_base, source_files
     from ibk.cases.evaluate import LeaveOneOut
+    from ibk.cases.opening import open_base, source_files
     from ibk.cli.evaluate import finish_evaluation, prepare_evaluation
     from ibk.model.evaluate import Evaluation
 

@@ -12,11 +12,11 @@ import click
 from ibk.cli.command import command, options
 from ibk.cli.common import REPORT_OPTIONS, complete_data, emit, resolve_data, start, text_output
 from ibk.cli.messages import before_output, say
-from ibk.errors import UsageError, note
+from ibk.errors import UsageError
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
-from ibk.options import DataOptions, ModelOptions
-from ibk.options.experiment import ComparisonOptions, RepeatedFolds, RunOptions
+from ibk.options import DataOptions
+from ibk.options.experiment import ComparisonOptions, ModelLists, RepeatedFolds, RunOptions
 from ibk.options.plot import RankPlotOptions
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _PAGE_WIDTH = 72  # characters across a LaTeX article
     "ibk experiment *.csv --model knn,rbf --cluster tcp://127.0.0.1:8786",
 )
 @click.argument("data", nargs=-1, shell_complete=complete_data)
-@options("lists", ModelOptions, raw=True)
+@options("lists", ModelLists, raw=True)
 @options("sampling", RepeatedFolds, raw=True)
 @options("comparison", ComparisonOptions, raw=True)
 @options("reading", DataOptions, raw=True)
@@ -95,7 +95,9 @@ def _check_results(path: str, inputs: list[str]) -> None:
     if path in ("-", "") or (os.path.exists(path) and not os.path.isfile(path)):
         raise UsageError("-o needs a plain file, since a later run reads it back")
     if path.lower().endswith((".csv", ".json", ".md", ".tex", ".txt")):
-        note(f"{path} will hold results for ibk to resume from; to save a report, use --format and > FILE")
+        raise UsageError(
+            "-o keeps results for ibk to resume from, as in -o study.jsonl; save a report with > FILE"
+        )
 
 
 def _emit(result: "Result", output: RunOptions) -> None:

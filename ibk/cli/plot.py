@@ -3,16 +3,17 @@
 import shutil
 import sys
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from ibk.cli.command import Group, command, options
+from ibk.cli.command import Group, options
 from ibk.cli.common import data_argument, show, start
 from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
 from ibk.formats.load import read_training
 from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
+from ibk.options.experiment import ModelLists
 from ibk.options.plot import PlotOptions
 
 if TYPE_CHECKING:
@@ -37,18 +38,14 @@ def plot(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-class _Request:
+class _Request(NamedTuple):
     """What every kind starts from."""
 
-    def __init__(self, data: str, drawing: PlotOptions, reading: DataOptions, **groups: Any) -> None:
-        from ibk.report.plots.output import check_image
-
-        start(groups["output"])
-        if drawing.image is not None:
-            check_image(drawing.image, [data])
-        self.drawing, self.given = drawing, groups["given"]
-        self.sampling: FoldOptions = groups.get("sampling", FoldOptions())
-        self._path, self._reading = data, reading
+    data: str
+    given: dict[str, Any]  # the model's options, as they were typed
+    drawing: PlotOptions
+    sampling: FoldOptions
+    reading: DataOptions
 
     def settings(self) -> list[ModelOptions]:
         from ibk.experiment.grid import expand
@@ -63,7 +60,7 @@ class _Request:
         return settings
 
     def rows(self, task: str | None = None) -> Dataset:
-        rows = read_training(self._path, self._reading, self.sampling.group, bool(self.given.get("weka")))
+        rows = read_training(self.data, self.reading, self.sampling.group, bool(self.given.get("weka")))
         if task == "classify" and rows.schema.is_regression:
             raise UsageError("this plot needs classes, and the target is numeric; try `ibk plot fit`")
         if task == "regress" and not rows.schema.is_regression:
@@ -83,27 +80,30 @@ class _Request:
 
 
 def _kind(
-    *examples: str, own: Iterable[str] = (), model: Iterable[str] | None = None, sampling: Iterable[str] = ()
+    *examples: str,
+    own: Iterable[str] = (),
+    model: type[ModelOptions] = ModelLists,
+    only: Iterable[str] | None = None,
+    sampling: Iterable[str] = (),
 ) -> Callable[[Callable[[_Request], "Plot"]], None]:
-    """Makes a command of a function from a request to a plot."""
+    """Makes a command of a function from a request to a plot. `only` narrows the options of the `model`."""
 
     def register(build: Callable[[_Request], "Plot"]) -> None:
-        def run(**arguments: Any) -> None:
-            request = _Request(**arguments)
-            _present(build(request), request.drawing.image)
+        @plot.command(build.__name__, help=build.__doc__, examples=examples)
+        @data_argument
+        @options("drawing", PlotOptions, (*own, "image"))
+        @options("given", model, only, raw=True)
+        @options("sampling", FoldOptions, sampling)
+        @options("reading", DataOptions)
+        @options("output", OutputOptions, ("quiet", "jobs"))
+        def run(output: OutputOptions, **arguments: Any) -> None:
+            from ibk.report.plots.output import check_image
 
-        run.__name__, run.__doc__ = build.__name__, build.__doc__
-        decorated = run
-        for decorator in (
-            options("output", OutputOptions, ("quiet", "jobs")),
-            options("reading", DataOptions),
-            options("sampling", FoldOptions, sampling),
-            options("given", ModelOptions, model, raw=True),
-            options("drawing", PlotOptions, (*own, "image")),
-            data_argument,
-        ):
-            decorated = decorator(decorated)
-        plot.add_command(command(*examples)(decorated))
+            start(output)
+            request = _Request(**arguments)
+            if request.drawing.image is not None:
+                check_image(request.drawing.image, [request.data])
+            _present(build(request), request.drawing.image)
 
     return register
 
@@ -122,7 +122,13 @@ def _present(drawn: "Plot", image: str | None) -> None:
         show([section])
 
 
-@_kind("ibk plot voronoi iris", "ibk plot voronoi glass -x Mg -y Al --keep ib2", own="xy", model=_EUCLIDEAN)
+@_kind(
+    "ibk plot voronoi iris",
+    "ibk plot voronoi glass -x Mg -y Al --keep ib2",
+    own="xy",
+    model=ModelOptions,
+    only=_EUCLIDEAN,
+)
 def voronoi(request: _Request) -> "Plot":
     """The cells of 1-NN over two numeric inputs."""
     from ibk.report.plots.maps import voronoi_plot
@@ -175,7 +181,7 @@ def learning(request: _Request) -> "Plot":
     return learning_plot(request.rows(), settings, request.sampling)
 
 
-@_kind("ibk plot confusion soybean -o confusion.pdf", sampling=_FOLDS)
+@_kind("ibk plot confusion soybean -o confusion.pdf", model=ModelOptions, sampling=_FOLDS)
 def confusion(request: _Request) -> "Plot":
     """The confusion matrix of a cross-validation."""
     from ibk.report.plots.classes import confusion_plot
@@ -184,7 +190,7 @@ def confusion(request: _Request) -> "Plot":
     return confusion_plot(request.rows("classify"), model, request.sampling)
 
 
-@_kind("ibk plot roc diabetes -k 15", own=["positive"], sampling=_FOLDS)
+@_kind("ibk plot roc diabetes -k 15", own=["positive"], model=ModelOptions, sampling=_FOLDS)
 def roc(request: _Request) -> "Plot":
     """ROC curves of a cross-validation, each class against the rest."""
     from ibk.report.plots.classes import roc_plot

@@ -26,7 +26,7 @@ def k_settings(given: Mapping[str, Any], data: Dataset, sampling: FoldOptions) -
     asked = [setting.options for setting in expand(given)]
     if not all(options.takes("k") and ("k" not in given or isinstance(options.k, int)) for options in asked):
         raise UsageError("this plot needs --model knn or lwr, and numbers for -k, such as 1..25")
-    most, lwr = min(_training_sizes(Bench(data, sampling))), given.get("model") == "lwr"
+    most, lwr = min(_training_sizes(Bench(data, sampling))), all(options.model == "lwr" for options in asked)
     defaults = {"k": f"{min(10, most)}..{min(150, most)}:10" if lwr else f"1..{min(25, most)}"}
     if not lwr and len(set(map(without_k, asked))) == 1:
         defaults["weighting"] = "none,inverse,similarity"

@@ -13,6 +13,8 @@ from ibk.options.values import FLAG, assignments
 
 MOST_SETTINGS = 10_000
 _RANGE = re.compile(r"(\d{1,18})\.\.(\d{1,18})(?::(\d{1,18}))?")
+_MEANT_AS_RANGE = re.compile(r"(?=.*(?:[-: ]|\.\.))\d[-\d.: ]*")
+_OWN_WORDS = {("weighting", "none"): "unweighted", ("normalize", "none"): "unscaled"}
 
 Lists = Mapping[str, Any]
 
@@ -24,8 +26,14 @@ class Setting(NamedTuple):
 
     @property
     def name(self) -> str:
-        words = [self.title, *(f"{name}={text}" for name, text in self.values.items())]
-        return " ".join(words).strip() or self.options.model
+        """Such as 'k=3 weighting=inverse'."""
+        pairs = (f"{name}={text}" for name, text in self.values.items())
+        return " ".join([self.title, *pairs]).strip() or self.options.model
+
+    @property
+    def short_name(self) -> str:
+        """Such as 'k=3 inverse'."""
+        return f"{self.title} {in_words(self.values)}".strip() or self.name
 
 
 class _Refused(Exception):
@@ -97,16 +105,18 @@ def _items(spec: Spec, given: Any) -> Iterator[Any]:
             yield item
             continue
         for word in map(str.strip, item.split(",")):
-            if not (ends := _RANGE.fullmatch(word)):
-                yield word
-                continue
-            first, last, step = map(int, ends.groups("1"))
-            if not step or not 0 <= (last - first) // step < MOST_SETTINGS:
-                raise UsageError(
-                    f"{spec.flag}: a range rises, through at most {MOST_SETTINGS:,} values, as in 1..15 or "
-                    f"1..15:2; not {quoted(word)}"
-                )
-            yield from range(first, last + 1, step)
+            yield from _range(word, spec.flag) if _MEANT_AS_RANGE.fullmatch(word) else [word]
+
+
+def _range(word: str, flag: str) -> range:
+    if ends := _RANGE.fullmatch(word):
+        first, last, step = map(int, ends.groups("1"))
+        if step and 0 <= (last - first) // step < MOST_SETTINGS:
+            return range(first, last + 1, step)
+    raise UsageError(
+        f"{flag}: a range rises through at most {MOST_SETTINGS:,} whole numbers, as in 1..15 or 1..15:2, and a "
+        f"list is written 1,3,9; not {quoted(word)}"
+    )
 
 
 def _typed(spec: Spec, value: Any) -> Any:
@@ -143,6 +153,16 @@ def value_texts(options: ModelOptions, names: Iterable[str]) -> dict[str, str]:
     return {name: text for name in names if (text := value_text(options, name))}
 
 
+def in_words(values: Mapping[str, str]) -> str:
+    """A value stands alone if it can be that of only one option."""
+
+    def word(name: str, text: str) -> str:
+        owners = [spec.name for spec in ModelOptions.specs().values() if text in spec.kind.choices]
+        return text if owners == [name] else _OWN_WORDS.get((name, text), f"{name}={text}")
+
+    return " ".join(map(word, values, values.values()))
+
+
 def told_apart(every: Sequence[ModelOptions], title: str = "") -> list[Setting]:
     names = varying(every)
     return [Setting(title, value_texts(options, names), options) for options in every]
@@ -150,9 +170,11 @@ def told_apart(every: Sequence[ModelOptions], title: str = "") -> list[Setting]:
 
 def find_baseline(settings: Sequence[Setting], wanted: str | None) -> int:
     """The setting of that name, or else the first with those values."""
-    names = [setting.name for setting in settings]
-    if wanted is None or wanted in names:
-        return names.index(wanted) if wanted else 0
+    if wanted is None:
+        return 0
+    for index, setting in enumerate(settings):
+        if wanted in (setting.name, setting.short_name):
+            return index
     specs = ModelOptions.specs()
     try:
         pairs = [(name.replace("-", "_"), text) for name, text in assignments(",".join(wanted.split()))]
@@ -162,4 +184,5 @@ def find_baseline(settings: Sequence[Setting], wanted: str | None) -> int:
     for index, (*_, options) in enumerate(settings):
         if values and all(options.takes(name) and getattr(options, name) == values[name] for name in values):
             return index
+    names = [setting.short_name for setting in settings]
     raise UsageError(f"--baseline: there is no setting {quoted(wanted)}; {suggestion(wanted, names)}")

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -56,6 +57,8 @@ def _in_processes(tasks: Sequence[Task], counter: progress.Task) -> Answers:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
+    # multiprocessing's helper process inherits this. It tidies up after a kill, and need not say so.
+    sys.warnoptions.append("ignore:resource_tracker")
     context = multiprocessing.get_context("spawn")
     watched, lifeline = context.Pipe(duplex=False)
     executor = ProcessPoolExecutor(min(jobs(), len(tasks)), context, _live_while_open, (watched,))

@@ -9,7 +9,7 @@ from ibk.errors import counted
 from ibk.experiment.grid import value_text, varying
 from ibk.experiment.outcome import Cell
 from ibk.experiment.result import Comparison, Result
-from ibk.report.experiment.names import data_names, folds_phrase, setting_names, shared_values
+from ibk.report.experiment.names import data_names, folds_phrase, shared_values
 from ibk.report.experiment.scores import TITLES, aligned, in_parts, score_text
 from ibk.report.sections import Heading, Line, Section, Span, Table
 
@@ -23,7 +23,7 @@ class Tables:
         settings = self._plan.settings
         self._options = [setting.options for setting in settings]
         self._varying = varying(self._options)
-        self._names = setting_names(settings)
+        self._names = [setting.short_name for setting in settings]
         self._data_names = data_names([comparison.data.name for comparison in self._comparisons])
         by_rank = np.argsort(result.mean_ranks, kind="stable").tolist()
         listed = {*(by_rank if isinstance(most, str) else by_rank[:most]), self._plan.baseline}

@@ -10,8 +10,9 @@ from ibk.model.evaluate import Evaluation, cross_validate
 from ibk.options import FoldOptions, ModelOptions
 from ibk.report.describe import data_phrases, model_phrase
 from ibk.report.plots.axes import number_axis
-from ibk.report.plots.marks import Curve, Mark, Panel, Plot, Points, Strokes, lettered, shortened
+from ibk.report.plots.marks import Curve, Mark, Panel, Plot, Points, Strokes, lettered
 from ibk.report.sections import Matrix, Span, shown
+from ibk.report.terminal.plot_text import fitted
 
 _MOST_CLASSES = 100
 _MOST_CURVES = 6
@@ -52,7 +53,7 @@ def roc_plot(data: Dataset, options: ModelOptions, sampling: FoldOptions, positi
     corners = np.array([curve.points[np.diff(curve.points).argmax()] for curve in curves])
     marks += [*curves, Points(corners, np.arange(len(codes)))]
     x, y = (number_axis(f"{kind} positive rate", [0, 1], percent=True) for kind in ("false", "true"))
-    names = [f"{shortened(labels[code], 28)}, area {shown(areas[code], 'decimal')}" for code in codes]
+    names = [f"{fitted(labels[code], 28)}, area {shown(areas[code], 'decimal')}" for code in codes]
     return Plot(_title(evaluation), [[Panel(x, y, marks, shape=0.9)]], lettered(names), caption)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ibk.core.dataset import Dataset
+from ibk.errors import DataError
 from ibk.model.evaluate import classify
 from ibk.model.fit import Model
 from ibk.model.plots.view import predict_at
@@ -20,6 +21,8 @@ _SAMPLES = 600
 
 
 def fit_plot(data: Dataset, settings: Sequence[ModelOptions], seed: int) -> Plot:
+    if data.size < 2:
+        raise DataError(f"{data.name}: a curve needs at least 2 rows")
     (x,), marked = axes_of(data), data.sample(MOST_POINTS)
     across = scattered(data)[marked, 0]
     # The curve stops at the last row, since beyond it a local line can shoot off the scale.
@@ -27,12 +30,13 @@ def fit_plot(data: Dataset, settings: Sequence[ModelOptions], seed: int) -> Plot
     grid = np.linspace(low, high, _SAMPLES)
     models = [Model(data, options) for options in settings]
     curves = [predict_at(model, grid[:, None]).values for model in models]
+    y = number_axis(data.schema.target.name, np.concatenate([data.target[marked], *curves]))
+
     # A row is its own nearest neighbour, so only a model fitted without it gives an honest residual.
     evaluations = [classify(data, options, seed) for options in settings]
     trials = [evaluation.trials[0] for evaluation in evaluations]
     residuals = [(data.target - trial.prediction.values[np.argsort(trial.rows)])[marked] for trial in trials]
 
-    y = number_axis(data.schema.target.name, np.concatenate([data.target[marked], *curves]))
     off = number_axis("actual − predicted", np.concatenate([[0], *residuals]))
     rows = Points(np.column_stack([across, data.target[marked]]))
     shared, names = shared_values(settings, with_k=True), panel_names(settings)

@@ -13,8 +13,9 @@ from matplotlib.lines import Line2D
 
 from ibk.errors import note
 from ibk.report.plots.image_marks import Painter
-from ibk.report.plots.marks import Curve, Panel, Plot, shortened
+from ibk.report.plots.marks import Curve, Panel, Plot
 from ibk.report.sections import Matrix, shown, visible
+from ibk.report.terminal.plot_text import fitted
 
 _STYLE = {
     "text.parse_math": False,  # a label such as $5-$10 is not a formula
@@ -77,7 +78,7 @@ def _panel_figure(plot: Plot, stacks: Sequence[Sequence[Panel]]) -> Figure:
         legend = figure.legend(handles, ["-"] * len(handles), loc="center left", bbox_to_anchor=(1, 0.5))
         for text, series in zip(legend.get_texts(), plot.legend, strict=True):
             key = f"{series.letter}  " if painter.labels_regions and not painter.uses_letters else ""
-            text.set_text(key + shortened(series.name, 48))
+            text.set_text(key + fitted(series.name, 48))
     return figure
 
 
@@ -88,15 +89,15 @@ def _frame(axes: Axes, panel: Panel, inches: float) -> None:
         axes.set_box_aspect(panel.shape)
     for drawn, axis in ((axes.xaxis, panel.x), (axes.yaxis, panel.y)):
         ticks = axis.ticks if panel.listed else axis.ticks[:: 1 + len(axis.ticks) // _MOST_TICKS]
-        labels = [shortened(label, 60 if panel.listed else 24) for _, label in ticks]
+        labels = [fitted(label, 60 if panel.listed else 24) for _, label in ticks]
         crowded = axis is panel.x and len(labels) * max(map(len, labels), default=0) > 48
         slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
         drawn.set_ticks(axis.place([value for value, _ in ticks]), labels, **slant)
-        drawn.set_label_text(shortened(axis.title, 50))
+        drawn.set_label_text(fitted(axis.title, 50))
 
 
 def _matrix_figure(matrix: Matrix) -> Figure:
-    size, labels = len(matrix.labels), [shortened(label, 28) for label in matrix.labels]
+    size, labels = len(matrix.labels), [fitted(label, 28) for label in matrix.labels]
     side = max(3.6, min(0.3 * size, 16)) + max(map(len, labels)) / _LETTERS_PER_INCH
     figure = Figure((side + 1.8, side + 0.9), layout="constrained")
     axes = figure.add_subplot()

@@ -16,7 +16,7 @@ from ibk.model.plots.cells import voronoi_cells
 from ibk.model.plots.view import predict_at
 from ibk.options import ModelOptions
 from ibk.report.describe import data_phrases, model_phrase
-from ibk.report.experiment.names import setting_names, shared_values
+from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import Axis, attribute_axis
 from ibk.report.plots.marks import Field, Mark, Panel, Plot, Points, Series, Strokes, lettered
 from ibk.report.plots.palette import BANDS
@@ -102,7 +102,7 @@ def regions_plot(data: Dataset, settings: Sequence[ModelOptions]) -> Plot:
 
 
 def panel_names(settings: Sequence[ModelOptions]) -> list[str]:
-    return setting_names(told_apart(settings)) if len(settings) > 1 else [""]
+    return [setting.short_name for setting in told_apart(settings)] if len(settings) > 1 else [""]
 
 
 def axes_of(data: Dataset) -> list[Axis]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ibk.core.arrays import Array, Floats, Ints
 from ibk.report.plots.axes import Axis
-from ibk.report.sections import Matrix, Span, visible
+from ibk.report.sections import Matrix, Span
 
 
 class Series(NamedTuple):
@@ -97,9 +97,3 @@ def commonest(spots: Array, series: Ints) -> tuple[Ints, Ints]:
     counts = np.zeros((len(firsts), series.max(initial=0) + 1), np.intp)
     np.add.at(counts, (spot_of_row.ravel(), series), 1)
     return firsts, counts.argmax(axis=1)
-
-
-def shortened(text: str, most: int) -> str:
-    """Users' text, made harmless and cut to length."""
-    text = visible(text)
-    return text if len(text) <= most else text[: most - 1] + "…"

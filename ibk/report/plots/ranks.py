@@ -8,7 +8,6 @@ import numpy as np
 from ibk.errors import DataError, UsageError, counted
 from ibk.experiment.plan import Plan
 from ibk.experiment.result import Result
-from ibk.report.experiment.names import setting_names
 from ibk.report.plots.axes import label_axis, number_axis
 from ibk.report.plots.marks import Panel, Plot, Points, Strokes
 from ibk.report.plots.output import check_image
@@ -38,8 +37,7 @@ def ranks_plot(result: Result, most: int | str) -> Plot:
 
     x = number_axis("mean rank (1 is best)", bars[..., 0])
     x = x._replace(ticks=[tick for tick in x.ticks if 1 <= tick[0] <= len(settings)])
-    names = setting_names(settings)
-    y = label_axis("", [names[index] for index in order])
+    y = label_axis("", [settings[index].short_name for index in order])
     limit = Strokes(np.array([[[bars[-1, 1, 0], y.low], [bars[-1, 1, 0], y.high]]]), "dashed")
     caption = (
         f"Each bar is as long as Nemenyi's critical difference, {shown(difference, 'number')} at α = {alpha:g}. "

@@ -11,7 +11,7 @@ from ibk.experiment.grid import told_apart
 from ibk.experiment.outcome import Cell
 from ibk.options import FoldOptions, ModelOptions
 from ibk.report.describe import data_phrases
-from ibk.report.experiment.names import folds_phrase, setting_names, shared_values
+from ibk.report.experiment.names import folds_phrase, shared_values
 from ibk.report.plots.axes import Axis, count_axis, number_axis
 from ibk.report.plots.marks import Curve, Mark, Panel, Plot, lettered, level
 from ibk.report.plots.palette import DISTINCT
@@ -55,7 +55,7 @@ def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, along_k
         table = np.array([(at, cell.score, _error(cell)) for at, cell in curve.items()])
         marks.append(Curve(table[:, :2], series, marked=True, errors=table[:, 2]))
 
-    names = setting_names(told_apart(list(curves)))
+    names = [setting.short_name for setting in told_apart(list(curves))]
     if along_k:
         for series, curve in enumerate(curves.values()):
             k, best = (min if regression else max)(curve.items(), key=lambda point: point[1].score)
