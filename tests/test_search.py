@@ -3,6 +3,7 @@
 import tracemalloc
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -33,7 +34,7 @@ BACK_ENDS = {
     "product": (Product, {}, METRICS[:1]),
     "product on labels": (Product, {"kinds": tuple(LABELS)[:3]}, [*METRICS[:2], *METRICS[3:5]]),
     "scan": (Scan, {}, METRICS),
-    "tree": (Tree, COMPLETE_NUMBERS, METRICS),
+    "tree": (partial(Tree, successor=Scan), COMPLETE_NUMBERS, METRICS),
 }
 
 
@@ -161,6 +162,23 @@ def test_numba_is_loaded_once_repeated_jobs_would_have_paid_for_it():
         compiler = choice._Compiler()
         assert [compiler.is_worth(choice._LOADING_NUMBA / 5) for _ in range(3)] == [False, False, True]
         assert choice._Compiler().is_worth(choice._LOADING_NUMBA * 1.1)
+
+
+def test_the_tree_hands_crowds_of_ties_to_the_scan():
+    rng = np.random.default_rng(0)
+    data = dataset(rng.integers(6, size=(8000, 2)) * 1.0, np.zeros(8000))
+    metric = Metric(data, ModelOptions(), np.ones(2))
+    queries = metric.queries(rng.uniform(0, 5, (1500, 2)))
+    with (
+        forced(BACK_ENDS["tree"][0]),
+        patch.object(Scan, "nearest", autospec=True, side_effect=Scan.nearest) as scan,
+    ):
+        found = Search(metric).neighbours(queries, 1)
+    assert scan.called
+    distances = cdist(queries.values, data.inputs)
+    np.testing.assert_array_equal(
+        found.rows, np.nonzero(distances == distances.min(axis=1, keepdims=True))[1]
+    )
 
 
 def test_a_full_disk_does_not_stop_a_loop_from_being_compiled():

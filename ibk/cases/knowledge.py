@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ibk.cases.case import DEEPEST
-from ibk.cases.files.text import parse_toml, read_text
 from ibk.cases.units import UNITS, Unit, amount
 from ibk.core.columns import name_key
 from ibk.errors import error_at, quoted, suggestion
+from ibk.formats.text import parse_toml, read_text
 
 KINDS = ("symbol", "number", "set", "text")
 _DEEPEST_TAXONOMY = 100

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ibk.cases.base import CaseBase
 from ibk.cases.case import written
+from ibk.cases.files.finding import located
 from ibk.cases.files.read import SUFFIX, read_cases
-from ibk.cases.files.text import located
 from ibk.cases.knowledge import Knowledge, beside, read_knowledge
 from ibk.cases.units import amount
 from ibk.core.columns import find_columns, name_key

@@ -138,7 +138,7 @@ def design(query: str, designing: DesignOptions, reading: DataOptions, output: O
     """
     from ibk.cases.design.notation import LIBRARY_SUFFIX, QUERY_SUFFIX, read_library, read_query
     from ibk.cases.design.search import find_design
-    from ibk.cases.files.text import located
+    from ibk.cases.files.finding import located
     from ibk.report.cases.design import DesignReport
     from ibk.report.cases.dot import dot_lines
 

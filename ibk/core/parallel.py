@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 from ibk.core.arrays import Array, row_blocks
@@ -92,3 +93,11 @@ def run_each(work: Callable[[T], R], items: Sequence[T], threaded: bool = True) 
         finally:
             stop.set()
             pool.shutdown(wait=False)
+
+
+def run_lazily(work: Callable[[T], R], items: Iterable[T], threaded: bool) -> list[R]:
+    """The same, for items that are too large to be held all at once."""
+    items, results = iter(items), []
+    while batch := list(islice(items, 16 * jobs())):
+        results += run_each(work, batch, threaded)
+    return results

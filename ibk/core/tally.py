@@ -90,15 +90,17 @@ class Tally:
         if conventions.first_class_wins_ties or np.count_nonzero(leading) == len(self._total):
             winners = leading.argmax(axis=0)
         else:
-            winners = np.minimum.reduce(self._precedence, where=leading, initial=1 << 62) % len(shares)
+            winners = np.minimum.reduce(self._precedence * leading) % len(shares)
         return Prediction(winners.astype(float), shares.T)
 
     @cached_property
     def _precedence(self) -> Ints:
-        """Among tied classes the lowest wins: by nearest voter, then by standing. The last digit is the class."""
+        """Negative. The lowest wins a tie: by nearest voter, then standing. The last digit is the class."""
         distances, classes = self._neighbours.distances, self._voters.classes
         farther = distances[1:] > tie_limit(distances[:-1], self._voters.conventions.tie_tolerance)
-        nearest = np.full(self._sums.shape, len(distances))
-        np.minimum.at(nearest.reshape(-1), self._cells, np.concatenate([[0], np.cumsum(farther)]))
-        standings = self._voters.standings(self._absent)
-        return (nearest * (2 * classes + 1) + standings) * classes + np.arange(classes)[:, None]
+        ranks = np.concatenate([[0], np.cumsum(farther)]) - len(distances) - 1
+        nearest = np.full(self._sums.shape, -1)
+        np.minimum.at(nearest.reshape(-1), self._cells, ranks)
+        nearest *= (2 * classes + 1) * classes
+        nearest += self._voters.standings(self._absent) * classes + np.arange(classes)[:, None]
+        return nearest

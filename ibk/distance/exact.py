@@ -111,13 +111,10 @@ class Ruler:
 
     def _terms(self, differences: Floats, owners: Ints) -> Floats:
         power = self.metric.power
-        powers = (
-            differences
-            if power in (1, np.inf)
-            else differences * differences
-            if power == 2
-            else differences**power
-        )
+        if power == 2:
+            powers: Floats = differences * differences
+        else:
+            powers = differences if power in (1, np.inf) else differences**power
         return powers * self._of(self._scale.weight, owners) if self._weighted else powers
 
     def _keys(self, differences: Floats, owners: Ints) -> Floats:
@@ -126,10 +123,15 @@ class Ruler:
             return np.fmin(totals, np.inf)
         distances = self._root(totals)
         unsafe = ~((totals > _SMALLEST_SAFE_SUM) & (totals < np.inf))
-        if self.metric.power != np.inf and np.count_nonzero(unsafe):
+        if self.metric.power == np.inf or not np.count_nonzero(unsafe):
+            return distances
+        doubtful = differences.reshape(len(differences), totals.size).compress(unsafe.ravel(), axis=1)
+        if np.count_nonzero(doubtful):
             # A power may have left the range of floats. Factor out the largest difference, as hypot does.
-            stretch = self._of(self.metric.stretch(self._scale), owners)
-            stretched = differences[:, unsafe] * np.broadcast_to(stretch, differences.shape)[:, unsafe]
+            stretch = self._of(
+                self.metric.stretch(self._scale), np.broadcast_to(owners, unsafe.shape)[unsafe]
+            )
+            stretched = doubtful * stretch
             largest = stretched.max(axis=0, initial=0)
             shares = np.fmin(stretched / largest, 1)
             distances[unsafe] = largest * self._root(self._add(shares**self.metric.power))

@@ -23,6 +23,7 @@ _ORDER = (
     "rrse",
     "baseline",
 )
+_quietly = np.errstate(over="ignore")  # an error too large for a float is infinite
 
 
 class Totals(NamedTuple):
@@ -42,6 +43,7 @@ class Totals(NamedTuple):
         """The commonest class in training, over all folds, since leaving a row out can tip a single fold."""
         return int(np.argmax(np.round(self.classes[3], 6)))
 
+    @_quietly
     def summary(self) -> dict[str, float]:
         sums = self.folds[: len(_SUMS) + 1].sum(axis=1)
         figures: dict[str, Any] = self._figures(sums)
@@ -56,6 +58,7 @@ class Totals(NamedTuple):
             figures["baseline"] = np.sqrt(divide(sums[5], sums[0])) * self.unit
         return {name: float(figures[name]) for name in _ORDER if name in figures}
 
+    @_quietly
     def by_fold(self) -> dict[str, Floats]:
         return self._figures(self.folds)
 

@@ -1,21 +1,16 @@
 """Fitting on some rows and predicting others. Any model will do: all that is needed is its fit function."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints, divide, magnitude, sum_by
 from ibk.core.dataset import Dataset
-from ibk.core.parallel import jobs, run_each
+from ibk.core.parallel import run_lazily
 from ibk.core.prediction import Prediction
 from ibk.core.progress import task
 from ibk.evaluation.folds import Split
-
-# Between these sizes in cells, folds run side by side. Smaller ones would only queue for the interpreter,
-# and larger ones use every core by themselves without a second copy of the rows.
-THREADED_SIZES = range(20_000, 4_000_000)
 
 
 class Predictor(Protocol):
@@ -79,32 +74,25 @@ def trial_on(test: Dataset, model: Predictor, train: Dataset) -> Trial:
     )
 
 
-def run_splits(data: Dataset, fit: Fit, splits: Iterable[Split], count: int) -> Trial:
+def run_splits(data: Dataset, fit: Fit, splits: Iterable[Split], count: int, threaded: bool = False) -> Trial:
     """One trial over `count` splits that share no test row. They are numbered as folds if there are several."""
     prediction = Prediction.empty(data.size, data.schema)
-    tests: list[Ints] = []
-    outcomes: list[tuple[Floats, Mapping[str, Any]]] = []
-    done, splits = 0, iter(splits)
+
+    def placed() -> Iterator[tuple[Split, slice]]:
+        start = 0
+        for split in splits:
+            yield split, slice(start, start := start + len(split.test))
+
+    def run(item: tuple[Split, slice]) -> tuple[Ints, Floats, Mapping[str, Any]]:
+        split, places = item
+        train = data.take(split.train)
+        model = fit(train)
+        prediction.put(places, model.predict(data.take(split.test)))
+        progress.done += 1
+        return split.test, prior(train, len(data.schema.classes)), model.facts()
+
     with task("Testing", count) as progress:
-
-        def run(item: tuple[Split, int]) -> tuple[Floats, Mapping[str, Any]]:
-            (train_rows, test_rows), start = item
-            train = data.take(train_rows)
-            model = fit(train)
-            prediction.put(slice(start, start + len(test_rows)), model.predict(data.take(test_rows)))
-            progress.done += 1
-            return prior(train, len(data.schema.classes)), model.facts()
-
-        while batch := list(islice(splits, 16 * jobs())):
-            starts = done + np.cumsum([0, *(len(split.test) for split in batch)])
-            outcomes += run_each(
-                run, list(zip(batch, starts.tolist(), strict=False)), data.inputs.size in THREADED_SIZES
-            )
-            tests += [split.test for split in batch]
-            done = int(starts[-1])
-    of_row = np.repeat(np.arange(count), [len(test) for test in tests])
-    priors, facts = zip(*outcomes, strict=True)
+        tests, priors, facts = zip(*run_lazily(run, placed(), threaded), strict=True)
+    rows, of_row = np.concatenate(tests), np.repeat(np.arange(count), [len(test) for test in tests])
     folds = of_row + 1 if count > 1 else None
-    return Trial(
-        data, np.concatenate(tests), prediction.take(slice(done)), np.array(priors), of_row, facts, folds
-    )
+    return Trial(data, rows, prediction.take(slice(len(rows))), np.array(priors), of_row, facts, folds)

@@ -10,7 +10,7 @@ from ibk.core.arrays import Floats
 from ibk.core.dataset import Dataset
 from ibk.evaluation.folds import Folds
 from ibk.evaluation.totals import error_unit
-from ibk.model.fit import leaves_out_cheaply
+from ibk.model.sharing import leaves_out_cheaply
 from ibk.options import FoldOptions, ModelOptions
 
 # The folds that a model is fitted without: one to be scored, or two for the nested estimate.
@@ -28,9 +28,8 @@ class Bench:
     sampling: FoldOptions
     nested: bool = False
     costs: Floats | None = None
-    training_rows: int | None = (
-        None  # a fold trains on a sample of this size; a larger sample holds a smaller
-    )
+    # A fold trains on a sample of this size, and a larger sample holds a smaller.
+    training_rows: int | None = None
 
     def draw(self, seed: int) -> Folds:
         return Folds(self.data, None if self.sampling.loo else self.sampling.folds, seed)

@@ -14,7 +14,7 @@ from ibk.core.parallel import jobs
 from ibk.errors import DataError
 from ibk.experiment.task import Task
 from ibk.experiment.worker import Answers, attempt, attempt_remotely, divided
-from ibk.model.fit import leaves_out_cheaply
+from ibk.model.sharing import leaves_out_cheaply
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection

@@ -5,10 +5,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ibk.cases.files.text import parse_toml, read_text
 from ibk.errors import UsageError, error_at, quoted, suggestion
 from ibk.experiment.grid import Setting, expand, find_baseline
 from ibk.formats import bundled
+from ibk.formats.text import parse_toml, read_text
 from ibk.options import DataOptions, ModelOptions
 from ibk.options.experiment import ComparisonOptions, RepeatedFolds
 from ibk.options.spec import parse_groups

@@ -14,7 +14,8 @@ from ibk.evaluation.trial import Trial, prior
 from ibk.experiment.bench import Bench
 from ibk.experiment.outcome import Outcome
 from ibk.model.evaluate import cross_validate
-from ibk.model.fit import Model, pool_for
+from ibk.model.fit import Model
+from ibk.model.sharing import pool_for
 from ibk.options import ModelOptions
 from ibk.search.pool import Pool
 

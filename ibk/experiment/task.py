@@ -3,18 +3,17 @@
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibk.core.parallel import jobs, run_each
+from ibk.core.parallel import run_lazily
 from ibk.errors import Note
 from ibk.evaluation.folds import Folds, Split
-from ibk.evaluation.trial import THREADED_SIZES
 from ibk.experiment.bench import EACH_ROW_LEFT_OUT, Bench, Fit
 from ibk.experiment.outcome import Outcome
 from ibk.experiment.scoring import Scoring
+from ibk.model.sharing import fits_side_by_side
 from ibk.options import ModelOptions
 
 # What each fit gave for each variant: an `Outcome`; or, for a pair of folds, the loss on each of the two.
@@ -34,7 +33,7 @@ class Task(NamedTuple):
             outcomes = list(map(scoring.leave_one_out, self.variants))
             fitted()
             return {EACH_ROW_LEFT_OUT: outcomes}
-        folds, threaded = self.bench.draw(self.seed), self.bench.data.inputs.size in THREADED_SIZES
+        folds = self.bench.draw(self.seed)
         pieces: Pieces = {}
 
         def make(score: Callable[[Split], list[Any]], splits: Iterator[tuple[Fit, Split]]) -> None:
@@ -42,8 +41,7 @@ class Task(NamedTuple):
                 pieces[item[0]] = score(item[1])
                 fitted()
 
-            while batch := list(islice(splits, 16 * jobs())):
-                run_each(one, batch, threaded)
+            run_lazily(one, splits, fits_side_by_side(self.bench.data, self.variants[0]))
 
         # Pairs go first, since their longer lists of neighbours also serve single folds.
         with warnings.catch_warnings(action="ignore", category=Note):  # of fits that the user did not ask for

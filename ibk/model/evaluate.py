@@ -15,7 +15,8 @@ from ibk.errors import DataError, caution, counted, listed
 from ibk.evaluation.folds import Folds, percentage_split
 from ibk.evaluation.scores import Scores
 from ibk.evaluation.trial import Trial, priors_without_each, run_splits, trial_on
-from ibk.model.fit import Model, leaves_out_cheaply, pool_for
+from ibk.model.fit import Model
+from ibk.model.sharing import fits_side_by_side, leaves_out_cheaply, pool_for
 from ibk.options import FoldOptions, ModelOptions
 
 
@@ -66,6 +67,7 @@ class Evaluation:
 
 
 def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) -> Evaluation:
+    method = sampling.phrase(grouped=data.groups is not None)
     # WEKA adds unequal votes in each fold's shuffled order, and the last bit can decide its ties.
     order_matters = options.weka and (data.weights != data.weights[0]).any()
     if (
@@ -74,19 +76,16 @@ def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) 
         and leaves_out_cheaply(data.schema, options)
         and not order_matters
     ):
-        return Evaluation(data, options, "leave-one-out", [_leave_one_out(data, options, sampling.seed)])
+        return Evaluation(data, options, method, [_leave_one_out(data, options, sampling.seed)])
 
     trials, fit = [], partial(Model, options=options, pool=pool_for(data, options, sampling.repeats))
     for repeat in tracked(range(sampling.repeats), "Repeating", sampling.repeats):
         folds = Folds(data, None if sampling.loo else sampling.folds, sampling.seed + repeat)
-        trials.append(run_splits(data, fit, folds.splits(options.weka), folds.count))
-    if sampling.loo:
-        method = "leave-one-out" if data.groups is None else "leave-one-group-out"
-    else:
+        trials.append(
+            run_splits(data, fit, folds.splits(options.weka), folds.count, fits_side_by_side(data, options))
+        )
+    if not sampling.loo:
         _caution_if_classes_are_rare(data, sampling.folds)
-        times = f"{sampling.repeats} × " if sampling.repeats > 1 else ""
-        grouped = "" if data.groups is None else " by group"
-        method = f"{times}{sampling.folds}-fold cross-validation{grouped}, seed {sampling.seed}"
     return Evaluation(data, options, method, trials)
 
 

@@ -11,14 +11,13 @@ import numpy as np
 
 from ibk.core.arrays import Array, Floats
 from ibk.core.binning import bin_codes, learn_bins
-from ibk.core.dataset import Dataset, Schema
+from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.errors import DataError, quoted
 from ibk.learners.knn import NearestNeighbours
 from ibk.learners.learner import Learner, Materials
-from ibk.model.steps import plain_metric, rows_and_metric
+from ibk.model.steps import rows_and_metric
 from ibk.options import ModelOptions
-from ibk.options.model import KERNELS
 from ibk.search.pool import Pool
 
 # Each is imported only when it is used.
@@ -131,28 +130,3 @@ def _recall(learned: dict[str, Array], name: str, step: Callable[[], Any]) -> Ar
     if name not in learned:
         learned[name] = np.asarray(step())
     return learned[name]
-
-
-def leaves_out_cheaply(schema: Schema, options: ModelOptions) -> bool:
-    """Whether one fit can stand for the fits that each lack one row."""
-    binned = any(attribute.binning for attribute in schema.inputs)
-    chooses = options.k == "auto" or (
-        options.k == "all" and options.weighting in KERNELS and options.bandwidth == "auto"
-    )
-    return options.model == "knn" and not (binned or chooses or _learns_distance(options))
-
-
-def _learns_distance(options: ModelOptions) -> bool:
-    """Whether more than the ranges depends on which rows train."""
-    learned = options.learn_weights or options.keep or options.success_weights or options.window
-    return bool(learned) or options.normalize == "rank" or options.nominal_distance == "vdm"
-
-
-def pool_for(data: Dataset, options: ModelOptions, repeats: int) -> Pool | None:
-    """A search for the models of all folds to share."""
-    alike = not _learns_distance(options) and 2 * data.has_label.sum() >= data.size
-    if not alike or (np.diff(data.numbers) <= 0).any():
-        return None
-    return Pool(
-        data.numbers, lambda: plain_metric(data, options), remember=repeats > 1 or options.k == "auto"
-    )

@@ -20,6 +20,12 @@ class FoldOptions(_Seeded):
         self.only_with(given, "folds", not self.loo, "without --loo")
         self.only_with(given, "repeats", not self.loo, "without --loo, which has no chance in it")
 
+    def phrase(self, grouped: bool) -> str:
+        if self.loo:
+            return "leave-one-group-out" if grouped else "leave-one-out"
+        times = f"{self.repeats} × " if self.repeats > 1 else ""
+        return f"{times}{self.folds}-fold cross-validation{' by group' * grouped}, seed {self.seed}"
+
 
 class HoldoutOptions(_Seeded):
     test: str | None = option(None, text("FILE"), "Train on DATA and classify the rows of this file.")

@@ -46,7 +46,7 @@ class Index(NamedTuple):
 def _tree(positions: Positions) -> Shortlist:
     from ibk.search.tree import Tree
 
-    return Tree(positions)
+    return Tree(positions, _scan)
 
 
 def _scan(positions: Positions) -> Shortlist:

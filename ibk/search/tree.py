@@ -3,7 +3,8 @@
 The tree is Euclidean. Other metrics use it too, since in m columns ‖x‖ₚ ≥ ‖x‖₂ · min(1, m^(1/p − 1/2)).
 """
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,10 @@ from threadpoolctl import ThreadpoolController
 
 from ibk.core.arrays import Floats, Ints, stable_order
 from ibk.core.parallel import for_row_blocks
-from ibk.search.positions import Positions
+from ibk.search.positions import Positions, Shortlist
+
+_LONG_LIST = 128
+_MOST_LONG_ENTRIES = 500_000  # these take about as long as loading Numba
 
 
 @cache
@@ -23,8 +27,10 @@ def _openmp() -> Any:
 class Tree:
     block = 1 << 13
 
-    def __init__(self, positions: Positions) -> None:
+    def __init__(self, positions: Positions, successor: Callable[[Positions], Shortlist]) -> None:
+        """The successor takes over long lists, as among many ties, which cost this tree their length squared."""
         self._positions = positions
+        self._successor, self._long_entries = cache(partial(successor, positions)), 0
         columns = positions.rows.shape[1]
         self._ratio = min(1.0, columns ** (1 / positions.power - 1 / 2))
         self._bits = min(8, 24 // columns)
@@ -58,6 +64,10 @@ class Tree:
         return self._curve_keys(self._positions.of_queries(values))
 
     def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
+        if count > _LONG_LIST:
+            self._long_entries += len(values) * count
+            if self._long_entries > _MOST_LONG_ENTRIES:
+                return self._successor().nearest(values, count)
         points = self._positions.of_queries(values)
         with _openmp().limit(limits=1):  # blocks of queries already run on threads
             found, places = self._tree.query(np.ascontiguousarray(points), k=count)

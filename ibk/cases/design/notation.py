@@ -11,9 +11,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ibk.cases.design.function import Function, Influence
-from ibk.cases.files.text import existing, read_text
+from ibk.cases.files.finding import existing
 from ibk.core.columns import name_key
 from ibk.errors import error_at, quoted
+from ibk.formats.text import read_text
 
 LIBRARY_SUFFIX, QUERY_SUFFIX = ".library", ".query"
 MOST_INFLUENCES = 200

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ibk.cases.case import Case, Facts, Malformed, Path, fact_key, flatten
+from ibk.cases.files.finding import existing
 from ibk.cases.files.jsonl import read_json
 from ibk.cases.files.sexp import read_sexp
-from ibk.cases.files.text import existing, whole_text
 from ibk.core.arrays import Floats
 from ibk.errors import DataError, UsageError, counted, error_at, quoted
 from ibk.formats.source import Source
+from ibk.formats.text import whole_text
 from ibk.options import DataOptions
 from ibk.options.data import READING
 

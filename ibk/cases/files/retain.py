@@ -19,6 +19,7 @@ from ibk.cases.case import (
     value_key,
     written,
 )
+from ibk.cases.files.finding import located
 from ibk.cases.files.jsonl import is_array, write_object
 from ibk.cases.files.read import (
     SUFFIX,
@@ -29,10 +30,10 @@ from ibk.cases.files.read import (
     syntax_of,
 )
 from ibk.cases.files.sexp import write_sexp
-from ibk.cases.files.text import located, whole_text
 from ibk.errors import DataError, UsageError, error_at, listed, note, quoted, suggestion
 from ibk.formats.output import check_output, replacing_text, sole_writer
 from ibk.formats.source import Source, locate
+from ibk.formats.text import whole_text
 from ibk.options import DataOptions
 
 

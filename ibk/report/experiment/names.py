@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from ibk.experiment.grid import in_words, value_text, value_texts
-from ibk.options import FoldOptions, ModelOptions
+from ibk.options import ModelOptions
 
 
 def data_names(paths: Sequence[str]) -> list[str]:
@@ -22,11 +22,3 @@ def shared_values(every: Sequence[ModelOptions], with_k: bool = False) -> list[s
         if all(value_text(options, name) == text for options in every)
     }
     return [in_words(values)] if values else []
-
-
-def folds_phrase(sampling: FoldOptions) -> str:
-    if sampling.loo:
-        return "leave-one-group-out" if sampling.group else "leave-one-out"
-    times = f"{sampling.repeats} × " if sampling.repeats > 1 else ""
-    grouped = " by group" if sampling.group else ""
-    return f"{times}{sampling.folds}-fold cross-validation{grouped}, seed {sampling.seed}"

@@ -9,7 +9,7 @@ from ibk.errors import counted
 from ibk.experiment.grid import value_text, varying
 from ibk.experiment.outcome import Cell
 from ibk.experiment.result import Comparison, Result
-from ibk.report.experiment.names import data_names, folds_phrase, shared_values
+from ibk.report.experiment.names import data_names, shared_values
 from ibk.report.experiment.scores import TITLES, aligned, in_parts, score_text
 from ibk.report.sections import Heading, Line, Section, Span, Table
 
@@ -42,7 +42,7 @@ class Tables:
         size = f"{counted(len(self._comparisons), 'data set')} × {counted(len(self._names), 'setting')}"
         parts: list[Span | str] = [
             Span(size, "title"),
-            folds_phrase(self._plan.sampling),
+            self._plan.sampling.phrase(bool(self._plan.sampling.group)),
             *shared_values(self._options),
         ]
         if failures := self._result.failures:

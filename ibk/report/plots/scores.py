@@ -11,7 +11,7 @@ from ibk.experiment.grid import told_apart
 from ibk.experiment.outcome import Cell
 from ibk.options import FoldOptions, ModelOptions
 from ibk.report.describe import data_phrases
-from ibk.report.experiment.names import folds_phrase, shared_values
+from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import Axis, count_axis, number_axis
 from ibk.report.plots.marks import Curve, Mark, Panel, Plot, lettered, level
 from ibk.report.plots.palette import DISTINCT
@@ -65,7 +65,11 @@ def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, along_k
     where = "is dashed" if near else "lies off the scale"
     caption = f"Bars are ± one standard error of the folds. The baseline, always {guess}, {where} at "
     return Plot(
-        [*data_phrases(data), *shared_values(list(curves), with_k=not along_k), folds_phrase(sampling)],
+        [
+            *data_phrases(data),
+            *shared_values(list(curves), with_k=not along_k),
+            sampling.phrase(data.groups is not None),
+        ],
         [[Panel(x, y, marks)]],
         lettered(names),
         f"{caption}{shown(baseline, style)}.",
