@@ -25,6 +25,7 @@ from ibk.search.positions import Positions
 from ibk.search.product import Product
 from ibk.search.projection import principal_axes
 from ibk.search.scan import Scan
+from ibk.search.scan.sieve import LEAST_COLUMNS
 from ibk.search.tree import Tree
 
 COMPLETE_NUMBERS = {"kinds": (*NUMBERS, "ordinal"), "missing": (0,)}
@@ -155,6 +156,18 @@ def test_scan_skips_no_nearer_row_in_a_deep_tree(kind, columns, count, p):
     assert (bounds <= np.take_along_axis(exact, rows, axis=1)).all()
     np.put_along_axis(exact, rows, np.inf, axis=1)
     assert (bounds[:, -1] <= exact.min(axis=1)).all()
+
+
+@pytest.mark.parametrize("metric", METRICS[:2])
+def test_scan_sieves_numbers_beside_labels_and_gaps(metric):
+    data = mixed(0, 3000, ["smooth", "tenths"] * 14 + ["five labels", "many labels"], missing=0.05)
+    fitted = Metric(data.take(slice(50, None)), ModelOptions(**metric), weights_for(data, 0))
+    queries = fitted.queries(data.inputs[:50])
+    assert np.count_nonzero(~fitted.has_missing & fitted.numeric) >= LEAST_COLUMNS
+    with forced(Scan):
+        found = Search(fitted).neighbours(queries, 5)
+    exact = engine.Ruler(fitted, queries, np.arange(50)).all_keys()
+    np.testing.assert_array_equal(found.first(5)[0], exact.argsort(axis=1, kind="stable")[:, :5])
 
 
 def test_numba_is_loaded_once_repeated_jobs_would_have_paid_for_it():

@@ -1,6 +1,8 @@
 """Compiling a loop with Numba. Importing this costs a large part of a second, so only large jobs do."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -14,12 +16,20 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
         loop = numba.njit(function, nogil=True, fastmath=True)
 
     def run(*arguments: Any) -> Any:
-        try:
-            return loop(*arguments)
-        except OSError:  # the cache's disk is full, but the loop is compiled by now
-            return loop(*arguments)
+        if not loop.signatures:
+            _compile(loop, arguments)
+        return loop(*arguments)
 
     return run
+
+
+def _compile(loop: Any, arguments: tuple[Any, ...]) -> None:
+    """On a thread, since Ctrl-C inside LLVM's bindings would be lost or leave them broken."""
+    pool = ThreadPoolExecutor(1)
+    compiling = pool.submit(loop.compile, tuple(map(numba.typeof, arguments)))
+    pool.shutdown(wait=False)
+    with suppress(OSError):  # the cache's disk is full, but the loop is compiled by then
+        compiling.result()
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
