@@ -184,6 +184,7 @@ def test_the_tree_hands_crowds_of_ties_to_the_scan():
     queries = metric.queries(rng.uniform(0, 5, (1500, 2)))
     with (
         forced(BACK_ENDS["tree"][0]),
+        patch("ibk.search.tree._MOST_LONG_ENTRIES", 100_000),
         patch.object(Scan, "nearest", autospec=True, side_effect=Scan.nearest) as scan,
     ):
         found = Search(metric).neighbours(queries, 1)
@@ -192,6 +193,21 @@ def test_the_tree_hands_crowds_of_ties_to_the_scan():
     np.testing.assert_array_equal(
         found.rows, np.nonzero(distances == distances.min(axis=1, keepdims=True))[1]
     )
+
+
+def test_a_crowd_of_ties_does_not_lengthen_the_lists_of_queries_elsewhere():
+    rng = np.random.default_rng(0)
+    rows = np.vstack([np.zeros((600, 2)), rng.uniform(1, 2, (10_000, 2))])
+    metric = Metric(dataset(rows, np.zeros(len(rows))), ModelOptions(), np.ones(2))
+    queries = metric.queries(np.vstack([rng.uniform(0, 0.1, (1000, 2)), rng.uniform(1, 2, (30_000, 2))]))
+    with (
+        forced(Product, 1 << 16),
+        using_jobs(1),
+        patch.object(Product, "nearest", autospec=True, side_effect=Product.nearest) as nearest,
+    ):
+        Search(metric).run(queries, 1, lambda _: None)
+    listed = sum(call.args[2] * np.count_nonzero(call.args[1][:, 0] > 1) for call in nearest.call_args_list)
+    assert 30_000 < listed < 30_000 * 50
 
 
 def test_a_full_disk_does_not_stop_a_loop_from_being_compiled():

@@ -18,8 +18,8 @@ from ibk.options import DataOptions, ModelOptions, OutputOptions
 from ibk.options.data import READING
 from ibk.options.model import VOTING
 from ibk.report.machine import write_json_list
-from ibk.report.model import ModelReport
 from ibk.report.predictions import listing, predictions_table
+from ibk.report.training import ModelReport
 
 
 @command("ibk train iris -k auto -o iris.ibk", "ibk train today.csv --update sales.ibk --window 5000")

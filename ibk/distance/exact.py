@@ -173,7 +173,8 @@ class Ruler:
         """Queries × training rows."""
         queries, (rows, columns) = len(self.values), self.metric.rows.shape
         keys, owners = np.empty((queries, rows)), np.arange(queries)[:, None]
-        np.setbufsize(128)  # until errstate restores it; NumPy would copy short rows into a buffer
+        if queries > 1:
+            np.setbufsize(128)  # until errstate restores it; NumPy would copy short rows into a buffer
         width = min(rows, max(64, CACHE_CELLS // max(1, columns)))
         for part in slices(rows, width):
             others = np.ascontiguousarray(self.metric.rows[part].T)[:, None, :]

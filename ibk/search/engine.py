@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Floats, Ints, Mask, slices, stable_order
+from ibk.core.arrays import CACHE_CELLS, Floats, Ints, slices, stable_order
 from ibk.core.memory import keep_freed_memory
 from ibk.core.neighbours import Neighbours, tie_limit
 from ibk.core.parallel import even_shares, run_each, stop_if_abandoned
@@ -16,6 +16,7 @@ from ibk.search.choice import Chooser, Index
 from ibk.search.pool import Pool
 
 BLOCK_PAIRS = 1 << 18  # pairs of query and row that a thread holds at a time
+_TRIAL = 48  # queries
 _WORTH_SORTING = 32  # queries
 _WORTH_THREADS = 4e6  # nanoseconds
 
@@ -75,7 +76,7 @@ class Search:
                 job.settle(which[part])
                 progress.done += part.stop - part.start
 
-            run_each(work, even_shares(len(which), 8 * job.block(job.count)))
+            run_each(work, even_shares(len(which), 8 * job.block(job.count())))
 
     def neighbours(self, queries: Queries, k: int) -> Neighbours:
         """All the neighbours at once, in query order."""
@@ -116,7 +117,6 @@ class _Job:
         self._needed = k + (queries.own_rows is not None)  # a query may find itself
         self._counts = index.counts if index else {}
 
-    @property
     def count(self) -> int:
         """How long a list to ask for at first."""
         return self._counts.get(self._needed) or _first_count(self._needed)
@@ -127,37 +127,47 @@ class _Job:
         return max(1, BLOCK_PAIRS // max(self._metric.rows.shape))
 
     def settle(self, which: Ints) -> None:
-        least = 0
+        count, left = self.count(), []
         while len(which):
-            left, count = [], least
-            while len(which):
-                stop_if_abandoned()
-                count = max(least, self.count)
-                block, which = which[: self.block(count)], which[self.block(count) :]
-                left.append(self._attempt(block, count))
-                if not least and len(left[-1]) > 8 + len(block) / 4:
-                    self._counts[self._needed] = count + count // 2  # ties or loose bounds are common here
-            which, least = np.concatenate(left), 4 * count
+            # Until a length has proved enough, try it on a few queries, since all may need asking again.
+            untried = self._index and self._needed not in self._counts and len(which) > 8 * _TRIAL
+            size = min(_TRIAL, self.block(count)) if untried else self.block(count)
+            block, which = which[:size], which[size:]
+            short, ample = self._attempt(block, count)
+            left.append(short)
+            if len(short) > 4 + len(block) / 8:  # ties or loose bounds are common here
+                count += count if 2 * len(short) > len(block) else count // 2
+            elif len(block) >= min(_TRIAL, size):
+                count = max(_first_count(self._needed), count // 2 if ample > 0.9 * len(block) else count)
+                self._counts[self._needed] = count
+        which = np.concatenate(left)
+        while len(which):
+            count *= 4
+            parts = slices(len(which), self.block(count))
+            which = np.concatenate([self._attempt(which[part], count)[0] for part in parts])
 
-    def _attempt(self, which: Ints, count: int) -> Ints:
-        """Returns the queries whose shortlist was too short."""
+    def _attempt(self, which: Ints, count: int) -> tuple[Ints, int]:
+        """Returns the queries whose list was too short, and for how many a third of it would have done."""
+        stop_if_abandoned()
         ruler = Ruler(self._metric, self._queries, which)
         own = None if self._queries.own_rows is None else self._queries.own_rows[which, None]
-        if self._index and _is_short(count, self._metric):
-            numbers = None if self._queries.numbers is None else self._queries.numbers[which]
-            rows, bounds = self._index.shortlist.nearest(ruler.values, count, numbers)
-            if ruler.scale is not self._index.scale:
-                bounds *= self._metric.least_ratio(ruler.values, ruler.scale, self._index.scale)[:, None]
-            rows, keys, settled = self._measure_shortlist(ruler, own, rows, bounds)
-        else:
-            rows, keys = self._measure_all(ruler, own)
-            settled = np.ones(len(which), bool)
+        if not (self._index and _is_short(count, self._metric)):
+            neighbours = self._nearest_first(ruler, *self._measure_all(ruler, own), own)
+            self._consume(Found(which, neighbours, ruler, np.arange(len(which))))
+            return which[:0], int(np.count_nonzero(neighbours.counts < count // 3))
+
+        numbers = None if self._queries.numbers is None else self._queries.numbers[which]
+        rows, bounds = self._index.shortlist.nearest(ruler.values, count, numbers)
+        if ruler.scale is not self._index.scale:
+            bounds *= self._metric.least_ratio(ruler.values, ruler.scale, self._index.scale)[:, None]
+        rows, keys, reach = self._measure_shortlist(ruler, own, rows, bounds)
+        settled = bounds[:, -1] > reach
         places = np.flatnonzero(settled)
         if len(places) < len(which):
             rows, keys, own = rows[places], keys[places], None if own is None else own[places]
         if len(places):
             self._consume(Found(which[places], self._nearest_first(ruler, rows, keys, own), ruler, places))
-        return which[~settled]
+        return which[~settled], int(np.count_nonzero(bounds[:, count // 3] > reach))
 
     def _limit(self, keys: Floats) -> Floats:
         kth = np.partition(keys, self._k - 1, axis=1)[:, self._k - 1 : self._k]
@@ -175,8 +185,8 @@ class _Job:
 
     def _measure_shortlist(
         self, ruler: Ruler, own: Ints | None, rows: Ints, bounds: Floats
-    ) -> tuple[Ints, Floats, Mask]:
-        """Measures in growing stages, skipping rows whose bound is already past the k-th distance."""
+    ) -> tuple[Ints, Floats, Floats]:
+        """Measures in growing stages, skipping rows whose bound is past the k-th distance, which it also returns."""
         keys, reach = np.full(rows.shape, np.inf), np.full((len(rows), 1), np.inf)
         start, stop = 0, self._needed
         while start < rows.shape[1]:
@@ -190,14 +200,14 @@ class _Job:
             keys.reshape(-1)[pairs] = ruler.keys(owners, rows.take(pairs))
             reach = ruler.reach(self._limit(keys[:, :stop]))
             start, stop = stop, 4 * stop + 4
-        return rows[:, :start], keys[:, :start], bounds[:, -1] > reach[:, 0]
+        return rows[:, :start], keys[:, :start], reach[:, 0]
 
     def _nearest_first(self, ruler: Ruler, rows: Ints, keys: Floats, own: Ints | None) -> Neighbours:
         order = np.argsort(keys, axis=1) + np.arange(0, keys.size, keys.shape[1])[:, None]
         rows, keys = rows.take(order), keys.take(order)
         # Equal keys go in row order, so that no trace remains of how the rows were listed.
         changes = keys[:, 1:] != keys[:, :-1]
-        if not changes.all():
+        if np.count_nonzero(changes) < changes.size:
             rows[:, 1:] += np.cumsum(changes, axis=1) << 32
             rows.sort(axis=1)
             rows &= (1 << 32) - 1
@@ -205,6 +215,6 @@ class _Job:
         keep = keys <= tie_limit(keys[:, self._k - 1 : self._k], tolerance)
         if own is not None:
             keep &= rows != own
-        kept = slice(None) if keep.all() else np.flatnonzero(keep)
+        kept = slice(None) if np.count_nonzero(keep) == keep.size else np.flatnonzero(keep)
         distances = ruler.distances(keys.reshape(-1)[kept])
-        return Neighbours(rows.reshape(-1)[kept], distances, np.count_nonzero(keep, axis=1), tolerance)
+        return Neighbours(rows.reshape(-1)[kept], distances, keep.sum(axis=1), tolerance)
