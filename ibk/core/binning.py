@@ -75,13 +75,15 @@ def _worthwhile_cut(values: Floats, weights: Floats, classes: Ints) -> int | Non
     size = whole.sum()
     if values[0] == values[-1] or size <= 1:
         return None
-    cost, carried = np.empty(len(values)), np.zeros(len(whole))
-    for block in slices(len(values), 1_000_000 // len(whole)):
-        left = carried + np.cumsum(
-            (classes[block, None] == np.arange(len(whole))) * weights[block, None], axis=0
-        )
-        cost[block], carried = information(left) + information(whole - left), left[-1]
-    cut = int(np.argmin(np.where(values[1:] != values[:-1], cost[:-1], np.inf))) + 1
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))  # of each run of equal values
+    cells = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(values))) * len(whole) + classes
+    cost, carried = np.empty(len(starts) - 1), np.zeros(len(whole))
+    for runs in slices(len(cost), 1_000_000 // len(whole)):
+        rows, room = slice(starts[runs.start], starts[runs.stop]), (runs.stop - runs.start) * len(whole)
+        counts = sum_by(cells[rows] - runs.start * len(whole), weights[rows], room)
+        left = carried + np.cumsum(counts.reshape(-1, len(whole)), axis=0)
+        cost[runs], carried = information(left) + information(whole - left), left[-1]
+    cut = int(starts[np.argmin(cost) + 1])
     sides = np.stack(
         [sum_by(classes[part], weights[part], len(whole)) for part in (slice(cut), slice(cut, None))]
     )
@@ -90,7 +92,7 @@ def _worthwhile_cut(values: Floats, weights: Floats, classes: Ints) -> int | Non
     entropy, kinds = information(whole) / size, int(np.count_nonzero(whole))
     side_terms = np.count_nonzero(sides, axis=1) @ (information(sides) / sides.sum(axis=1))
     price = math.log2(size - 1) + math.log2(3**kinds - 2) - kinds * entropy + side_terms
-    return cut if kinds > 1 and entropy - cost[cut - 1] / size > price / size else None
+    return cut if kinds > 1 and entropy - cost.min() / size > price / size else None
 
 
 def binned_attribute(attribute: Attribute, cuts: Floats) -> Attribute:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints
+from ibk.core.arrays import Floats, Ints, slices
 from ibk.core.dataset import Dataset
 from ibk.core.parallel import stop_if_abandoned
 from ibk.core.progress import tracked
 from ibk.distance.exact import distances_between
 from ibk.distance.metric import Metric
 from ibk.reduction.editing import NEIGHBOURS, enn
-from ibk.search import Search
+from ibk.search.engine import BLOCK_PAIRS, Search
 
 _RESERVE = 48  # neighbours found ahead for each row, since most will be dropped
 
@@ -76,16 +76,19 @@ class _NeighbourLists:
             reserve = self._reserves[lister]
             while reserve and not self.alive[reserve[-1]]:
                 reserve.pop()
-            if not reserve:
-                reserve += self._more_for(lister)
-            self.nearest[lister].append(replacement := reserve.pop())
+        spent = np.array([lister for lister in self.listers[row] if not self._reserves[lister]], np.intp)
+        for part in slices(len(spent), BLOCK_PAIRS // self.remaining):
+            self._refill(spent[part])
+        for lister in self.listers[row]:
+            self.nearest[lister].append(replacement := self._reserves[lister].pop())
             self.listers[replacement].add(lister)
 
-    def _more_for(self, lister: int) -> list[int]:
-        free = self.alive.copy()
-        free[[lister, *self.nearest[lister]]] = False
-        rows = np.flatnonzero(free)
-        (keys,) = distances_between(self._metric, np.array([lister]), rows)
-        count = min(4 * _RESERVE, len(rows))
-        near = np.flatnonzero(keys <= np.partition(keys, count - 1)[count - 1])
-        return rows[near[np.argsort(keys[near], kind="stable")[:count]]][::-1].tolist()
+    def _refill(self, listers: Ints) -> None:
+        rows, count = np.flatnonzero(self.alive), min(4 * _RESERVE, self.remaining)
+        for lister, keys in zip(
+            listers.tolist(), distances_between(self._metric, listers, rows), strict=True
+        ):
+            near = np.flatnonzero(keys <= np.partition(keys, count - 1)[count - 1])
+            ordered = rows[near[np.argsort(keys[near], kind="stable")[:count]]].tolist()
+            known = {lister, *self.nearest[lister]}
+            self._reserves[lister] = [row for row in reversed(ordered) if row not in known]
