@@ -161,3 +161,8 @@ def aligned_empty(*shape: int) -> Any:
     spare = np.empty(size + 16, np.float32)
     start = -spare.ctypes.data % 64 // 4
     return spare[start : start + size].reshape(shape)
+
+
+@intrinsic
+def bit_count(_: Any, bits: Any) -> Any:
+    return bits(bits), lambda context, code, signature, values: code.ctpop(values[0])

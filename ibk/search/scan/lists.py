@@ -7,7 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ibk.core.arrays import Floats, Ints
 from ibk.core.compiled import inlined
-from ibk.search.scan.grid import GROUP, TILE, aligned_empty, per_row, rows_below
+from ibk.search.scan.grid import GROUP, TILE, aligned_empty, bit_count, per_row, rows_below
 
 FAR = np.float32(3e38)
 _MOST_SORTED = 40  # up to here, a pass over the whole list is quicker than a heap's branches
@@ -36,10 +36,21 @@ def offer(lists: Lists, query: int, tile: int, size: int) -> None:
     line, keys = query % GROUP, lists.keys[query]
     nearer = rows_below(per_row(lists.offered, line * TILE), lists.limits[query])
     nearer &= (1 << min(TILE, size - tile * TILE)) - 1
+    if nearer == (1 << TILE) - 1:
+        nearer = _best_rows(lists.offered, line, len(keys) - 1)
     while nearer:
         row, nearer = trailing_zeros(nearer), nearer & (nearer - 1)
         _keep(keys, np.int64(np.float32(lists.offered[line, row]).view(np.int32)) << 32 | tile * TILE + row)
     lists.limits[query] = np.int32(keys[0] >> 32).view(np.float32)
+
+
+@inlined
+def _best_rows(offered: Floats, line: int, count: int) -> int:
+    """The rows that fewer than `count` others beat. Counting is cheaper than offering the rest in vain."""
+    scores, best = per_row(offered, line * TILE), 0
+    for row in range(TILE):
+        best |= (bit_count(rows_below(scores, offered[line, row])) < count) << row
+    return best
 
 
 @inlined
