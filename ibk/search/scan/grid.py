@@ -10,12 +10,13 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir  # type: ignore[import-untyped]
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import extending, types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import models, overload, register_model
 
 # Rows and queries measured at once: the totals take half of the vector registers or fewer.
-TILE = 32 if binding.get_host_cpu_features().get("avx512f") else 16
+TILE = 32 if "+avx512f" in get_host_cpu_features() else 16
 GROUP = 4
 
 _FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), TILE), ir.VectorType(ir.IntType(32), TILE)
