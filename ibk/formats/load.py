@@ -56,17 +56,15 @@ def sheets(source: Source, options: DataOptions, training: Schema | None = None)
 
 
 def whole_sheet(source: Source, options: DataOptions, training: Schema | None = None) -> Sheet:
-    def affordable_parts() -> Iterator[Sheet]:
-        cells = 0
-        for part in sheets(source, options, training):
-            cells += part.size * len(part.columns)
-            # Two of the three copies are still to come.
-            require_memory(8 * cells * 2 // 3, source.name)
-            yield part
-        if not cells:
-            raise error_at(source.name, "there are column names but no rows")
-
-    return Sheet.join(affordable_parts())
+    parts, cells = [], 0
+    for part in sheets(source, options, training):
+        parts.append(part)
+        cells += part.size * len(part.columns)
+        # Two of the three copies are still to come.
+        require_memory(8 * cells * 2 // 3, source.name)
+    if not cells:
+        raise error_at(source.name, "there are column names but no rows")
+    return Sheet.join(parts)
 
 
 def read_table(path: Path, options: DataOptions, group: str | None = None, file_order: bool = False) -> Table:

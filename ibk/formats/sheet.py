@@ -1,9 +1,9 @@
 """Columns as a reader found them, before they have types."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import chain, count
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -69,36 +69,25 @@ class Column:
         self.numbers = numbers
         self.was_text = texts is not None
         self.declared = declared
-        self.read_texts = texts
+        self._texts = texts
 
     @cached_property
     def texts(self) -> Texts:
-        if self.read_texts is not None:
-            return self.read_texts()
+        if self._texts is not None:
+            return self._texts()
         assert self.numbers is not None
         return Texts.of_numbers(self.numbers)
 
-
-class _GrowingColumn:
-    """Takes each part's numbers at once, so that the part's memory can serve the next."""
-
-    def __init__(self, first: Column) -> None:
-        self._name, self._declared = first.name, first.declared
-        self._numbers: bytearray | None = bytearray()
-        self._readers: list[Callable[[], Texts]] = []
-
-    def add(self, part: Column) -> None:
-        if part.numbers is None:
-            self._numbers = None
-        elif self._numbers is not None:
-            self._numbers += np.ascontiguousarray(part.numbers, float).data
-        if part.read_texts:
-            self._readers.append(part.read_texts)
-
-    def whole(self) -> Column:
-        numbers, readers = None if self._numbers is None else np.frombuffer(self._numbers), self._readers
-        texts = (lambda: Texts.join([read() for read in readers])) if readers else None
-        return Column(self._name, numbers, texts, self._declared)
+    @classmethod
+    def join(cls, parts: Sequence["Column"]) -> "Column":
+        numbers = [part.numbers for part in parts if part.numbers is not None]
+        readers = [part._texts for part in parts if part._texts is not None]
+        return cls(
+            parts[0].name,
+            np.concatenate(numbers) if len(numbers) == len(parts) else None,
+            (lambda: Texts.join([read() for read in readers])) if readers else None,
+            parts[0].declared,
+        )
 
 
 class Sheet(NamedTuple):
@@ -111,22 +100,17 @@ class Sheet(NamedTuple):
     delimiter: str | None = None  # hints at the decimal mark
 
     @classmethod
-    def join(cls, parts: Iterator["Sheet"]) -> "Sheet":
-        first, second = next(parts), next(parts, None)
-        if second is None:
-            return first
-        columns, emptied = list(map(_GrowingColumn, first.columns)), []
-        for part in chain([first, second], parts):
-            for column, piece in zip(columns, part.columns, strict=True):
-                column.add(piece)
-            emptied.append(part._replace(columns=[]))
+    def join(cls, parts: Sequence["Sheet"]) -> "Sheet":
+        """Empties the parts as it goes, so that the rows are never in memory twice."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = [Column.join([part.columns.pop() for part in parts]) for _ in range(len(parts[0].columns))]
         lines, weights = (
             None if arrays[0] is None else np.concatenate(arrays)
-            for arrays in zip(*((part.lines, part.weights) for part in emptied), strict=True)
+            for arrays in zip(*((part.lines, part.weights) for part in parts), strict=True)
         )
-        size = sum(part.size for part in emptied)
-        return first._replace(
-            columns=[column.whole() for column in columns], size=size, lines=lines, weights=weights
+        return parts[0]._replace(
+            columns=columns[::-1], size=sum(p.size for p in parts), lines=lines, weights=weights
         )
 
     def cell_error(self, column: Column, cell: int, problem: str) -> DataError:
