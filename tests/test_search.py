@@ -16,10 +16,11 @@ from scipy.spatial.distance import cdist
 
 from ibk.core.compiled import compiled
 from ibk.core.parallel import using_jobs
+from ibk.distance.exact import Ruler
 from ibk.distance.metric import Metric
 from ibk.model.evaluate import cross_validate
 from ibk.options import FoldOptions, ModelOptions
-from ibk.search import Search, choice, engine
+from ibk.search import Search, choice, engine, job
 from ibk.search.choice import Cost, Plan
 from ibk.search.positions import Positions
 from ibk.search.product import Product
@@ -40,11 +41,12 @@ BACK_ENDS = {
 
 
 @contextmanager
-def forced(back_end, block_pairs=engine.BLOCK_PAIRS):
+def forced(back_end, block_pairs=job.BLOCK_PAIRS):
     plans = [Plan(back_end, Cost(-np.inf, 0))] if back_end else []
     with (
         patch.multiple(choice, plans=lambda *_: plans, _LEAST_BUILD_COST=0),
-        patch.multiple(engine, BLOCK_PAIRS=block_pairs, _WORTH_THREADS=-1),
+        patch.multiple(engine, _WORTH_THREADS=-1),
+        patch.multiple(job, BLOCK_PAIRS=block_pairs),
     ):
         yield
 
@@ -124,7 +126,7 @@ def test_shortlists_are_tight_on_ordinary_data(name):
     metric = Metric(data, ModelOptions(**metrics[0]), np.ones(len(kinds)))
     queries = metric.queries(data.inputs[:50])
     rows, bounds = back_end(Positions(metric, metric.scale, metric.has_missing)).nearest(queries.values, 12)
-    exact = engine.Ruler(metric, queries, np.arange(50)).all_keys()
+    exact = Ruler(metric, queries, np.arange(50)).all_keys()
     assert (bounds <= np.take_along_axis(exact, rows, axis=1)).all()
     np.testing.assert_allclose(bounds, np.sort(exact, axis=1)[:, :12], rtol=1e-3, atol=3e-3)
 
@@ -166,7 +168,7 @@ def test_scan_sieves_numbers_beside_labels_and_gaps(metric):
     assert np.count_nonzero(~fitted.has_missing & fitted.numeric) >= LEAST_COLUMNS
     with forced(Scan):
         found = Search(fitted).neighbours(queries, 5)
-    exact = engine.Ruler(fitted, queries, np.arange(50)).all_keys()
+    exact = Ruler(fitted, queries, np.arange(50)).all_keys()
     np.testing.assert_array_equal(found.first(5)[0], exact.argsort(axis=1, kind="stable")[:, :5])
 
 
@@ -259,7 +261,7 @@ def test_repeats_and_choosing_k_reuse_one_search():
 
 def test_a_large_job_goes_through_a_shortlist():
     data = mixed(0, 6000, ["smooth"] * 12 + ["five labels"])
-    with patch.object(engine.Ruler, "all_keys", side_effect=AssertionError("measured every pair")):
+    with patch.object(Ruler, "all_keys", side_effect=AssertionError("measured every pair")):
         assert cross_validate(data, ModelOptions(k=3), FoldOptions()).summary["instances"] == 6000
 
 

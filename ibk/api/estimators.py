@@ -13,7 +13,7 @@ from ibk.core.arrays import Array, Floats
 from ibk.errors import UsageError
 from ibk.learners.knn import NearestNeighbours
 from ibk.options import ModelOptions
-from ibk.search.engine import Found
+from ibk.search import Found
 
 if TYPE_CHECKING:
     from ibk.learners.local.regression import LocalRegression

@@ -11,7 +11,7 @@ from ibk.distance.exact import Ruler
 from ibk.distance.metric import Metric
 from ibk.distance.scale import Scale
 from ibk.learners.voting import Voters
-from ibk.search.engine import Found, Search
+from ibk.search import Found, Search
 
 _FAR_SAMPLE = 200
 _FAR_QUANTILE, _FAR_FACTOR = 0.95, 1.5

@@ -14,8 +14,8 @@ from ibk.learners.learner import Learn, Materials
 from ibk.learners.tuning import best_bandwidth, best_k
 from ibk.learners.voting import Voters
 from ibk.options import ModelOptions
+from ibk.search import Found, Search
 from ibk.search.distinct import run_distinct
-from ibk.search.engine import Found, Search
 
 
 class NearestNeighbours:

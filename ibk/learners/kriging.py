@@ -21,7 +21,7 @@ from ibk.distance.metric import Metric
 from ibk.learners.account import found_for
 from ibk.learners.learner import Learn
 from ibk.learners.losses import first_least
-from ibk.search.engine import Found, Search
+from ibk.search import Found, Search
 
 MOST_ROWS_AT_ONCE = 2000
 NEIGHBOURS = 64

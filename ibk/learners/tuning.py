@@ -11,8 +11,8 @@ from ibk.core.prediction import Prediction
 from ibk.learners.losses import first_least
 from ibk.learners.voting import Voters
 from ibk.options import ModelOptions
+from ibk.search import Found, Search
 from ibk.search.distinct import run_distinct
-from ibk.search.engine import Found, Search
 
 _WIDTH_SAMPLE = 40
 _SCORED_PAIRS = 4_000_000

@@ -10,7 +10,7 @@ from ibk.core.kernels import KERNELS, textbook_votes, weka_votes
 from ibk.core.neighbours import Neighbours
 from ibk.core.prediction import Prediction
 from ibk.core.tally import Electorate, Tally
-from ibk.search.engine import Found
+from ibk.search import Found
 
 
 class Voters(Electorate):

@@ -9,7 +9,8 @@ from ibk.core.progress import tracked
 from ibk.distance.exact import distances_between
 from ibk.distance.metric import Metric
 from ibk.reduction.editing import NEIGHBOURS, enn
-from ibk.search.engine import BLOCK_PAIRS, Search
+from ibk.search import Search
+from ibk.search.job import BLOCK_PAIRS
 
 _RESERVE = 48  # neighbours found ahead for each row, since most will be dropped
 

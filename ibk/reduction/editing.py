@@ -9,7 +9,7 @@ from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.core.tally import Electorate
 from ibk.distance.metric import Metric
-from ibk.search.engine import Found, Search
+from ibk.search import Found, Search
 
 NEIGHBOURS = 3
 

@@ -5,11 +5,12 @@ pair with it is slow, so a large job first asks a back end for a shortlist: a fe
 order of a proven lower bound on their distance, with the promise that no row off the list has a smaller
 bound than the last row on it.
 
-The engine measures listed rows until the next bound exceeds the k-th exact distance. If the list runs out
+A job measures listed rows until the next bound exceeds the k-th exact distance. If the list runs out
 first, as it does among many ties, it asks for a longer one, and in the end it measures every row. A back
 end can therefore round, hash or project as it likes. A loose bound costs time, and never changes an answer.
 
-    engine      the loop above, a block of queries at a time, so memory never grows as rows × rows
+    engine      an index for the queries, and their division among threads
+    job         the loop above, a block of queries at a time, so memory never grows as rows × rows
     distinct    searching once for queries that are equal
     choice      which back end suits the shape of a job
     pool        one index for all the folds of a cross-validation
@@ -22,5 +23,6 @@ end can therefore round, hash or project as it likes. A loose bound costs time, 
 """
 
 from ibk.search.engine import Search
+from ibk.search.job import Found
 
-__all__ = ["Search"]
+__all__ = ["Found", "Search"]

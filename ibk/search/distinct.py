@@ -8,7 +8,8 @@ import numpy as np
 from ibk.core.arrays import Array, Ints, distinct_rows
 from ibk.core.prediction import Prediction
 from ibk.distance.metric import Queries
-from ibk.search.engine import Found, Search
+from ibk.search.engine import Search
+from ibk.search.job import Found
 
 _FEW_QUERIES = 32
 

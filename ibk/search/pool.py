@@ -1,7 +1,7 @@
 """One index over all the rows of a data set, shared by the folds of its cross-validation.
 
 A fold's shortlist is the pool's with the fold's test rows struck out. The fold's ranges differ a little from
-the pool's, which the engine allows for, as it does for any query on a scale of its own.
+the pool's, which the search allows for, as it does for any query on a scale of its own.
 """
 
 import math

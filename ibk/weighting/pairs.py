@@ -10,7 +10,7 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints, divide, magnitude, slices
 from ibk.core.dataset import Dataset
 from ibk.distance.metric import Metric
-from ibk.search.engine import Found, Search
+from ibk.search import Found, Search
 
 MOST_CELLS = 1 << 22
 _LEAST_CANDIDATES = 48

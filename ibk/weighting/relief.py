@@ -7,7 +7,7 @@ from ibk.core.dataset import Dataset
 from ibk.core.progress import tracked
 from ibk.distance.metric import Metric
 from ibk.options import ModelOptions
-from ibk.search.engine import Found, Search
+from ibk.search import Found, Search
 
 NEIGHBOURS = 10
 MOST_ANCHORS = 2000

@@ -11,7 +11,7 @@ from ibk.core.dataset import Dataset
 from ibk.core.progress import task
 from ibk.learners.local.fit import LocalFit
 from ibk.learners.losses import first_least, squared_errors
-from ibk.search.engine import Found, Search
+from ibk.search import Found, Search
 
 _RIDGES = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 1e-2, 1e-3, 1e-5])  # the most cautious first, to win ties
 _K_GROWTH = 1.5

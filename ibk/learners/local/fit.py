@@ -19,7 +19,7 @@ from ibk.learners.local.neighbourhood import Neighbourhoods
 from ibk.learners.local.solvers import SOLVERS
 from ibk.learners.local.terms import Terms
 from ibk.learners.voting import Voters
-from ibk.search.engine import Found
+from ibk.search import Found
 
 _MOST_SQUARED = 60
 _LARGEST = np.finfo(float).max

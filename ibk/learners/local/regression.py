@@ -15,8 +15,8 @@ from ibk.learners.learner import Materials
 from ibk.learners.local.choice import Setting, choose, k_choices, least_k, ridge_choices
 from ibk.learners.local.fit import LocalFit
 from ibk.learners.tuning import bandwidth_choices
+from ibk.search import Found, Search
 from ibk.search.distinct import run_distinct
-from ibk.search.engine import Found, Search
 
 _WEKA_RIDGE = 1e-8
 

@@ -13,7 +13,7 @@ from ibk.learners.learner import Materials
 from ibk.learners.losses import first_least, squared_errors
 from ibk.learners.voting import Voters
 from ibk.options import ModelOptions
-from ibk.search.engine import Found, Search
+from ibk.search import Found, Search
 
 _KS = (1, 2, 3, 4, 6, 9, 13, 20, 30)
 _WEIGHTINGS = ("inverse", "inverse-square", "inverse-fourth")
