@@ -10,8 +10,8 @@ from ibk.cases.fact import Fact
 from ibk.cases.measures import Nearness
 from ibk.cases.retrieve import Retrieval
 from ibk.cases.reuse import Target, Vote
-from ibk.core.arrays import Floats, Ints, sum_by
-from ibk.core.entropy import information
+from ibk.core.arrays import Floats, Ints
+from ibk.core.entropy import cross_table, information, information_gain
 
 _CLOSE = 0.8  # a case is in the running with this share of the best similarity
 _MOST_CONTENDERS = 1000
@@ -54,10 +54,12 @@ def next_question(
 
 def _telling(replies: Ints, answers: Ints, weights: Floats) -> tuple[float, float]:
     """The information gain and the symmetric uncertainty. Weight that is absent, as for gaps, lowers both."""
-    columns = answers.max() + 1
-    table = sum_by(replies * columns + answers, weights, (replies.max() + 1) * columns).reshape(-1, columns)
-    doubt, spread = information(table.sum(axis=0)), information(table.sum(axis=1))
-    gain = float(doubt - information(table).sum())
+    table = cross_table(replies, answers, weights)
+    doubt, spread, gain = (
+        information(table.sum(axis=0)),
+        information(table.sum(axis=1)),
+        information_gain(table),
+    )
     return gain, round(2 * gain * table.sum() / (doubt + spread), 9) if gain > 1e-9 else 0
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, Mask, label_codes, slices, sum_by
+from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, Mask, label_codes, magnitude, slices, sum_by
 
 Kind = Literal["numeric", "date", "nominal", "ordinal", "text"]
 
@@ -115,11 +115,10 @@ class Dataset:
         names = [attribute.name for attribute in self.schema.inputs]
         columns = sorted(range(len(names)), key=names.__getitem__)[:: 1 + len(names) // 24]
         keys = [self.weights, self.target, *(self.inputs[:, column] for column in columns)]
-        for deciding in (keys[-3:], keys):  # a few columns are usually enough
-            by_content = np.lexsort(deciding)
-            ordered = np.array([key[by_content] for key in keys[-3:]])
-            if ((ordered[:, 1:] < ordered[:, :-1]) | (ordered[:, 1:] > ordered[:, :-1])).any(axis=0).all():
-                break
+        by_content = np.lexsort(keys[-3:])  # a few columns are usually enough
+        ordered = np.array([key[by_content] for key in keys[-3:]])
+        if not ((ordered[:, 1:] < ordered[:, :-1]) | (ordered[:, 1:] > ordered[:, :-1])).any(axis=0).all():
+            by_content = np.lexsort(keys)
         return by_content[np.random.default_rng(seed).permutation(self.size)]
 
     def sample(self, most: int, seed: int = 0) -> Ints:
@@ -136,3 +135,8 @@ class Dataset:
     def __repr__(self) -> str:
         inputs, target = len(self.schema.inputs), self.schema.target.name
         return f"<Dataset {self.name!r}: {self.size} rows, {inputs} inputs, target {target!r}>"
+
+
+def target_unit(schema: Schema, target: Floats) -> float:
+    """Dividing a numeric target by this keeps its sums and squares finite."""
+    return magnitude(target) if schema.is_regression else 1.0

@@ -1,6 +1,5 @@
 """What a model says about a set of rows."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +23,6 @@ class Prediction(NamedTuple):
     @classmethod
     def of_numbers(cls, values: Floats) -> "Prediction":
         return cls(values, np.empty((len(values), 0)))
-
-    @classmethod
-    def join(cls, parts: Sequence["Prediction"]) -> "Prediction":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def put(self, rows: Ints | slice, part: "Prediction") -> None:
         """Classes that only the test rows have keep their probability of 0."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats, Ints, divide, magnitude
 from ibk.core.conventions import Conventions
-from ibk.core.dataset import Dataset
+from ibk.core.dataset import Dataset, target_unit
 from ibk.core.kernels import refuse_negative
 from ibk.core.neighbours import Neighbours, tie_limit
 from ibk.core.prediction import Prediction
@@ -34,8 +34,7 @@ class Electorate:
 
     @cached_property
     def target_unit(self) -> float:
-        """Keeps sums of a numeric target finite."""
-        return 1.0 if self.classes else magnitude(self.train.target)
+        return target_unit(self.train.schema, self.train.target)
 
     def standings(self, absent: Ints | None) -> Ints:
         """Classes × queries, or × 1: lower for a class that is commoner in training, then earlier by name."""

@@ -7,8 +7,9 @@ import numpy as np
 
 from ibk.core.arrays import Floats, divide, sum_by
 from ibk.core.conventions import Conventions
+from ibk.core.dataset import target_unit
 from ibk.evaluation.classes import class_figures, threshold_steps
-from ibk.evaluation.totals import Scorer, Totals, error_unit
+from ibk.evaluation.totals import Scorer, Totals
 from ibk.evaluation.trial import Trial
 
 
@@ -41,7 +42,7 @@ class Scores:
 
     @cached_property
     def _totals(self) -> Totals:
-        unit = error_unit(self.schema, self._actual)
+        unit = target_unit(self.schema, self._actual)
         return Totals.join([Scorer(trial, unit).totals(trial.prediction) for trial in self._trials])
 
     @cached_property

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask, divide, magnitude, sum_by
-from ibk.core.dataset import Schema
+from ibk.core.arrays import Floats, Ints, Mask, divide, sum_by
 from ibk.core.prediction import Prediction
 from ibk.evaluation.trial import Trial
 
@@ -73,10 +72,6 @@ class Totals(NamedTuple):
             "rae": divide(mae, divide(prior_absolute, instances)),
             "rrse": divide(rmse, np.sqrt(divide(prior_squared, instances))),
         }
-
-
-def error_unit(schema: Schema, actual: Floats) -> float:
-    return magnitude(actual) if schema.is_regression else 1.0
 
 
 class Scorer:

@@ -7,9 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from ibk.core.arrays import Floats
-from ibk.core.dataset import Dataset
+from ibk.core.dataset import Dataset, target_unit
 from ibk.evaluation.folds import Folds
-from ibk.evaluation.totals import error_unit
 from ibk.model.sharing import leaves_out_cheaply
 from ibk.options import FoldOptions, ModelOptions
 
@@ -42,7 +41,7 @@ class Bench:
 
     @cached_property
     def error_unit(self) -> float:
-        return error_unit(self.data.schema, self.data.target)
+        return target_unit(self.data.schema, self.data.target)
 
     @property
     def seeds(self) -> range:

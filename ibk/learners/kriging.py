@@ -13,8 +13,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Floats, Ints, divide, magnitude, slices, sum_by
-from ibk.core.dataset import Dataset
+from ibk.core.arrays import CACHE_CELLS, Floats, Ints, divide, slices, sum_by
+from ibk.core.dataset import Dataset, target_unit
 from ibk.core.parallel import run_each, stop_if_abandoned
 from ibk.distance.exact import Ruler, distances_between
 from ibk.distance.metric import Metric
@@ -35,7 +35,7 @@ class Kriging:
     def __init__(self, train: Dataset, metric: Metric, learn: Learn) -> None:
         self.train, self.metric, self.search = train, metric, Search(metric)
         self.is_local = train.size > MOST_ROWS_AT_ONCE
-        self.unit = magnitude(train.target) if train.schema.is_regression else 1.0
+        self.unit = target_unit(train.schema, train.target)
         self._noise = divide(
             train.weights.mean() or 1, np.maximum(train.weights, 1e-9 * (train.weights.max() or 1))
         )

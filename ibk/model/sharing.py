@@ -8,9 +8,8 @@ from ibk.options import ModelOptions
 from ibk.options.model import KERNELS
 from ibk.search.pool import Pool
 
-_MOST_CELLS_SIDE_BY_SIDE = (
-    4_000_000  # a larger fit uses every core by itself, with no second copy of the rows
-)
+# A larger fit uses every core by itself, with no second copy of the rows.
+_MOST_CELLS_SIDE_BY_SIDE = 4_000_000
 
 
 def leaves_out_cheaply(schema: Schema, options: ModelOptions) -> bool:

@@ -71,7 +71,7 @@ class Search:
         found: list[tuple[Ints, Neighbours]] = []
         self.run(queries, k, lambda part: found.append((part.which, part.neighbours)))
         owners = np.concatenate([block.spread(which) for which, block in found])
-        order = np.argsort(owners, kind="stable")
+        order = stable_order(owners)
         rows = np.concatenate([block.rows for _, block in found])[order]
         distances = np.concatenate([block.distances for _, block in found])[order]
         return Neighbours(rows, distances, np.bincount(owners), self.metric.conventions.tie_tolerance)

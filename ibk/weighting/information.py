@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, label_codes, sum_by
+from ibk.core.arrays import Floats, Ints, label_codes
 from ibk.core.binning import find_cuts
 from ibk.core.dataset import Dataset
-from ibk.core.entropy import information
+from ibk.core.entropy import cross_table, information_gain
 from ibk.core.progress import tracked
 from ibk.distance.metric import Metric
 
@@ -36,8 +36,6 @@ def information_weights(train: Dataset, metric: Metric) -> Floats:
 
 def _mutual_information(codes: Ints, classes: Ints, weights: Floats) -> float:
     """Missing counts as one more value."""
-    kinds = int(classes.max()) + 1
-    codes = np.unique(codes, return_inverse=True)[1]
-    counts = sum_by(codes * kinds + classes, weights, (int(codes.max()) + 1) * kinds).reshape(-1, kinds)
-    gained = information(counts.sum(axis=0)) - information(counts).sum()
+    counts = cross_table(np.unique(codes, return_inverse=True)[1], classes, weights)
+    gained = information_gain(counts)
     return float(gained / counts.sum()) if gained > 1e-9 * counts.sum() else 0.0

@@ -20,9 +20,8 @@ class Tiles(NamedTuple):
     rows: Floats  # tiles × slots × TILE
     size: int  # rows before the padding
     boxes: Floats  # nodes × slots × TILE, level by level from the root
-    children: (
-        Ints  # node i has children[i] up to children[i + 1], where tiles of rows count on from the nodes
-    )
+    # Node i has children[i] up to children[i + 1], where tiles of rows count on from the nodes.
+    children: Ints
 
 
 def tiled(rows: Floats, order: Ints, columns: int) -> Tiles:
