@@ -289,6 +289,17 @@ def test_values_near_the_limits_of_floats(scale, normalize):
     assert scaled["correlation"] == pytest.approx(plain["correlation"])
 
 
+def test_the_deviation_between_repeats_survives_a_huge_target():
+    data = mixed(0, 60, ["smooth"] * 2, missing=0, classes=0)
+    plain, scaled = (
+        cross_validate(
+            replace(data, target=data.target * scale), ModelOptions(), FoldOptions(repeats=3)
+        ).summary
+        for scale in (1, 1e200)
+    )
+    assert scaled["rmse_sd"] / 1e200 == pytest.approx(plain["rmse_sd"])
+
+
 def test_a_large_power_approaches_the_largest_difference():
     data = mixed(3, 80, ["smooth"] * 3, missing=0)
     metrics = [

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask, divide, sum_by
+from ibk.core.arrays import Floats, Ints, Mask, divide, magnitude, sum_by
 from ibk.core.prediction import Prediction
 from ibk.evaluation.trial import Trial
 
@@ -72,6 +72,13 @@ class Totals(NamedTuple):
             "rae": divide(mae, divide(prior_absolute, instances)),
             "rrse": divide(rmse, np.sqrt(divide(prior_squared, instances))),
         }
+
+
+def score_deviation(scores: Floats) -> float:
+    """Between folds or repeats, among those that have a score."""
+    scores = scores[np.isfinite(scores)]
+    unit = magnitude(scores)
+    return float(np.std(scores / unit, ddof=1)) * unit if len(scores) > 1 else np.nan
 
 
 class Scorer:

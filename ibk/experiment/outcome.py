@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, divide, magnitude
-from ibk.evaluation.totals import Totals
+from ibk.core.arrays import Floats, divide
+from ibk.evaluation.totals import Totals, score_deviation
 
 
 class Outcome(NamedTuple):
@@ -67,7 +67,7 @@ class Cell:
 
     @property
     def fold_deviation(self) -> float:
-        return _deviation(self.by_fold[self.figure])
+        return score_deviation(self.by_fold[self.figure])
 
     @property
     def deviation(self) -> float:
@@ -75,10 +75,4 @@ class Cell:
         return self._between_repeats(self.figure) if self.repeats[1:] else self.fold_deviation
 
     def _between_repeats(self, figure: str) -> float:
-        return _deviation(np.array([outcome.summary()[figure] for outcome in self.repeats]))
-
-
-def _deviation(scores: Floats) -> float:
-    scores = scores[np.isfinite(scores)]
-    unit = magnitude(scores)
-    return float(np.std(scores / unit, ddof=1)) * unit if len(scores) > 1 else np.nan
+        return score_deviation(np.array([outcome.summary()[figure] for outcome in self.repeats]))

@@ -14,6 +14,7 @@ from ibk.core.progress import tracked
 from ibk.errors import DataError, caution, counted, listed
 from ibk.evaluation.folds import Folds, percentage_split
 from ibk.evaluation.scores import Scores
+from ibk.evaluation.totals import score_deviation
 from ibk.evaluation.trial import Trial, priors_without_each, run_splits, trial_on
 from ibk.model.fit import Model
 from ibk.model.sharing import fits_side_by_side, leaves_out_cheaply, pool_for
@@ -51,7 +52,7 @@ class Evaluation:
                 Scores([trial], conventions(self.options.weka)).summary[self.headline]
                 for trial in self.trials
             ]
-            figures[f"{self.headline}_sd"] = float(np.std(each, ddof=1))
+            figures[f"{self.headline}_sd"] = score_deviation(np.array(each))
         return figures
 
     @property
