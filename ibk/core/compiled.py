@@ -1,35 +1,46 @@
 """Compiling a loop with Numba. Importing this costs a large part of a second, so only large jobs do."""
 
+import hashlib
+import inspect
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite.binding import get_host_cpu_name  # type: ignore[import-untyped]
+
+
+def is_enabled() -> bool:
+    """Whether Numba compiles at all, which NUMBA_DISABLE_JIT turns off."""
+    return not numba.config.DISABLE_JIT
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The loop must be free of NaN and infinity, and indifferent to the order of its additions."""
-    try:
-        loop = numba.njit(function, nogil=True, fastmath=True, cache=True)
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        loop = numba.njit(function, nogil=True, fastmath=True)
+    """The function as machine code, which is compiled at the first call and cached on disk.
+
+    It must be free of NaN and infinity, and indifferent to the order of its additions. All that it calls must lie
+    in its own folder, since the cache is renewed when a file there changes.
+    """
+    if not is_enabled():
+        return function
+    # Numba names the cache after the function, and itself watches only the function's own file.
+    function.__qualname__ += "_" + _source_digest(Path(inspect.getfile(function)).parent)
+    loop = None
 
     def run(*arguments: Any) -> Any:
-        if not loop.signatures:
-            _compile(loop, arguments)
+        nonlocal loop
+        if loop is None:
+            # On a thread, since Ctrl-C inside LLVM's bindings would be lost or leave them broken.
+            pool = ThreadPoolExecutor(1)
+            compiling = pool.submit(_compile, function, tuple(map(numba.typeof, arguments)))
+            pool.shutdown(wait=False)
+            loop = compiling.result()
         return loop(*arguments)
 
     return run
-
-
-def _compile(loop: Any, arguments: tuple[Any, ...]) -> None:
-    """On a thread, since Ctrl-C inside LLVM's bindings would be lost or leave them broken."""
-    pool = ThreadPoolExecutor(1)
-    compiling = pool.submit(loop.compile, tuple(map(numba.typeof, arguments)))
-    pool.shutdown(wait=False)
-    with suppress(OSError):  # the cache's disk is full, but the loop is compiled by then
-        compiling.result()
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -37,3 +48,26 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(
         function, fastmath=True, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
     )
+
+
+@cache
+def _source_digest(folder: Path) -> str:
+    """A hash of the folder's source, of this file and of the processor's name, on which some constants depend."""
+    sources = b"".join(path.read_bytes() for path in (Path(__file__), *sorted(folder.glob("*.py"))))
+    return hashlib.sha256(sources + get_host_cpu_name().encode()).hexdigest()[:16]
+
+
+def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+    """The cache only saves time, so one that is damaged is replaced, and one that cannot be written is done without."""
+    for is_damaged in (False, True):
+        with suppress(Exception):
+            loop = numba.njit(function, nogil=True, fastmath=True, cache=True)
+            if is_damaged:
+                loop.recompile()  # which empties the cache
+            with suppress(OSError):  # on a full disk the loop is compiled by then
+                loop.compile(signature)
+            if loop.signatures:
+                return loop
+    loop = numba.njit(function, nogil=True, fastmath=True)
+    loop.compile(signature)
+    return loop

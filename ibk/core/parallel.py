@@ -3,13 +3,13 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ibk.core.arrays import Array, row_blocks
+from ibk.core.blas import single_threaded_blas
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,18 +37,6 @@ def using_jobs(count: int | None) -> Iterator[None]:
         yield
     finally:
         _jobs.reset(token)
-
-
-@cache
-def _libraries() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-def single_threaded_blas() -> AbstractContextManager[Any]:
-    """BLAS threads beneath ours would only compete with them."""
-    return nullcontext() if os.environ.get("OPENBLAS_NUM_THREADS") == "1" else _libraries().limit(limits=1)
 
 
 def stop_if_abandoned() -> None:

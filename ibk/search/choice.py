@@ -11,6 +11,7 @@ from ibk.core.arrays import Floats, Mask
 from ibk.core.parallel import jobs
 from ibk.distance.metric import Metric, missing_columns
 from ibk.distance.scale import Scale
+from ibk.errors import note, quoted
 from ibk.search.positions import Positions, Shortlist
 from ibk.search.product import BUCKETS, Product, feature_count
 
@@ -30,7 +31,7 @@ class Cost(NamedTuple):
 
 
 class Plan(NamedTuple):
-    build: Callable[[Positions], Shortlist]
+    build: Callable[[Positions], Shortlist | None]
     cost: Cost
     needs_compiler: bool = False  # and it has yet to be loaded
 
@@ -49,10 +50,26 @@ def _tree(positions: Positions) -> Shortlist:
     return Tree(positions, _scan)
 
 
-def _scan(positions: Positions) -> Shortlist:
-    from ibk.search.scan import Scan
+def _scan(positions: Positions) -> Shortlist | None:
+    """None if Numba cannot be loaded, is turned off or fails to compile. Every other back end is as exact."""
+    if _compiler.has_failed:
+        return None
+    try:
+        from ibk.core.compiled import is_enabled
 
-    return Scan(positions)
+        if not is_enabled():
+            raise ImportError("NUMBA_DISABLE_JIT is set")
+        from ibk.search.scan import Scan
+
+        scan = Scan(positions)
+        scan.nearest(positions.rows[:1], 1)  # compiles what building has not
+    except MemoryError:
+        raise
+    except Exception as error:
+        _compiler.has_failed = True
+        note(f"searching more slowly, without Numba: {type(error).__name__}: {quoted(str(error), 80)}")
+        return None
+    return scan
 
 
 def _exhaustive(metric: Metric) -> Cost:
@@ -105,6 +122,7 @@ class _Compiler:
 
     def __init__(self) -> None:
         self._forgone = 0.0
+        self.has_failed = False
 
     def is_worth(self, saving: float) -> bool:
         worth = saving + 3 * self._forgone > _LOADING_NUMBA * jobs()
@@ -145,8 +163,9 @@ class Chooser:
             ranked = ranked if self._may_load and _compiler.is_worth(saving) else ranked[1:]
         if not ranked:
             return index
-        plan = ranked[0]
         positions = Positions(self._metric, scale, missing)
-        if positions.usable:
-            self._index = index = Index(plan.build(positions), plan.cost, scale, missing, {})
+        for plan in ranked if positions.usable else ():
+            if shortlist := plan.build(positions):
+                self._index = Index(shortlist, plan.cost, scale, missing, {})
+                return self._index
         return index

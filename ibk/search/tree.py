@@ -27,7 +27,7 @@ def _openmp() -> Any:
 class Tree:
     block = 1 << 13
 
-    def __init__(self, positions: Positions, successor: Callable[[Positions], Shortlist]) -> None:
+    def __init__(self, positions: Positions, successor: Callable[[Positions], Shortlist | None]) -> None:
         """The successor takes over long lists, as among many ties, which cost this tree their length squared."""
         self._positions = positions
         self._successor, self._long_entries = cache(partial(successor, positions)), 0
@@ -66,8 +66,8 @@ class Tree:
     def nearest(self, values: Floats, count: int, numbers: Ints | None = None) -> tuple[Ints, Floats]:
         if count > _LONG_LIST:
             self._long_entries += len(values) * count
-            if self._long_entries > _MOST_LONG_ENTRIES:
-                return self._successor().nearest(values, count)
+            if self._long_entries > _MOST_LONG_ENTRIES and (successor := self._successor()):
+                return successor.nearest(values, count)
         points = self._positions.of_queries(values)
         with _openmp().limit(limits=1):  # blocks of queries already run on threads
             found, places = self._tree.query(np.ascontiguousarray(points), k=count)

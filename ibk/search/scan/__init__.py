@@ -1,16 +1,13 @@
 """Any metric, by a compiled float32 loop over tiles of rows, which skips the tiles that are out of reach.
 
-    back_end  rows and queries laid out for the loop, and its results as bounds
-    cells     an order in which near rows share a tile
-    tiles     rows in tiles, and a tree of the boxes around them
-    walk      the walk down that tree
-    sieve     a first look at a tile, in int16
-    scores    the distances to a tile, in float32
-    lists     each query's nearest rows so far
-    grid      arithmetic on a tile of rows against a group of queries, in vector registers
-
-Numba renews its cache of a loop only when the loop's own file changes. After editing a part that is inlined
-into it, delete this folder's __pycache__.
+back_end  rows and queries laid out for the loop, and its results as bounds
+cells     an order in which near rows share a tile
+tiles     rows in tiles, and a tree of the boxes around them
+walk      the walk down that tree
+sieve     a first look at a tile, in int16
+scores    the distances to a tile, in float32
+lists     each query's nearest rows so far
+grid      arithmetic on a tile of rows against a group of queries, in vector registers
 """
 
 from ibk.search.scan.back_end import Scan
