@@ -102,14 +102,8 @@ def test_queries_by_name(ibk):
         "--format",
         "json",
     )
-    query = result.json["query"]
-    assert (query["checking_status"], query["age"], query["purpose"], query["job"]) == (
-        "0<=X<200",
-        31,
-        "new car",
-        None,
-    )
-    assert "count as missing" in result.err
+    assert result.json["query"] == {"checking_status": "0<=X<200", "age": 31, "purpose": "new car"}
+    assert "does not mention" in result.err
 
 
 def test_a_saved_model_and_a_test_row(ibk, write):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from samples import bundled, dataset, datasets, mixed
 from scipy.spatial.distance import cdist
 from sklearn.metrics import mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix, expected_mutual_information
 from test_search import forced
 
 import ibk as api
@@ -58,13 +59,14 @@ def test_relieff_gives_wekas_scores_on_iris():
     )
 
 
-def test_information_equals_scikit_learn_on_labels():
-    data = bundled("vote")
-    expected = [
-        mutual_info_score(data.codes, np.nan_to_num(column, nan=9).astype(int)) / np.log(2)
-        for column in data.inputs.T
-    ]
-    assert fit(data, learn_weights="information").learned["weights"] == pytest.approx(expected)
+def test_information_is_scikit_learns_less_its_expected_value():
+    data = bundled("soybean")
+    expected = []
+    for column in np.nan_to_num(data.inputs.T, nan=9).astype(int):
+        chance = expected_mutual_information(contingency_matrix(data.codes, column), data.size)
+        expected.append((mutual_info_score(data.codes, column) - chance) / np.log(2))
+    found = fit(data, learn_weights="information").learned["weights"]
+    assert found == pytest.approx(expected, abs=0.015)  # chance, of up to 0.13 bits, is taken from 8 shuffles
 
 
 def test_if_nothing_informs_the_weights_stay_equal():

@@ -41,7 +41,7 @@ def test_the_output_layer_is_a_ridge_fit_to_gaussians(monkeypatch, centres):
     weights = np.random.default_rng(1).uniform(0.5, 3, len(X))
     model = api.RBFRegressor(12, centres=centres, width=1.5, ridge=0.3).fit(X, Y, weights)
     design = fired(model.model_.learner.units, X)
-    expected = Ridge(0.3).fit(design, Y, weights).predict(design)
+    expected = Ridge(0.3).fit(design, Y, weights / weights.mean()).predict(design)
     assert design.shape[1] == 12
     np.testing.assert_allclose(model.predict(X), expected.clip(Y.min(), Y.max()), atol=1e-9)
 

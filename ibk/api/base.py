@@ -105,14 +105,24 @@ class Estimator:
         return self._prediction(X).values
 
     def explain(self, row: Any) -> "Explained":
-        """The reasons for one prediction. The row is a dict, a Series, a sequence, or a table of one row."""
-        from ibk.api.results import Explained, one_row
-        from ibk.model.explain import explain
+        """The reasons for one prediction. The row is a dict, a Series, a sequence, or a table of one row.
 
-        query = self._queries(one_row(row))
+        If it names only some of the inputs, the prediction is that of a model fitted on those alone.
+        """
+        from ibk.api.results import Explained, one_row
+        from ibk.formats.query import mentioned_only
+        from ibk.model.explain import explain, on_inputs_of
+
+        model, table = self._fitted(), inputs.as_table(one_row(row))
+        schema = model.train.schema
+        if inputs.has_names(table):
+            schema = mentioned_only(schema, map(str, table.columns))
+        query = inputs.query_inputs(table, schema, type(self).__name__)
         if query.size != 1:
             raise UsageError(f"explain takes one row, not {query.size}")
-        return Explained(explain(self.model_, query))
+        if schema is not model.train.schema:
+            model = on_inputs_of(query, model.train, model.options)
+        return Explained(explain(model, query))
 
     def save(self, path: Any) -> None:
         """Writes a model file for `ibk predict` and `ibk explain`."""

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
-
 from ibk.api.base import Estimator
 from ibk.api.inputs import threads
 from ibk.api.tasks import Classifier, Regressor
@@ -13,7 +11,6 @@ from ibk.core.arrays import Array, Floats
 from ibk.errors import UsageError
 from ibk.learners.knn import NearestNeighbours
 from ibk.options import ModelOptions
-from ibk.search import Found
 
 if TYPE_CHECKING:
     from ibk.learners.local.regression import LocalRegression
@@ -75,14 +72,9 @@ class _Neighbours(_Measuring):
         k = min(learner.k, available) if n_neighbors is None else n_neighbors
         if not 1 <= k <= available:
             raise UsageError(f"n_neighbors must be from 1 to {available}, not {k}")
-        rows, distances = np.empty((len(queries.values), k), np.intp), np.empty((len(queries.values), k))
-
-        def keep(found: Found) -> None:
-            nearest, distances[found.which] = found.neighbours.first(k)
-            rows[found.which] = learner.train.numbers[nearest] - 1
-
         with threads(self.jobs):
-            learner.search.run(queries, k, keep)
+            nearest, distances = learner.search.first(queries, k)
+        rows = learner.train.numbers[nearest] - 1
         return (distances, rows) if return_distance else rows
 
 

@@ -177,7 +177,6 @@ def target_vector(y: Any, size: int) -> tuple[Array, Array]:
 def with_target(
     data: Dataset, name: str, values: Floats, classes: Array | None, sample_weight: Any
 ) -> Dataset:
-    """A row of weight 0 is left out altogether, as scikit-learn expects."""
     while name in data.schema.columns and name != data.schema.target.name:
         name += "_"
     target = Attribute(name) if classes is None else Attribute(name, "nominal", tuple(map(str, classes)))
@@ -191,4 +190,4 @@ def with_target(
         or not weights.any()
     ):
         raise DataError(f"sample_weight must be {data.size} finite numbers from 0 up, and not all zero")
-    return replace(data, weights=weights, target=np.where(weights > 0, values, np.nan))
+    return replace(data, weights=weights)

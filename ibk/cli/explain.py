@@ -26,7 +26,11 @@ from ibk.report.explain.report import WORKED_BY_DEFAULT, ExplanationReport
 @click.option(
     "--row", type=click.IntRange(1), metavar="N", help="A row of DATA, or of --test. The first is 1."
 )
-@click.option("--query", metavar="COL=VALUE,...", help="A row of your own. Inputs left out are missing.")
+@click.option(
+    "--query",
+    metavar="COL=VALUE,...",
+    help="A row of your own. Inputs left out play no part; ? is a missing value.",
+)
 @click.option("--test", type=click.Path(), metavar="FILE", help="The file that --row refers to.")
 @click.option(
     "--show",
@@ -66,12 +70,13 @@ def explain(
     train = saved.train if saved else read_training(data, reading, weka=settings.weka)
 
     if row is None:
-        asked, subject = parse_query(query or "", train.schema, reading), "Query"
+        asked, subject = parse_query(query or "", train, reading), "Query"
     else:
         asked = reasons.numbered_row(train if test is None else read_test(test, train.schema, reading), row)
         subject = f"Row {row}" + ("" if asked.ids is None else f" ({asked.ids[0]})")
         subject += ", left out" if test is None else f" of {asked.name}"
         if test is None:  # fitted afresh, so that nothing learned has seen the row
             train, saved = reasons.without_row(train, row), None
-    model = saved or Model(train, settings)
+    is_partial = len(asked.schema.inputs) < len(train.schema.inputs)
+    model = reasons.on_inputs_of(asked, train, settings) if is_partial else saved or Model(train, settings)
     emit(ExplanationReport(reasons.explain(model, asked), subject, show), output)

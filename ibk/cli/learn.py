@@ -14,6 +14,7 @@ from ibk.formats.output import check_output
 from ibk.formats.source import locate
 from ibk.model.evaluate import cross_validate
 from ibk.model.fit import Model
+from ibk.model.steps import chance_weights
 from ibk.model.suspects import mislabelled
 from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
 from ibk.options.model import DISTANCE
@@ -60,7 +61,7 @@ def weights(
         sampling = FoldOptions(seed=sampling.seed, loo=True, group=sampling.group)
     unweighted = replace(settings, learn_weights=None)
     before, after = (cross_validate(rows, each, sampling) for each in (unweighted, settings))
-    emit(WeightsReport(model, before, after), output)
+    emit(WeightsReport(model, before, after, chance_weights(model.binned(model.train), settings)), output)
 
 
 @command(

@@ -6,22 +6,24 @@ from itertools import pairwise
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints, slices, sum_by
-from ibk.core.dataset import Attribute, Dataset
+from ibk.core.dataset import Attribute, Dataset, weight_unit
 from ibk.core.entropy import information
+from ibk.core.ties import TOLERANCE, first_least
 
 
-def learn_bins(train: Dataset) -> dict[int, Attribute]:
-    """The inputs that are to be cut, by their places, as attributes with cuts."""
-    bins = {}
+def learn_bins(train: Dataset, unit: float | None = None) -> dict[int, Attribute]:
+    """The inputs that are to be cut, by their places, as attributes with cuts. One row weighs `unit`."""
+    bins, unit = {}, unit or weight_unit(train.weights)
     for column, attribute in enumerate(train.schema.inputs):
         if attribute.binning:
             classes = None if train.schema.is_regression else train.codes
-            cuts = find_cuts(*attribute.binning, train.inputs[:, column], train.weights, classes)
+            cuts = find_cuts(*attribute.binning, train.inputs[:, column], train.weights / unit, classes)
             bins[column] = binned_attribute(attribute, cuts)
     return bins
 
 
 def find_cuts(method: str, bins: int, values: Floats, weights: Floats, classes: Ints | None = None) -> Floats:
+    """The ascending cuts between bins. For `mdl`, the weights must count rows."""
     present = np.flatnonzero(~np.isnan(values))
     order = present[np.argsort(values[present], kind="stable")]
     if not len(order) or values[order[0]] == values[order[-1]]:
@@ -51,7 +53,7 @@ def _equal_frequency(values: Floats, weights: Floats, bins: int) -> list[int]:
             break
         goal = used + (total - used) / left
         place = min(max(first, int(np.searchsorted(before, goal))), len(changes) - 1)
-        if place > first and goal - before[place - 1] < before[place] - goal:
+        if place > first and goal - before[place - 1] < before[place] - goal - TOLERANCE * total:
             place -= 1
         ends.append(int(changes[place]))
         used, first = before[place], place + 1
@@ -83,7 +85,7 @@ def _worthwhile_cut(values: Floats, weights: Floats, classes: Ints) -> int | Non
         counts = sum_by(cells[rows] - runs.start * len(whole), weights[rows], room)
         left = carried + np.cumsum(counts.reshape(-1, len(whole)), axis=0)
         cost[runs], carried = information(left) + information(whole - left), left[-1]
-    cut = int(starts[np.argmin(cost) + 1])
+    cut = int(starts[first_least(cost + size) + 1])
     sides = np.stack(
         [sum_by(classes[part], weights[part], len(whole)) for part in (slice(cut), slice(cut, None))]
     )
@@ -105,4 +107,8 @@ def binned_attribute(attribute: Attribute, cuts: Floats) -> Attribute:
 
 
 def bin_codes(attribute: Attribute, values: Floats) -> Floats:
-    return np.where(np.isnan(values), np.nan, np.searchsorted(attribute.cuts or (), values))
+    """The bin of each value. A value on a cut goes below it, even if rounding has left it a little above."""
+    cuts = np.array(attribute.cuts or (), float)
+    narrowest = np.diff(cuts / 2).min() if len(cuts) > 1 else 0
+    slack = 8 * np.spacing(np.abs(cuts) / 2) + TOLERANCE * narrowest
+    return np.where(np.isnan(values), np.nan, np.searchsorted(cuts + slack, values))

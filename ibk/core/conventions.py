@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from ibk.core.ties import TOLERANCE
+
 
 class Conventions(NamedTuple):
     tie_tolerance: float  # relative, for distances, votes and probabilities
@@ -12,10 +14,12 @@ class Conventions(NamedTuple):
     smooth_votes: bool  # 1/(d + 0.001) on a per-attribute distance, and a start of 1/N for each class
     first_class_wins_ties: bool
     unlabelled_rows_are_negatives: bool  # in the ROC and PRC areas
+    weightless_rows_train: bool  # a row of weight 0 still sets ranges and takes a neighbour's place
+    weights_are_counts: bool  # their scale matters, and -k auto ignores them
 
 
 TEXTBOOK = Conventions(
-    tie_tolerance=1e-9,
+    tie_tolerance=TOLERANCE,
     ties_before_root=False,
     running_ranges=False,
     scale_before_subtracting=False,
@@ -23,6 +27,8 @@ TEXTBOOK = Conventions(
     smooth_votes=False,
     first_class_wins_ties=False,
     unlabelled_rows_are_negatives=False,
+    weightless_rows_train=False,
+    weights_are_counts=False,
 )
 
 WEKA = Conventions(
@@ -34,6 +40,8 @@ WEKA = Conventions(
     smooth_votes=True,
     first_class_wins_ties=True,
     unlabelled_rows_are_negatives=True,
+    weightless_rows_train=True,
+    weights_are_counts=True,
 )
 
 

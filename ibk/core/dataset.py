@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, Mask, label_codes, magnitude, slices, sum_by
+from ibk.core.content_order import row_order
 
 Kind = Literal["numeric", "date", "nominal", "ordinal", "text"]
 
@@ -111,15 +112,8 @@ class Dataset:
         return self if has_label.all() else self.take(np.flatnonzero(has_label))
 
     def shuffled(self, seed: int = 0) -> Ints:
-        """The rows in a seeded random order, which is the same however the file orders its rows and columns."""
-        names = [attribute.name for attribute in self.schema.inputs]
-        columns = sorted(range(len(names)), key=names.__getitem__)[:: 1 + len(names) // 24]
-        keys = [self.weights, self.target, *(self.inputs[:, column] for column in columns)]
-        by_content = np.lexsort(keys[-3:])  # a few columns are usually enough
-        ordered = np.array([key[by_content] for key in keys[-3:]])
-        if not ((ordered[:, 1:] < ordered[:, :-1]) | (ordered[:, 1:] > ordered[:, :-1])).any(axis=0).all():
-            by_content = np.lexsort(keys)
-        return by_content[np.random.default_rng(seed).permutation(self.size)]
+        """The positions of the rows in a seeded random order, which the layout and units of the file do not affect."""
+        return row_order(self)[np.random.default_rng(seed).permutation(self.size)]
 
     def sample(self, most: int, seed: int = 0) -> Ints:
         """At most so many rows, ascending."""
@@ -140,3 +134,20 @@ class Dataset:
 def target_unit(schema: Schema, target: Floats) -> float:
     """Dividing a numeric target by this keeps its sums and squares finite."""
     return magnitude(target) if schema.is_regression else 1.0
+
+
+def weight_unit(weights: Floats) -> float:
+    """The weight that stands for one row, where a method needs to know how much evidence it has.
+
+    Weights that are all whole multiples of the least are counts of rows. Others only say how the rows compare,
+    so that an average one is one row. Either way, multiplying all weights by a number changes nothing.
+    """
+    weights = weights[weights > 0]
+    if not len(weights):
+        return 1.0
+    unit = magnitude(weights)
+    mean, least = float((weights / unit).mean()) * unit, float(weights.min())
+    if least < mean * 1e-6:
+        return mean
+    multiples = weights / least
+    return least if (np.abs(multiples - multiples.round()) <= 1e-9 * multiples).all() else mean

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints, Mask, sum_by
+from ibk.core.ties import tie_limit
 
 
 class Neighbours:
@@ -42,7 +43,12 @@ class Neighbours:
     def first(self, k: int) -> tuple[Ints, Floats]:
         """Queries × k: rows and distances, with ties cut in row order. Every query must have k."""
         entries = self.offsets[:-1, None] + np.arange(k)
-        return self.rows[entries], self.distances[entries]
+        rows, before, after = self.rows, self.distances[:-1], self.distances[1:]
+        tied = (after >= before) & (after <= tie_limit(before, self.tie_tolerance))
+        if (tied & (after != before)).any():  # rounding has put some tied rows out of order
+            tied[self.offsets[1:-1] - 1] = False
+            rows = rows[np.lexsort([rows, np.append(0, np.cumsum(~tied))])]
+        return rows[entries], self.distances[entries]
 
     def where(self, keep: Mask) -> "Neighbours":
         counts = np.add.reduceat(keep, self.offsets[:-1], dtype=np.intp)
@@ -80,8 +86,3 @@ class Neighbours:
             (self.distances[1:] != self.distances[:-1]) | (self.owners[1:] != self.owners[:-1]), True
         )
         return (np.flatnonzero(last) + 1)[np.cumsum(last) - last]
-
-
-def tie_limit(distance: Floats, tolerance: float) -> Floats:
-    """The largest distance that still ties with this one."""
-    return distance * (1 + tolerance)

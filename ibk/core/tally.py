@@ -8,8 +8,9 @@ from ibk.core.arrays import Floats, Ints, divide, magnitude
 from ibk.core.conventions import Conventions
 from ibk.core.dataset import Dataset, target_unit
 from ibk.core.kernels import refuse_negative
-from ibk.core.neighbours import Neighbours, tie_limit
+from ibk.core.neighbours import Neighbours
 from ibk.core.prediction import Prediction
+from ibk.core.ties import tie_limit
 
 
 class Electorate:

@@ -1,8 +1,9 @@
 """A row typed on the command line."""
 
 import csv
+from collections.abc import Iterable
 
-from ibk.core.columns import find_column
+from ibk.core.columns import find_column, name_key
 from ibk.core.dataset import Dataset, Schema
 from ibk.errors import DataError, UsageError, listed, note, quoted
 from ibk.formats.columns.matching import conform
@@ -11,15 +12,20 @@ from ibk.formats.sheet import Sheet, Texts
 from ibk.options import DataOptions
 
 
-def parse_query(text: str, schema: Schema, options: DataOptions) -> Dataset:
-    """'age=31,city=Rome', in which inputs left out are missing; or just the values, in the file's order."""
+def parse_query(text: str, train: Dataset, options: DataOptions) -> Dataset:
+    """One row from 'age=31,city=Rome', or from just the values in the file's order.
+
+    Its schema has only the inputs that the text mentions.
+    """
     pieces = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), None) or [""]
+    schema = train.schema
     named = "=" in pieces[0] and pieces[0] not in schema.inputs[0].labels
-    cells = (
-        _by_name(pieces, schema)
-        if named
-        else {f"column{place}": cell for place, cell in enumerate(pieces, 1)}
-    )
+    if named:
+        cells = _by_name(pieces, schema)
+        _check_names_an_input(cells, train)
+        schema = mentioned_only(schema, cells)
+    else:
+        cells = {f"column{place}": cell for place, cell in enumerate(pieces, 1)}
     columns = [text_column(name, Texts.of([cell])) for name, cell in cells.items()]
     try:
         return conform(Sheet("--query", columns, 1, has_header=named), schema, options)
@@ -28,6 +34,36 @@ def parse_query(text: str, schema: Schema, options: DataOptions) -> Dataset:
             raise UsageError(str(error)) from None
         names = listed(attribute.name for attribute in schema.inputs)
         raise UsageError(f"--query takes COL=VALUE pairs, or a value for each of {names}") from None
+
+
+def mentioned_only(schema: Schema, names: Iterable[str]) -> Schema:
+    """The schema without the inputs that a query does not name. One that names none changes nothing."""
+    keys = set(map(name_key, names))
+    mentioned = tuple(attribute for attribute in schema.inputs if name_key(attribute.name) in keys)
+    if not 0 < len(mentioned) < len(schema.inputs):
+        return schema
+    absent = listed(attribute.name for attribute in schema.inputs if name_key(attribute.name) not in keys)
+    note(f"the query does not mention {absent}, so the model is fitted on the other inputs alone")
+    return schema._replace(inputs=mentioned)
+
+
+def _check_names_an_input(cells: dict[str, str], train: Dataset) -> None:
+    schema = train.schema
+    inputs = [attribute.name for attribute in schema.inputs]
+    if set(cells) & set(inputs):
+        own = {*inputs, schema.target.name, schema.id and schema.id.name}
+        if idle := [name for name in cells if name not in own]:
+            note(f"--query gives {listed(idle)}, which the model does not use")
+    elif schema.id and schema.id.name in cells and train.ids is not None:
+        numbers = train.numbers[train.ids == cells[schema.id.name]]
+        row = numbers[0] if len(numbers) else "N"
+        raise UsageError(
+            f"--query: {quoted(schema.id.name)} is an ID, not an input; explain a row with --row {row}"
+        )
+    else:
+        raise UsageError(
+            f"--query gives no input; name some of {listed(inputs)}, or explain a row with --row N"
+        )
 
 
 def _by_name(pieces: list[str], schema: Schema) -> dict[str, str]:
@@ -41,6 +77,4 @@ def _by_name(pieces: list[str], schema: Schema) -> dict[str, str]:
             cells[name] = value
         elif piece:  # a comma within the value
             cells[name] += ("," if piece[0].isdigit() else ", ") + piece
-    if absent := [attribute.name for attribute in schema.inputs if attribute.name not in cells]:
-        note(f"--query leaves out {listed(absent)}, which count as missing")
-    return dict.fromkeys(absent, "?") | {name: cell.strip().strip('"') for name, cell in cells.items()}
+    return {name: cell.strip().strip('"') for name, cell in cells.items()}

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints, sum_by
+from ibk.core.dataset import Dataset
 from ibk.core.kernels import vote_unit
-from ibk.core.neighbours import tie_limit
+from ibk.core.ties import tie_limit
 from ibk.distance.exact import Ruler
 from ibk.distance.metric import Metric
 from ibk.distance.scale import Scale
@@ -105,16 +106,14 @@ class Remoteness(NamedTuple):
         return self.nearest > _FAR_FACTOR * self.usual
 
 
-def remoteness(search: Search, inputs: Floats) -> Remoteness:
-    size = len(search.metric.rows)
+def remoteness(train: Dataset, search: Search, inputs: Floats) -> Remoteness:
     gaps: list[Floats] = [np.empty(0)]
-    if size > 1:
-        sample = np.unique(np.linspace(0, size - 1, _FAR_SAMPLE).astype(np.intp))
+    if train.size > 1:
         search.run(
             search.metric.own_queries(),
             1,
             lambda found: gaps.append(found.neighbours.kth_distance(1)),
-            sample,
+            train.sample(_FAR_SAMPLE),
         )
     apart = np.concatenate(gaps)
     apart = apart[apart > 0]  # duplicates say nothing of how far apart distinct rows lie

@@ -8,6 +8,7 @@ from ibk.core.arrays import Floats, Ints
 from ibk.core.memory import require_memory
 from ibk.core.parallel import stop_if_abandoned
 from ibk.core.progress import tracked
+from ibk.core.ties import ascending
 
 _ATTEMPTS = 5  # nearest boxes of its class that a row tries to join
 
@@ -82,9 +83,7 @@ def grow(boxes: Boxes, points: Points, codes: Ints, order: Ints) -> None:
             continue
         own = np.flatnonzero(boxes.classes[: len(boxes.members)] == codes[row])
         distances = boxes.squared_distances(Points(points.numbers[[row]], points.labels[[row]]), own)[0]
-        if not any(
-            boxes.absorb(box, points, row) for box in own[np.argsort(distances, kind="stable")[:_ATTEMPTS]]
-        ):
+        if not any(boxes.absorb(box, points, row) for box in own[ascending(distances)[:_ATTEMPTS]]):
             boxes.put(len(boxes.members), points, [row], codes[row])
 
 

@@ -16,11 +16,11 @@ import numpy as np
 from ibk.core.arrays import CACHE_CELLS, Floats, Ints, divide, slices, sum_by
 from ibk.core.dataset import Dataset, target_unit
 from ibk.core.parallel import run_each, stop_if_abandoned
+from ibk.core.ties import first_least
 from ibk.distance.exact import Ruler, distances_between
 from ibk.distance.metric import Metric
 from ibk.learners.account import found_for
 from ibk.learners.learner import Learn
-from ibk.learners.losses import first_least
 from ibk.search import Found, Search
 
 MOST_ROWS_AT_ONCE = 2000

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from ibk.core.arrays import Array
-from ibk.core.dataset import Dataset
+from ibk.core.conventions import conventions
+from ibk.core.dataset import Dataset, weight_unit
 from ibk.core.prediction import Prediction
 from ibk.distance.metric import Metric
 from ibk.options import ModelOptions
@@ -34,3 +35,10 @@ class Learner(Protocol):
 
     def account(self, query: Dataset) -> Any:
         """The working behind the prediction for one row, for the model's view in `report.explain`."""
+
+
+def learned_weight_unit(train: Dataset, options: ModelOptions, learn: Learn) -> float:
+    """The weight that stands for one row. It is saved with the model, since a saved ridge is relative to it."""
+    if conventions(options.weka).weights_are_counts:
+        return 1.0
+    return float(learn("weight_unit", lambda: weight_unit(train.weights)))

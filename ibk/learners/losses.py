@@ -1,7 +1,5 @@
 """Judging the settings that a learner tries on its own training rows."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ibk.core.arrays import Floats
@@ -15,9 +13,3 @@ def squared_errors(prediction: Prediction, actual: Floats, unit: float) -> Float
     errors = prediction.probabilities.copy()
     errors[np.arange(len(actual)), actual.astype(np.intp)] -= 1
     return (errors * errors).sum(axis=1)
-
-
-def first_least(losses: Floats | Sequence[float], tolerance: float = 1e-9) -> int:
-    """The first place among the least losses, since only rounding tells those apart."""
-    losses = np.fmin(losses, np.inf)
-    return int(np.argmax(losses <= losses.min() * (1 + tolerance) + tolerance * 1e-15))

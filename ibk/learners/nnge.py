@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Floats, Ints, Mask, column_medians, slices, with_spare_labels
+from ibk.core.arrays import CACHE_CELLS, Floats, Ints, Mask, column_medians, slices, sum_by, with_spare_labels
+from ibk.core.content_order import column_order
 from ibk.core.dataset import Dataset
-from ibk.core.neighbours import Neighbours, tie_limit
+from ibk.core.neighbours import Neighbours
 from ibk.core.parallel import run_each
 from ibk.core.prediction import Prediction
 from ibk.core.tally import Electorate
+from ibk.core.ties import tie_limit
 from ibk.learners.boxes import Boxes, Points, grow
 from ibk.learners.learner import Materials
 from ibk.search import Search
@@ -30,9 +32,9 @@ class Exemplars:
         self.train, self.metric = train, metric = materials.train, materials.metric
         self.search = Search(metric)
         self._electorate = Electorate(train, metric.conventions)
-        # By name, so that the order of the columns cannot decide between equally good splits.
-        by_name = np.argsort([train.schema.inputs[column].name for column in metric.columns]).astype(np.intp)
-        self.numeric, self.nominal = by_name[~metric.nominal[by_name]], by_name[metric.nominal[by_name]]
+        # In an order of their own, since the first of several equally good splits is taken.
+        order = np.argsort(np.argsort(column_order(train))[metric.columns])
+        self.numeric, self.nominal = order[~metric.nominal[order]], order[metric.nominal[order]]
         self.medians = column_medians(metric.rows[:, self.numeric])
         # After its own labels a column has missing, and then any label that training lacks.
         self._label_starts = np.concatenate([[0], np.cumsum(metric.levels[self.nominal] + 2)])
@@ -43,7 +45,7 @@ class Exemplars:
         members = np.split(np.argsort(homes, kind="stable"), np.cumsum(np.bincount(homes))[:-1])
         for box, rows in enumerate(members):
             self.boxes.put(box, self._points, rows.tolist(), int(train.target[rows[0]]))
-        self.sizes = np.bincount(homes, train.weights)
+        self.sizes = sum_by(homes, train.weights)
         self._first_rows = np.array([rows[0] for rows in self.boxes.members])
 
     def _empty_boxes(self, room: int) -> Boxes:
@@ -85,7 +87,7 @@ class Exemplars:
             _, nearest = self._distances(Points(points.numbers[block], points.labels[block]))
             boxes = np.nonzero(nearest)[1]
             voters = Neighbours(self._first_rows[boxes], np.zeros(len(boxes)), nearest.sum(axis=1), 0)
-            prediction.put(block, self._electorate.decide(voters, self.sizes[boxes] + np.finfo(float).tiny))
+            prediction.put(block, self._electorate.decide(voters, self.sizes[boxes]))
 
         cells = len(self.sizes) * max(1, len(self.metric.columns))
         run_each(decide, list(slices(data.size, 4 * CACHE_CELLS // cells)), data.size * cells > 1 << 22)

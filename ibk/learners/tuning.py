@@ -8,7 +8,7 @@ import numpy as np
 from ibk.core.arrays import Ints
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
-from ibk.learners.losses import first_least
+from ibk.core.ties import first_least
 from ibk.learners.voting import Voters
 from ibk.options import ModelOptions
 from ibk.search import Found, Search
@@ -93,4 +93,6 @@ def _least_error(
         losses[:, skipped.queries] = losses[:, skipped.stand_ins]
     else:
         search.run(queries, train.size, score, sample)
-    return first_least(np.nansum(losses, axis=1), search.metric.conventions.tie_tolerance)
+    conventions = search.metric.conventions
+    shares = 1 if conventions.weights_are_counts else train.weights / train.weights.max()
+    return first_least([np.nansum(loss * shares) for loss in losses], conventions.tie_tolerance)

@@ -38,13 +38,13 @@ class Voters(Electorate):
             return votes if weights is None else votes * weights
         votes = textbook_votes(weighting, neighbours, lambda: self.reach(found, weighting, bandwidth))
         if weights is not None:
-            votes = _or_else(_or_else(votes * weights, weights, neighbours), 1.0, neighbours)
+            return _or_else(votes * weights, weights, neighbours)
         return _or_else(votes, 1.0, neighbours) if weighting in ("similarity", *KERNELS) else votes
 
     def sweep(self, found: Found, weighting: str, ks: Iterable[int]) -> Iterator[Prediction]:
         """The prediction at each k, ascending. A larger k only adds votes, so one running tally serves all."""
         neighbours = found.neighbours
-        if weighting in KERNELS or not (self._weights is None or self._weights.all()):  # votes depend on k
+        if weighting in KERNELS:  # the votes depend on k
             for k in ks:
                 fewer = found._replace(neighbours=neighbours.truncate(k))
                 yield self.decide(fewer.neighbours, self.votes(fewer, weighting))

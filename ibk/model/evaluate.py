@@ -16,7 +16,7 @@ from ibk.evaluation.folds import Folds, percentage_split
 from ibk.evaluation.scores import Scores
 from ibk.evaluation.totals import score_deviation
 from ibk.evaluation.trial import Trial, priors_without_each, run_splits, trial_on
-from ibk.model.fit import Model
+from ibk.model.fit import Model, trains
 from ibk.model.sharing import fits_side_by_side, leaves_out_cheaply, pool_for
 from ibk.options import FoldOptions, ModelOptions
 
@@ -135,8 +135,8 @@ def _leave_one_out(data: Dataset, options: ModelOptions, seed: int) -> Trial:
     if model.train.size < 2:
         raise DataError(f"{data.name}: only 1 row has a label, and testing it needs another; try --test FILE")
     prediction = Prediction.empty(data.size, data.schema)
-    prediction.put(np.flatnonzero(data.has_label), model.predict_left_out())
-    unlabelled = np.flatnonzero(~data.has_label)
+    prediction.put(np.flatnonzero(trains(data, options)), model.predict_left_out())
+    unlabelled = np.flatnonzero(~trains(data, options))
     if len(unlabelled):
         # Under WEKA's running ranges a row would affect the next, and here each is a fold of its own.
         for rows in unlabelled[:, None] if options.weka else [unlabelled]:

@@ -1,5 +1,6 @@
 """One prediction with its reasons."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from ibk.errors import DataError, UsageError, counted
 from ibk.formats.cells import cell_values
 from ibk.learners.account import Remoteness, remoteness
 from ibk.model.fit import Model
+from ibk.model.steps import given_weights
+from ibk.options import ModelOptions
 
 
 class Explanation(NamedTuple):
@@ -29,8 +32,24 @@ def explain(model: Model, query: Dataset) -> Explanation:
     seen = model.binned(query)
     reasons = model.learner.account(seen)
     return Explanation(
-        model, seen, model.predict(query), reasons, remoteness(model.learner.search, seen.inputs)
+        model,
+        seen,
+        model.predict(query),
+        reasons,
+        remoteness(model.learner.train, model.learner.search, seen.inputs),
     )
+
+
+def on_inputs_of(query: Dataset, train: Dataset, options: ModelOptions) -> Model:
+    """A model of only the inputs that a partial query has. As gaps, the others would favour the most average rows."""
+    names = {attribute.name for attribute in query.schema.inputs}
+    columns = [column for column, attribute in enumerate(train.schema.inputs) if attribute.name in names]
+    inputs = tuple(train.schema.inputs[column] for column in columns)
+    if options.weights:
+        weights = given_weights(train.schema, options)[columns].tolist()
+        options = replace(options, weights=tuple(zip([each.name for each in inputs], weights, strict=True)))
+    schema = train.schema._replace(inputs=inputs)
+    return Model(replace(train, schema=schema, inputs=train.inputs.take(columns, axis=1)), options)
 
 
 def numbered_row(data: Dataset, number: int) -> Dataset:

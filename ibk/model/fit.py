@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ibk.core.arrays import Array, Floats
+from ibk.core.arrays import Array, Floats, Mask
 from ibk.core.binning import bin_codes, learn_bins
+from ibk.core.conventions import conventions
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.errors import DataError, quoted
 from ibk.learners.knn import NearestNeighbours
-from ibk.learners.learner import Learner, Materials
+from ibk.learners.learner import Learner, Materials, learned_weight_unit
 from ibk.model.steps import rows_and_metric
 from ibk.options import ModelOptions
 from ibk.search.pool import Pool
@@ -41,15 +42,22 @@ class Model:
         """Steps whose results are in `learned` are not run again, which is how a saved model comes back."""
         self.options = options
         self.learned = dict(learned or {})
-        labelled = train.labelled()
-        if not labelled.size:
+        usable = trains(train, options)
+        if not usable.any():
             target = quoted(train.schema.target.name)
+            if train.has_label.any():
+                raise DataError(
+                    f"{train.name}: every training row with a value for {target} has a weight of 0"
+                )
             raise DataError(f"{train.name}: no training row has a value for {target}; is --class right?")
-        self.train = labelled.take(slice(-options.window, None)) if options.window else labelled
-        self._offered = labelled.size
-
-        self._bins = learn_bins(self.train)
+        offered = train if usable.all() else train.take(np.flatnonzero(usable))
+        self.train = offered.take(slice(-options.window, None)) if options.window else offered
+        self._offered = offered.size
         learn = partial(_recall, self.learned)  # not a method: a cycle would keep each fold's rows in memory
+        binning = any(attribute.binning for attribute in train.schema.inputs)
+        self._bins = (
+            learn_bins(self.train, learned_weight_unit(self.train, options, learn)) if binning else {}
+        )
         rows, metric = rows_and_metric(self.binned(self.train), options, learn)
         self._materials = Materials(rows, metric, options, learn, None if self._bins else pool)
         module, name = _LEARNERS[options.model]
@@ -124,6 +132,11 @@ class Model:
         for column, attribute in self._bins.items():
             inputs[:, column], attributes[column] = bin_codes(attribute, inputs[:, column]), attribute
         return replace(data, inputs=inputs, schema=data.schema._replace(inputs=tuple(attributes)))
+
+
+def trains(data: Dataset, options: ModelOptions) -> Mask:
+    """Which rows a model learns from: those with a label and, except in WEKA, a weight above 0."""
+    return data.has_label & ((data.weights > 0) | conventions(options.weka).weightless_rows_train)
 
 
 def _recall(learned: dict[str, Array], name: str, step: Callable[[], Any]) -> Array:

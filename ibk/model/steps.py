@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ibk.core.arrays import Floats
+from ibk.core.arrays import Floats, Mask
 from ibk.core.columns import find_columns
 from ibk.core.dataset import Dataset, Schema
 from ibk.distance.metric import Metric
@@ -14,7 +14,7 @@ from ibk.options import ModelOptions
 
 
 def plain_metric(data: Dataset, options: ModelOptions) -> Metric:
-    return Metric(data, options, _given_weights(data.schema, options))
+    return Metric(data, options, given_weights(data.schema, options))
 
 
 def rows_and_metric(rows: Dataset, options: ModelOptions, learn: Learn) -> tuple[Dataset, Metric]:
@@ -26,7 +26,7 @@ def rows_and_metric(rows: Dataset, options: ModelOptions, learn: Learn) -> tuple
         from ibk.weighting import learn_scores, weights_from
 
         scores = learn("weights", partial(learn_scores, options.learn_weights, rows, metric))
-        metric = Metric(rows, options, _given_weights(rows.schema, options) * weights_from(scores))
+        metric = Metric(rows, options, given_weights(rows.schema, options) * weights_from(scores))
     if options.keep:
         from ibk.reduction import rows_to_keep
 
@@ -37,6 +37,15 @@ def rows_and_metric(rows: Dataset, options: ModelOptions, learn: Learn) -> tuple
 
         metric = metric.with_row_factors(learn("success", partial(success_factors, rows, metric)))
     return rows, metric
+
+
+def chance_weights(rows: Dataset, options: ModelOptions) -> Mask:
+    """Which inputs get no more from `--learn-weights` than a column of noise would."""
+    from ibk.weighting import learn_scores
+    from ibk.weighting.chance import within_chance
+
+    method = str(options.learn_weights)
+    return within_chance(rows, lambda probed: learn_scores(method, probed, plain_metric(probed, options)))
 
 
 def _refuse_for_numbers(options: ModelOptions) -> None:
@@ -51,7 +60,7 @@ def _refuse_for_numbers(options: ModelOptions) -> None:
         )
 
 
-def _given_weights(schema: Schema, options: ModelOptions) -> Floats:
+def given_weights(schema: Schema, options: ModelOptions) -> Floats:
     weights = np.array([attribute.weight for attribute in schema.inputs])
     if not options.weights:
         return weights

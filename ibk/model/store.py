@@ -13,14 +13,14 @@ from ibk import __version__
 from ibk.core.arrays import Array
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.core.memory import require_memory
-from ibk.errors import DataError, IbkError, error_at
+from ibk.errors import DataError, IbkError, error_at, note
 from ibk.formats.load import MODEL_MANIFEST, holds_model
 from ibk.formats.output import replacing
 from ibk.formats.source import Source
-from ibk.model.fit import Model
+from ibk.model.fit import Model, trains
 from ibk.options import ModelOptions
 
-FORMAT = 1
+FORMAT = 2
 _ROW_ARRAYS = ("inputs", "target", "weights", "numbers")
 
 
@@ -119,4 +119,16 @@ def _rebuild(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
         name.removeprefix("learned/"): array for name, array in arrays.items() if name.startswith("learned/")
     }
     train = Dataset(manifest["data"], schema, inputs, target, weights, numbers, ids)
-    return Model(train, ModelOptions.restore(manifest["options"]), learned)
+    options = ModelOptions.restore(manifest["options"])
+    return Model(
+        train, options, _from_format_1(learned, train, options) if manifest["format"] == 1 else learned
+    )
+
+
+def _from_format_1(learned: dict[str, Array], train: Dataset, options: ModelOptions) -> dict[str, Array]:
+    """Format 1 took every weight for a count of rows, and learned from rows of weight 0 too."""
+    if not trains(train, options).all():
+        note("this model was saved with rows of weight 0, so it is fitted again without them; train it anew")
+        return {}
+    prefix = "plain/LocalLine/" if options.model == "auto" else ""
+    return {**learned, f"{prefix}weight_unit": np.array(1.0)}

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, slices
+from ibk.core.arrays import Floats, Ints, distinct_rows, slices, stable_order
 from ibk.core.dataset import Dataset
 from ibk.core.parallel import stop_if_abandoned
 from ibk.core.progress import tracked
+from ibk.core.ties import ascending, tie_limit
 from ibk.distance.exact import distances_between
 from ibk.distance.metric import Metric
 from ibk.reduction.editing import NEIGHBOURS, enn
@@ -17,13 +18,14 @@ _RESERVE = 48  # neighbours found ahead for each row, since most will be dropped
 
 def drop3(train: Dataset, metric: Metric) -> Ints:
     edited = enn(train, metric)
+    edited = edited[_first_few_copies(np.column_stack([metric.rows[edited], train.target[edited]]))]
     if len(edited) <= NEIGHBOURS + 1:
         return edited
     metric, codes = metric.restricted(edited), train.codes[edited]
     lists = _NeighbourLists(metric)
     classes = codes.tolist()
     # Rows far from any other class go first, so that those on the borders are judged last.
-    order = np.argsort(-_enemy_distances(metric, codes), kind="stable")
+    order = ascending(_enemy_distances(metric, codes))[::-1]
     for row in tracked(order.tolist(), "Choosing rows", len(order)):
         stop_if_abandoned()
         gain = 0
@@ -34,6 +36,14 @@ def drop3(train: Dataset, metric: Metric) -> Ints:
         if gain >= 0 and lists.remaining > NEIGHBOURS + 2:
             lists.drop(row)
     return edited[lists.alive]
+
+
+def _first_few_copies(rows: Floats) -> Ints:
+    """The positions of the rows, less any copy beyond those that fill a list of neighbours, which decides nothing."""
+    kinds = distinct_rows(rows)[1]
+    order = stable_order(kinds)
+    copies_before = np.arange(len(rows)) - np.searchsorted(kinds[order], kinds[order])
+    return np.sort(order[copies_before < NEIGHBOURS + 2])
 
 
 def _verdict(classes: list[int]) -> int:
@@ -48,8 +58,8 @@ def _enemy_distances(metric: Metric, codes: Ints) -> Floats:
         side = (codes >> bit) % 2 == 1
         for asking in (side, ~side) if 0 < side.sum() < len(side) else ():
             queries = metric.encoded_queries(metric.rows[asking])
-            found = Search(metric.restricted(np.flatnonzero(~asking))).neighbours(queries, 1)
-            distances[asking] = np.minimum(distances[asking], found.kth_distance(1))
+            _, nearest = Search(metric.restricted(np.flatnonzero(~asking))).first(queries, 1)
+            distances[asking] = np.minimum(distances[asking], nearest[:, 0])
     return distances
 
 
@@ -61,7 +71,7 @@ class _NeighbourLists:
         self.remaining = len(metric.rows)
         self.alive = np.ones(self.remaining, bool)
         count = min(_RESERVE, self.remaining - 1)
-        found, _ = Search(metric).neighbours(metric.own_queries(), count).first(count)
+        found, _ = Search(metric).first(metric.own_queries(), count)
         self.nearest: list[list[int]] = found[:, : NEIGHBOURS + 1].tolist()
         self._reserves: list[list[int]] = found[:, :NEIGHBOURS:-1].tolist()  # nearest last
         self.listers: list[set[int]] = [set() for _ in self.nearest]
@@ -89,7 +99,7 @@ class _NeighbourLists:
         for lister, keys in zip(
             listers.tolist(), distances_between(self._metric, listers, rows), strict=True
         ):
-            near = np.flatnonzero(keys <= np.partition(keys, count - 1)[count - 1])
-            ordered = rows[near[np.argsort(keys[near], kind="stable")[:count]]].tolist()
+            near = np.flatnonzero(keys <= tie_limit(np.partition(keys, count - 1)[count - 1]))
+            ordered = rows[near[ascending(keys[near])[:count]]].tolist()
             known = {lister, *self.nearest[lister]}
             self._reserves[lister] = [row for row in reversed(ordered) if row not in known]

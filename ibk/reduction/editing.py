@@ -4,12 +4,13 @@ import threading
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints
+from ibk.core.arrays import Floats, Ints, distinct_rows
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.core.tally import Electorate
 from ibk.distance.metric import Metric
 from ibk.search import Found, Search
+from ibk.search.distinct import run_distinct
 
 NEIGHBOURS = 3
 
@@ -19,12 +20,12 @@ def judged_by_neighbours(train: Dataset, metric: Metric) -> Prediction:
     electorate, prediction = Electorate(train, metric.conventions), Prediction.empty(train.size, train.schema)
 
     def judge(found: Found) -> None:
-        # Where no row has any weight, they count equally.
+        # WEKA keeps rows of weight 0, and where all are such they count equally.
         weights = train.weights[found.neighbours.rows] + np.finfo(float).tiny
         prediction.put(found.which, electorate.decide(found.neighbours, weights, found.which))
 
-    Search(metric).run(metric.own_queries(), NEIGHBOURS, judge)
-    return prediction
+    marks = [train.target, train.weights]
+    return run_distinct(Search(metric), metric.own_queries(), NEIGHBOURS, judge, marks).fill(prediction)
 
 
 def enn(train: Dataset, metric: Metric) -> Ints:
@@ -35,15 +36,17 @@ def enn(train: Dataset, metric: Metric) -> Ints:
 def success_factors(train: Dataset, metric: Metric) -> Floats:
     """For each row, its uses as a neighbour over its correct uses, both starting from 1."""
     uses, correct = np.ones((2, train.size), np.int64)
-    lock = threading.Lock()
+    leaders, kinds = distinct_rows(np.column_stack([metric.rows, train.target]))
+    copies, lock = np.bincount(kinds)[kinds], threading.Lock()
 
     def count(found: Found) -> None:
-        rows = found.neighbours.rows
+        rows, times = found.neighbours.rows, found.neighbours.spread(copies[found.which])
         agrees = train.target[rows] == found.neighbours.spread(train.target[found.which])
         with lock:
-            np.add.at(uses, rows, 1)
-            np.add.at(correct, rows[agrees], 1)
+            np.add.at(uses, rows, times)
+            np.add.at(correct, rows[agrees], times[agrees])
 
     if train.size > 1:
-        Search(metric).run(metric.own_queries(), NEIGHBOURS, count)
-    return uses / correct
+        Search(metric).run(metric.own_queries(), NEIGHBOURS, count, leaders)
+    # The first copy of a row was searched for them all, and so was never counted itself: they share equally.
+    return (np.bincount(kinds, uses) / np.bincount(kinds, correct))[kinds]

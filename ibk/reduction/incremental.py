@@ -6,8 +6,8 @@ import numpy as np
 
 from ibk.core.arrays import Floats, Ints, Mask, slices
 from ibk.core.dataset import Dataset
-from ibk.core.neighbours import tie_limit
 from ibk.core.progress import task
+from ibk.core.ties import first_least, tie_limit
 from ibk.distance.exact import distances_between
 from ibk.distance.metric import Metric
 from ibk.search import Search
@@ -24,19 +24,23 @@ def _blocks(size: int) -> Iterator[Ints]:
 
 
 def ib2(train: Dataset, metric: Metric) -> Ints:
+    """A row that contradicts a kept copy of itself replaces it. Were both kept, rare classes would outvote common."""
     codes, kept = train.codes, np.zeros(train.size, bool)
     for block in _blocks(train.size):
-        nearest, guesses = np.full(len(block), np.inf), np.full(len(block), -1)
+        nearest, distances = np.full(len(block), -1), np.full(len(block), np.inf)
         if len(stored := np.flatnonzero(kept)):
             queries = metric.encoded_queries(metric.rows[block])
-            rows, distances = Search(metric.restricted(stored)).neighbours(queries, 1).first(1)
-            nearest, guesses = distances[:, 0], codes[stored[rows[:, 0]]]
+            rows, distances = (part[:, 0] for part in Search(metric.restricted(stored)).first(queries, 1))
+            nearest = stored[rows]
         among, place = distances_between(metric, block, block), 0
-        while len(wrong := np.flatnonzero(guesses[place:] != codes[block[place:]])):
+        while len(wrong := np.flatnonzero(((codes[nearest] != codes[block]) | (nearest < 0))[place:])):
             place += int(wrong[0])
+            closer = (tie_limit(among[place], metric.conventions.tie_tolerance) < distances) | (nearest < 0)
+            if distances[place] == 0:
+                kept[nearest[place]] = False
+                closer |= nearest == nearest[place]
             kept[block[place]] = True
-            closer = tie_limit(among[place], metric.conventions.tie_tolerance) < nearest
-            nearest[closer], guesses[closer] = among[place, closer], codes[block[place]]
+            nearest[closer], distances[closer] = block[place], among[place, closer]
             place += 1
     return np.flatnonzero(kept)
 
@@ -81,7 +85,7 @@ def ib3(train: Dataset, metric: Metric) -> Ints:
         for place, distances in enumerate(distances_between(metric, block, rows), len(kept)):
             code, judges = codes[rows[place]], np.flatnonzero(alive & records.acceptable(rows))
             if len(judges):
-                judge = judges[distances[judges].argmin()]
+                judge = judges[first_least(distances[judges])]
             else:
                 judge = random.choice(np.flatnonzero(alive)) if alive.any() else place
             near = np.flatnonzero(

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ibk.core.arrays import Mask
 from ibk.core.dataset import Attribute
 from ibk.model.evaluate import Evaluation
 from ibk.model.fit import Model
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+
+_CHANCE = "chance: a shuffled copy of a column could score as well"
 
 
 def weights_argument(model: Model) -> str:
@@ -23,20 +26,28 @@ def _name_or_number(attribute: Attribute) -> str | int:
 
 
 class WeightsReport:
-    def __init__(self, model: Model, before: Evaluation, after: Evaluation) -> None:
-        self._model, self._before, self._after = model, before, after
+    def __init__(self, model: Model, before: Evaluation, after: Evaluation, chance: Mask) -> None:
+        """`chance` marks the inputs whose scores a column of noise could have earned."""
+        self._model, self._before, self._after, self._chance = model, before, after, chance
 
     def sections(self) -> list[Section]:
         model, name = self._model, self._after.headline
         records = sorted(self.records(), key=lambda record: -record["weight"])
         rows = [
-            (r["attribute"], r["score"], r["weight"], r["weight"] / (records[0]["weight"] or 1))
+            (
+                r["attribute"],
+                r["score"],
+                r["weight"],
+                "chance" * r["chance"],
+                r["weight"] / (records[0]["weight"] or 1),
+            )
             for r in records
         ]
         headings = [
             Heading("Attribute"),
             Heading("Score", "number"),
             Heading("Weight", "decimal"),
+            Heading(""),
             Heading("", "bar"),
         ]
         before, after = (each.summary[name] for each in (self._before, self._after))
@@ -47,6 +58,7 @@ class WeightsReport:
         return [
             Line([*data_phrases(model.train), model_phrase(model.options)], " · "),
             Table("", headings, rows),
+            *([Line([Span(_CHANCE, "quiet")])] if self._chance.any() else []),
             Line(
                 [
                     Span(change, "good" if better else "bad"),
@@ -62,6 +74,7 @@ class WeightsReport:
             "options": option_fields(self._model.options),
             "weights": {record["attribute"]: record["weight"] for record in self.records()},
             "scores": {record["attribute"]: record["score"] for record in self.records()},
+            "chance": [record["attribute"] for record in self.records() if record["chance"]],
             "before": self._before.summary,
             "after": self._after.summary,
         }
@@ -69,9 +82,13 @@ class WeightsReport:
     def records(self) -> list[Mapping[str, Any]]:
         model = self._model
         columns = zip(
-            model.train.schema.inputs, model.learned["weights"], model.attribute_weights, strict=True
+            model.train.schema.inputs,
+            model.learned["weights"],
+            model.attribute_weights,
+            self._chance.tolist(),
+            strict=True,
         )
         return [
-            {"attribute": attribute.name, "score": score, "weight": weight}
-            for attribute, score, weight in columns
+            {"attribute": attribute.name, "score": score, "weight": weight, "chance": chance}
+            for attribute, score, weight, chance in columns
         ]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Floats, Ints, slices, stable_order
+from ibk.core.arrays import CACHE_CELLS, Floats, Ints, distinct_rows, slices, stable_order
 from ibk.core.memory import keep_freed_memory
 from ibk.core.neighbours import Neighbours
 from ibk.core.parallel import even_shares, run_each
@@ -65,6 +65,26 @@ class Search:
                 progress.done += part.stop - part.start
 
             run_each(work, even_shares(len(which), 8 * job.block(job.count())))
+
+    def first(self, queries: Queries, k: int) -> tuple[Ints, Floats]:
+        """Queries × k: the nearest rows and their distances, with ties cut in row order.
+
+        Equal queries are searched once, so many copies of a row cost no more time or memory than other rows.
+        """
+        own, every = queries.own_rows, np.arange(len(queries.values))
+        leaders, kinds = distinct_rows(queries.values) if queries.stages is None else (every, every)
+        if own is not None and len(leaders) < len(kinds):
+            # Copies differ only in the row that they must not find, so look for one more and strike that out.
+            rows, distances = self.first(queries._replace(own_rows=None), k + 1)
+            others = np.argsort(rows == own[:, None], axis=1, kind="stable")[:, :k]
+            return np.take_along_axis(rows, others, axis=1), np.take_along_axis(distances, others, axis=1)
+        rows, distances = np.empty((len(leaders), k), np.intp), np.empty((len(leaders), k))
+
+        def keep(found: Found) -> None:
+            rows[kinds[found.which]], distances[kinds[found.which]] = found.neighbours.first(k)
+
+        self.run(queries, k, keep, leaders)
+        return (rows, distances) if len(leaders) == len(kinds) else (rows[kinds], distances[kinds])
 
     def neighbours(self, queries: Queries, k: int) -> Neighbours:
         """All the neighbours at once, in query order."""

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints, slices
-from ibk.core.neighbours import Neighbours, tie_limit
+from ibk.core.neighbours import Neighbours
 from ibk.core.parallel import stop_if_abandoned
+from ibk.core.ties import tie_limit
 from ibk.distance.exact import Ruler
 from ibk.distance.metric import Metric, Queries
 from ibk.search.choice import Index

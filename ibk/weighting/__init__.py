@@ -1,9 +1,12 @@
 """Learning attribute weights. Each method gives a score for every column of a metric."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ibk.core.arrays import Floats
-from ibk.core.dataset import Dataset
+from ibk.core.blas import single_threaded_blas
+from ibk.core.dataset import Dataset, weight_unit
 from ibk.distance.metric import Metric
 from ibk.weighting.information import information_weights
 from ibk.weighting.nca import nca_weights
@@ -24,7 +27,9 @@ def learn_scores(method: str, train: Dataset, metric: Metric) -> Floats:
     """A score for every input, on the method's own scale; 0 for an input that the metric leaves out."""
     scores = np.zeros(len(train.schema.inputs))
     if len(metric.columns) and train.size > 2:
-        scores[metric.columns] = np.nan_to_num(_METHODS[method](train, metric))
+        counted = replace(train, weights=train.weights / weight_unit(train.weights))
+        with single_threaded_blas():  # its threads would change the rounding
+            scores[metric.columns] = np.nan_to_num(_METHODS[method](counted, metric))
     return scores
 
 

@@ -11,6 +11,7 @@ from ibk.distance.metric import Metric
 
 _TARGET_BINS = 4
 _MOST_ROWS = 20_000
+_LEAST_SHUFFLES, _SHUFFLED_ROWS = 8, 400  # few rows are shuffled more often, since their scores vary more
 
 
 def as_classes(train: Dataset) -> Ints:
@@ -21,21 +22,30 @@ def as_classes(train: Dataset) -> Ints:
 
 
 def information_weights(train: Dataset, metric: Metric) -> Floats:
-    """In bits. Numbers are cut by MDL, so one that says nothing of the class gets no cut and scores 0."""
-    train = train.take(train.sample(_MOST_ROWS))
-    classes = as_classes(train)
+    """In bits, beyond what chance would give.
+
+    Numbers are cut by MDL, so one that says nothing of the class gets no cut and scores 0. Labels seem to say
+    more the more of them there are, so their mean score against shuffled classes is taken off.
+    """
+    train = train.take(train.shuffled()[:_MOST_ROWS])
+    classes, random = as_classes(train), np.random.default_rng(0)
+    shuffles = [
+        random.permutation(classes) for _ in range(max(_LEAST_SHUFFLES, _SHUFFLED_ROWS // train.size))
+    ]
     scores = []
     for column in tracked(metric.columns, "Learning weights", len(metric.columns)):
-        values = train.inputs[:, column]
-        if train.schema.inputs[column].kind != "nominal":
+        values, is_nominal = train.inputs[:, column], train.schema.inputs[column].kind == "nominal"
+        if not is_nominal:
             cuts = find_cuts("mdl", 0, values, train.weights, classes)
             values = np.where(np.isnan(values), np.nan, np.searchsorted(cuts, values))
-        scores.append(_mutual_information(label_codes(values) + 1, classes, train.weights))
+        codes = np.unique(label_codes(values), return_inverse=True)[1]  # missing is one more value
+        bits = _mutual_information(codes, classes, train.weights)
+        if is_nominal:
+            bits -= float(np.mean([_mutual_information(codes, each, train.weights) for each in shuffles]))
+        scores.append(bits if abs(bits) > 1e-9 else 0.0)
     return np.array(scores)
 
 
 def _mutual_information(codes: Ints, classes: Ints, weights: Floats) -> float:
-    """Missing counts as one more value."""
-    counts = cross_table(np.unique(codes, return_inverse=True)[1], classes, weights)
-    gained = information_gain(counts)
-    return float(gained / counts.sum()) if gained > 1e-9 * counts.sum() else 0.0
+    counts = cross_table(codes, classes, weights)
+    return information_gain(counts) / counts.sum()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints, divide, magnitude, slices
+from ibk.core.content_order import column_order
 from ibk.core.dataset import Dataset
 from ibk.distance.metric import Metric
 from ibk.search import Found, Search
@@ -22,6 +23,7 @@ class Pairs(NamedTuple):
     rows: Ints  # anchors × candidates
     terms: Floats  # columns × anchors × candidates, in float32, in units of the mean total
     power: float  # of the differences in the terms
+    columns: Ints  # of the metric, in the order of `terms`, which the order of the file does not affect
 
     @classmethod
     def of(cls, train: Dataset, metric: Metric, most_anchors: int, most_cells: int = MOST_CELLS) -> "Pairs":
@@ -30,6 +32,7 @@ class Pairs(NamedTuple):
         metric, columns = metric.restricted(order), len(metric.columns)
         size = min(train.size, most_anchors, max(_LEAST_ANCHORS, most_cells // columns // _LEAST_CANDIDATES))
         count = min(train.size - 1, max(_LEAST_CANDIDATES, most_cells // columns // size))
+        ordered = np.argsort(np.argsort(column_order(train))[metric.columns])
         power = 1 if metric.power == 1 else 2
         rows, terms = np.empty((size, count), np.intp), np.empty((columns, size, count), np.float32)
         stretch = metric.stretch(metric.scale)
@@ -40,19 +43,19 @@ class Pairs(NamedTuple):
             rows[found.which] = nearest = found.neighbours.first(count)[0]
             for part in slices(len(nearest), 16_384 // count):
                 differences = found.ruler.differences(found.places[part].repeat(count), nearest[part].ravel())
-                stretched = np.fmin(differences * stretch[:, None], 4)
+                stretched = np.fmin(differences * stretch[:, None], 4)[ordered]
                 terms[:, found.which[part]] = (stretched**power).reshape(columns, -1, count)
 
         Search(metric).run(metric.own_queries(), count, keep, np.arange(size))
         terms /= np.float32(terms.sum(axis=0).mean() or 1)
-        return cls(order[:size], order[rows], terms, power)
+        return cls(order[:size], order[rows], terms, power, ordered)
 
     def totals(self, weights: Floats) -> Floats:
         return (weights.astype(np.float32) @ self.terms.reshape(len(weights), -1)).reshape(self.rows.shape)
 
     def for_metric(self, weights: Floats, metric: Metric) -> Floats:
         """The weights that stretch the metric's axes as much as these stretch the terms'."""
-        return (weights / (weights.max() or 1)) ** (
+        return (weights / (weights.max() or 1))[np.argsort(self.columns)] ** (
             (1 if metric.power == np.inf else metric.power) / self.power
         )
 

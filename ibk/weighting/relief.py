@@ -10,6 +10,7 @@ from ibk.options import ModelOptions
 from ibk.search import Found, Search
 
 NEIGHBOURS = 10
+_MOST_NEIGHBOURS = 100
 MOST_ANCHORS = 2000
 _MOST_SEARCHES = 100_000  # anchors × classes
 
@@ -25,27 +26,41 @@ def relief_weights(train: Dataset, metric: Metric) -> Floats:
 
     codes, weights = train.codes, train.class_weights()
     scores = np.zeros(len(manhattan.columns))
+    reaches = _neighbours_by_class(codes)
     for code in tracked(np.unique(codes), "Learning weights", len(np.unique(codes))):
         members = np.flatnonzero(codes == code)
         within, own = manhattan.restricted(members), codes[anchors] == code
         if len(members) > 1:
-            hits = _mean_differences(within, None, np.searchsorted(members, anchors[own]))
+            hits = _mean_differences(within, None, np.searchsorted(members, anchors[own]), reaches[code])
             scores -= hits @ train.weights[anchors[own]]
         others = anchors[~own]
         if len(others):
             # Misses count by their class's share among the classes other than the anchor's.
             shares = np.nan_to_num(divide(weights[code], weights.sum() - weights[codes[others]]))
-            scores += _mean_differences(within, train.inputs[others], np.arange(len(others))) @ (
-                shares * train.weights[others]
-            )
+            scores += _mean_differences(
+                within, train.inputs[others], np.arange(len(others)), reaches[code]
+            ) @ (shares * train.weights[others])
     return divide(scores, train.weights[anchors].sum())
 
 
-def _influences(found: Found) -> Floats:
+def _neighbours_by_class(codes: Ints) -> list[int]:
+    """How many rows of each class count as near: NEIGHBOURS if the classes are even, and else in proportion.
+
+    With the same number for all, the rows of a rare class would lie farther off. Every attribute would then seem
+    to tell the classes apart, and most of all one with many labels.
+    """
+    sizes = np.bincount(codes)
+    typical = max(
+        np.quantile(sizes[sizes > 0], 0.5, method="lower"), sizes.max() * NEIGHBOURS / _MOST_NEIGHBOURS
+    )
+    return np.maximum(1, np.rint(NEIGHBOURS * sizes / typical)).astype(int).tolist()
+
+
+def _influences(found: Found, k: int) -> Floats:
     """Each neighbour's share. Rows tied with the last divide what is left among them."""
     neighbours = found.neighbours
-    wanted = np.minimum(neighbours.counts, NEIGHBOURS)
-    last = neighbours.spread(neighbours.kth_distance(NEIGHBOURS))
+    wanted = np.minimum(neighbours.counts, k)
+    last = neighbours.spread(neighbours.kth_distance(k))
     inside = neighbours.distances < last * (1 - neighbours.tie_tolerance)
     sure = neighbours.total(inside.astype(float))
     return np.where(
@@ -57,17 +72,17 @@ def _differences(found: Found) -> Floats:
     return found.ruler.differences(found.places[found.neighbours.owners], found.neighbours.rows)
 
 
-def _mean_differences(metric: Metric, inputs: Floats | None, which: Ints) -> Floats:
+def _mean_differences(metric: Metric, inputs: Floats | None, which: Ints, k: int) -> Floats:
     """Columns × queries, over each query's nearest rows. Without inputs, the queries are the metric's own rows."""
     queries = metric.own_queries() if inputs is None else metric.queries(inputs)
     means = np.empty((len(metric.columns), len(queries.values)))
 
     def average(found: Found) -> None:
         means[:, found.which] = np.add.reduceat(
-            _differences(found) * _influences(found), found.neighbours.offsets[:-1], axis=1
+            _differences(found) * _influences(found, k), found.neighbours.offsets[:-1], axis=1
         )
 
-    Search(metric).run(queries, NEIGHBOURS, average, which)
+    Search(metric).run(queries, k, average, which)
     return means[:, which]
 
 
@@ -79,7 +94,7 @@ def _regression_scores(train: Dataset, metric: Metric, anchors: Ints) -> Floats:
     outcome = np.zeros(train.size)
 
     def add(found: Found) -> None:
-        neighbours, influences = found.neighbours, _influences(found)
+        neighbours, influences = found.neighbours, _influences(found, NEIGHBOURS)
         gaps = np.abs(target[neighbours.rows] - neighbours.spread(target[found.which]))
         differences, starts = _differences(found) * influences, neighbours.offsets[:-1]
         attribute[:, found.which] = np.add.reduceat(differences, starts, axis=1)

@@ -9,8 +9,9 @@ import numpy as np
 from ibk.core.arrays import Floats, magnitude
 from ibk.core.dataset import Dataset
 from ibk.core.progress import task
+from ibk.core.ties import first_least
 from ibk.learners.local.fit import LocalFit
-from ibk.learners.losses import first_least, squared_errors
+from ibk.learners.losses import squared_errors
 from ibk.search import Found, Search
 
 _RIDGES = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 1e-2, 1e-3, 1e-5])  # the most cautious first, to win ties

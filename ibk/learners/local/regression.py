@@ -1,17 +1,18 @@
 """The model: a line or a quadratic, fitted afresh to the neighbours of each query."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from ibk.core.blas import single_threaded_blas
 from ibk.core.dataset import Dataset
 from ibk.core.kernels import KERNELS
-from ibk.core.parallel import single_threaded_blas
 from ibk.core.prediction import Prediction
 from ibk.learners.knn import note_large_k
-from ibk.learners.learner import Materials
+from ibk.learners.learner import Materials, learned_weight_unit
 from ibk.learners.local.choice import Setting, choose, k_choices, least_k, ridge_choices
 from ibk.learners.local.fit import LocalFit
 from ibk.learners.tuning import bandwidth_choices
@@ -25,7 +26,13 @@ class LocalRegression:
     def __init__(self, materials: Materials) -> None:
         self.train, self.metric, options = materials.train, materials.metric, materials.options
         self.search = Search(self.metric, materials.pool, self.train.numbers)
-        self.fit = LocalFit(self.train, self.metric, options.degree, options.solver)
+        unit = learned_weight_unit(self.train, options, materials.learn)
+        self.fit = LocalFit(
+            replace(self.train, weights=self.train.weights / unit),
+            self.metric,
+            options.degree,
+            options.solver,
+        )
         self.weighting = options.weighting
         self._options = options
 
@@ -59,7 +66,7 @@ class LocalRegression:
             bandwidth_choices(self.train, self.search, self.weighting, least_k(self.fit.coefficients))
             if "bandwidth" in self._open
             else [bandwidth],
-            ridge_choices(self.train) if "ridge" in self._open else np.array([ridge]),
+            ridge_choices(self.fit.train) if "ridge" in self._open else np.array([ridge]),
         )
 
     def facts(self) -> dict[str, float]:

@@ -9,9 +9,9 @@ from ibk.core.arrays import Floats, distinct_rows
 from ibk.core.dataset import Dataset
 from ibk.core.parallel import stop_if_abandoned
 from ibk.core.progress import tracked
+from ibk.core.ties import first_least
 from ibk.distance.metric import Metric
 from ibk.errors import DataError, note
-from ibk.learners.losses import first_least
 from ibk.learners.rbf.output import Score, left_out
 from ibk.learners.rbf.placement import PLACEMENTS
 from ibk.learners.rbf.units import Centres, Units, activations

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, slices
-from ibk.core.dataset import Dataset
-from ibk.core.parallel import run_each, single_threaded_blas
+from ibk.core.blas import single_threaded_blas
+from ibk.core.dataset import Dataset, weight_unit
+from ibk.core.parallel import run_each
 from ibk.core.prediction import Prediction
 from ibk.core.progress import task
 from ibk.core.tally import Electorate
@@ -109,7 +110,6 @@ class Network:
 
 
 def _prepared(train: Dataset) -> Dataset:
-    """The rows that count, with copies merged, in a random order that does not depend on the file's."""
-    rows, _ = merged(train if train.weights.any() else replace(train, weights=np.ones(train.size)))
-    order = rows.shuffled()
-    return rows.take(order[rows.weights[order] > 0])
+    """With weights as counts and copies merged, in a random order that does not depend on the file's."""
+    rows, _ = merged(replace(train, weights=train.weights / weight_unit(train.weights)))
+    return rows.take(rows.shuffled())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, column_medians, divide, sum_by
+from ibk.core.arrays import Floats, Ints, column_medians, sum_by
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.core.progress import tracked
@@ -54,11 +54,7 @@ class Blend:
         order = materials.learn("order", distinct.shuffled)
         rows = self._filled(distinct).take(order)
         self._places = np.argsort(order)[kinds]
-        self._parts = np.where(
-            distinct.weights[kinds] > 0,
-            divide(train.weights, distinct.weights[kinds]),
-            1 / np.bincount(kinds)[kinds],
-        )
+        self._parts = train.weights / distinct.weights[kinds]
 
         def named(prefix: str) -> Materials:
             return materials._replace(

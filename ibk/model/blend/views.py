@@ -7,10 +7,11 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints, divide
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
+from ibk.core.ties import first_least
 from ibk.learners.account import found_for
 from ibk.learners.kriging import NEIGHBOURS, Kriging
 from ibk.learners.learner import Materials
-from ibk.learners.losses import first_least, squared_errors
+from ibk.learners.losses import squared_errors
 from ibk.learners.voting import Voters
 from ibk.options import ModelOptions
 from ibk.search import Found, Search

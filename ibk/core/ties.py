@@ -1,0 +1,33 @@
+"""Comparing floats so that rounding decides nothing.
+
+Equal distances come out a few bits apart, and differently so in other units or another order of columns.
+Values within a relative tolerance therefore count as tied, and ties go by position.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+
+TOLERANCE = 1e-9
+
+
+def tie_limit(distance: Floats, tolerance: float = TOLERANCE) -> Floats:
+    """The largest distance that still ties with this one."""
+    return distance * (1 + tolerance)
+
+
+def first_least(values: Floats | Sequence[float], tolerance: float = TOLERANCE) -> int:
+    """The position of the first value that ties with the least. NaN counts as infinite."""
+    values = np.fmin(values, np.inf)
+    least = values.min()
+    return int(np.argmax(values <= least + (abs(least) + 1e-15) * tolerance))
+
+
+def ascending(values: Floats) -> Ints:
+    """The argsort of values from 0 up, in which tied values keep their order."""
+    order = np.argsort(values, kind="stable")
+    ranks = np.zeros(len(order), np.intp)
+    ranks[order[1:]] = np.cumsum(values[order[1:]] > tie_limit(values[order[:-1]]))
+    return np.argsort(ranks, kind="stable")

@@ -1,0 +1,50 @@
+"""Choosing rows among many copies."""
+
+import tracemalloc
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from samples import dataset, mixed
+
+from ibk.distance.exact import Ruler
+from ibk.model.fit import Model
+from ibk.options import ModelOptions
+
+
+def copies(size, noise):
+    rng = np.random.default_rng(0)
+    originals = dataset(rng.random((12, 3)), np.arange(12) % 2, 2)
+    data = originals.take(rng.integers(0, 12, size))
+    return originals, dataset(data.inputs, (data.target + (rng.random(size) < noise)) % 2, 2)
+
+
+@pytest.mark.parametrize(
+    "given", [*({"keep": m} for m in ("ib2", "enn", "drop3")), {"success_weights": True}]
+)
+def test_work_and_memory_grow_with_the_rows_and_the_classes_survive(given):
+    originals, data = copies(6000, noise=0.02)
+    queries, start = [], Ruler.__init__
+
+    def counting(ruler, metric, asked, which):
+        queries.append(len(which) * len(metric.rows))
+        start(ruler, metric, asked, which)
+
+    with patch.object(Ruler, "__init__", counting):
+        tracemalloc.start()
+        model = Model(data, ModelOptions.parse(given))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert sum(queries) < 400 * data.size
+    assert peak < 50e6  # a list of every tie would take 100 MB
+    assert np.count_nonzero(model.predict(originals).values != originals.target) <= 1
+
+
+def test_success_weights_of_copies_with_gaps_equal_counting_every_row():
+    data = mixed(1, 25, missing=0.3).take(np.random.default_rng(0).integers(0, 25, 90))
+    model = Model(data, ModelOptions(success_weights=True))
+    search = Model(data, ModelOptions()).learner.search
+    found = search.neighbours(search.metric.own_queries(), 3)
+    agrees = data.target[found.rows] == found.spread(data.target)
+    uses, correct = (1 + np.bincount(found.rows, counts, data.size) for counts in (None, agrees))
+    assert model.learned["success"] == pytest.approx(uses / correct)
