@@ -30,8 +30,8 @@ def ib2(train: Dataset, metric: Metric) -> Ints:
         nearest, distances = np.full(len(block), -1), np.full(len(block), np.inf)
         if len(stored := np.flatnonzero(kept)):
             queries = metric.encoded_queries(metric.rows[block])
-            rows, distances = (part[:, 0] for part in Search(metric.restricted(stored)).first(queries, 1))
-            nearest = stored[rows]
+            rows, found = Search(metric.restricted(stored)).first(queries, 1)
+            nearest, distances = stored[rows[:, 0]], found[:, 0]
         among, place = distances_between(metric, block, block), 0
         while len(wrong := np.flatnonzero(((codes[nearest] != codes[block]) | (nearest < 0))[place:])):
             place += int(wrong[0])
