@@ -18,8 +18,10 @@ from samples import bundled
 from ibk.core.binning import find_cuts
 from ibk.core.dataset import Attribute
 from ibk.formats import bulk, source
-from ibk.formats.columns.labels import clean_label
-from ibk.formats.convert import write_table
+from ibk.formats.arff.writer import write_arff
+from ibk.formats.columns.labels import clean_label, defuse
+from ibk.formats.copying import Copy
+from ibk.formats.delimited.writer import write_cells
 from ibk.formats.load import read_table
 from ibk.formats.table import Field, Table
 from ibk.options import DataOptions
@@ -162,30 +164,31 @@ VARIANTS = {
 }
 
 
+# Neither training nor the delimiter says how these are written, and one row to predict must not settle another.
+NEED_AN_OPTION = {
+    "german": "--decimal comma",
+    "quoted decimal commas": "--decimal comma",
+    "day first": "--dates dmy",
+}
+
+
 @pytest.mark.parametrize("by_blocks", [False, True])
 @pytest.mark.parametrize("name", VARIANTS)
 def test_variants_read_as_the_clean_file(ibk, write, name, by_blocks):
     clean, variant = write(CLEAN.encode(), "clean.csv"), write(VARIANTS[name].encode())
-    expected = ibk(
-        "classify", clean, "--test", clean, "-k", 3, "--weighting", "similarity", "--predictions", "-"
-    ).rows
+    ibk("train", clean, "-k", 3, "--weighting", "similarity", "-o", "m.ibk")
+    remedy = NEED_AN_OPTION.get(name, "")
+
+    def predictions(*words):
+        return [row | {"row": ""} for row in ibk("predict", "m.ibk", *words).rows if row["predicted"]]
+
     with patch.object(bulk, "WORTH_LOADING", 0 if by_blocks else 1e9):
-        assert ibk("convert", variant, "-").out == CLEAN
-        assert (
-            ibk(
-                "classify",
-                clean,
-                "--test",
-                variant,
-                "-k",
-                3,
-                "--weighting",
-                "similarity",
-                "--predictions",
-                "-",
-            ).rows
-            == expected
-        )
+        assert contents(read_table(variant, DataOptions())) == contents(read_table(clean, DataOptions()))
+        assert not remedy or ibk("predict", "m.ibk", variant).fails_with(1, "two ways", remedy)
+        assert predictions(variant, *remedy.split()) == predictions(clean)
+        for copy in ("copy.csv", "copy.arff"):
+            assert ibk("convert", variant, copy).status == 0
+            assert contents(read_table(copy, DataOptions())) == contents(read_table(clean, DataOptions()))
 
 
 @pytest.mark.parametrize("name", ["title", "total", "repeated header", "crlf", "decimal commas"])
@@ -193,7 +196,8 @@ def test_a_file_of_many_blocks(ibk, write, name):
     lines = VARIANTS[name].splitlines(keepends=True)
     row = next(line for line in lines if "7700" in line)
     many = "".join(row.replace("7700", str(number)) for number in range(4000))
-    path = write(VARIANTS[name].replace(row, many + row.replace("Rome", '"two\nlines"') + many).encode())
+    text = VARIANTS[name].replace("107429", str(107429 + 2 * sum(range(4000))))
+    path = write(text.replace(row, many + row.replace("Rome", '"two\nlines"') + many).encode())
     expected = ibk("convert", path, "-", "--nominal", "income").out
     assert expected.count("\n") == 8008
     with (
@@ -253,7 +257,8 @@ def test_a_test_file_that_lacks_a_column_says_which(ibk, write):
         ("sunny,calm,yes / rainy,windy,no / sunny,windy,no / rainy,calm,yes", "column1", 4),
         ('"x","y","c" / "1",1,2,"a" / "2",3,4,"b"', "x", 2),
         ("grade,x,c / good,1,a / poor,2,b / good,3,a / poor,2,a / average,4,", "grade", 5),
-        ("grade,x,c / good,1,a / poor,2,b / good,3,a / poor,2,a / Average,2,", "grade", 4),
+        ("grade,x,c / good,1,a / poor,2,b / good,3,a / poor,2,a / Average,2,", "grade", 5),
+        ("grade,x,c / good,1,a / poor,2,b / good,4,a / Average,2.33,", "grade", 3),
         ("id,x,c / 9007199254740993,1,a / 9007199254740992,2,b", "x", 2),
     ],
 )
@@ -358,7 +363,7 @@ def test_excel_and_parquet(ibk, tmp_path, suffix):
     frame = pd.read_csv(io.StringIO(CLEAN), na_values="?", parse_dates=["joined"])
     path = tmp_path / f"data.{suffix}"
     frame.to_excel(path, index=False, startrow=2, startcol=1) if suffix == "xlsx" else frame.to_parquet(path)
-    assert ibk("convert", path, "-").out == CLEAN
+    assert ibk("convert", path, "-").out == (CLEAN.replace("?", "") if suffix == "xlsx" else CLEAN)
     path.write_bytes(path.read_bytes()[:-99])
     assert ibk("info", path).fails_with(1, path.name)
 
@@ -450,7 +455,14 @@ def contents(table):
 def test_any_table_survives_writing_and_reading(tmp_path, kind, draws):
     table = draws.draw(tables(kind))
     with open(path := tmp_path / f"t.{kind}", "w", encoding="utf-8", newline="") as file:
-        write_table(file, table, kind)
+        copies = [Copy(attribute, attribute.name, values) for attribute, values, _ in table.fields]
+        if kind == "arff":
+            write_arff(
+                file, "t", *zip(*(copy.for_arff(False) for copy in copies), strict=True), table.weights
+            )
+        else:
+            cells = [copy.for_csv(False).with_gaps_as("?") for copy in copies]
+            write_cells(file, [defuse(copy.title) for copy in copies], cells, None, ",", False)
     last = table.fields[-1].attribute
     options = DataOptions(
         header_row=1, use=("first-last",), task="regress" if last.kind == "numeric" else None

@@ -35,6 +35,7 @@ class Estimator:
     use: Columns = DataOptions.use
     id: str | None = DataOptions.id
     nominal: Columns = DataOptions.nominal
+    numeric: Columns = DataOptions.numeric
     ordinal: Mapping[str, Sequence[str]] | Sequence[Any] = DataOptions.ordinal
     discretize: Columns = DataOptions.discretize
     bins: int = DataOptions.bins

@@ -49,7 +49,16 @@ def check_nothing_to_read(reading: DataOptions, group: str | None = None) -> Non
 
 
 def _array(values: Any) -> Array:
+    """A masked cell becomes a gap: None in a vector, which may hold classes, and NaN in a table of numbers."""
+    if isinstance(values, list | tuple) and any(
+        hasattr(row, "mask") and hasattr(row, "filled") for row in values[:1]
+    ):
+        values = np.ma.array(values)
     array = np.asarray(values)
+    if hasattr(values, "filled") and np.ma.is_masked(values):
+        as_floats = array.dtype.kind == "f" or (array.dtype.kind in "iub" and array.shape[1:] > (1,))
+        gap: Any = np.nan if as_floats else None
+        return np.where(values.mask, gap, array)
     if array.dtype.kind == "U" and isinstance(values, list | tuple):
         as_given = np.array(values, object)
         if (as_given != array).any():  # NumPy has turned numbers or NaN into text
@@ -183,7 +192,7 @@ def with_target(
     data = replace(data, schema=data.schema._replace(target=target), target=values)
     if sample_weight is None:
         return data
-    weights = np.array(sample_weight, float)
+    weights = np.array(_array(sample_weight), float)
     if (
         weights.shape != (data.size,)
         or not (np.isfinite(weights) & (weights >= 0)).all()

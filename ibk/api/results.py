@@ -63,7 +63,7 @@ class Data(Dataset):
 def one_row(row: Any) -> Any:
     if isinstance(row, pd.Series):
         return dict(row)
-    return [list(row)] if np.ndim(row) == 1 else row
+    return [row.tolist() if hasattr(row, "filled") else list(row)] if np.ndim(row) == 1 else row
 
 
 class _Shown:

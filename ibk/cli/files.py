@@ -7,7 +7,7 @@ from ibk.cli.common import REPORT_OPTIONS, complete_data, data_argument, emit, s
 from ibk.cli.messages import be_quiet, heard
 from ibk.formats import bundled
 from ibk.formats.columns.cautions import review
-from ibk.formats.convert import FORMATS, output_format, write_table
+from ibk.formats.convert import FORMATS, Original, output_format
 from ibk.formats.load import read_table
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
@@ -44,14 +44,14 @@ def convert(
 ) -> None:
     """Write a file as ARFF or CSV, with the data options applied.
 
+    Other cells stay as they are. The target goes last, if it would not be found where it is.
     OUT ends in .arff or .csv, perhaps followed by .gz, or is - for standard output.
     """
     start(output)
     kind = to or output_format(destination)
     check_output(destination, [locate(source)])
-    table = read_table(source, reading)
-    with text_output(destination) as file:
-        write_table(file, table, kind)
+    with Original.opened(source, reading) as original, text_output(destination) as file:
+        original.write_converted(file, kind)
 
 
 @command("ibk datasets")

@@ -8,8 +8,8 @@ import click
 from ibk.cli.command import command, options
 from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, start, text_output
 from ibk.errors import UsageError
-from ibk.formats.convert import output_format, write_table
-from ibk.formats.load import read_for_copying, read_training
+from ibk.formats.convert import Original, output_format
+from ibk.formats.load import read_training
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
 from ibk.model.evaluate import cross_validate
@@ -109,7 +109,8 @@ def reduce(
     settings = ModelOptions.parse({"keep": "drop3" if destination else None, **given})
     if destination is not None:
         check_output(destination, [locate(data)])
-    rows, table, kind = read_for_copying(data, reading)
+    original = click.get_current_context().with_resource(Original.opened(data, reading))
+    rows, kind = original.table.dataset(), original.format
     if rows.schema.is_regression:
         raise UsageError(
             "reduce needs classes, and the target is numeric; --discretize can make classes of it"
@@ -118,6 +119,6 @@ def reduce(
     model = Model(rows, settings)
     if destination is not None:
         with text_output(destination) as file:
-            write_table(file, table.take(model.learner.train.numbers - 1), kind)
+            original.write_rows(file, kind, model.learner.train.numbers)
     if destination != "-":
         emit(ReductionReport(model, destination, mislabelled(model) if list_suspects else None), output)

@@ -7,18 +7,19 @@ import click
 
 from ibk.cli.command import command, options
 from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, show, start, text_output
-from ibk.errors import DataError, UsageError, quoted
+from ibk.errors import UsageError
 from ibk.formats.delimited.writer import write_csv
-from ibk.formats.load import read_batches, read_test, read_training
+from ibk.formats.load import read_batches, read_training
 from ibk.formats.output import check_output, named_format, sole_writer
 from ibk.formats.source import locate
+from ibk.formats.update import CONFIRMING, with_rows_of
 from ibk.model.fit import Model
 from ibk.model.store import load_model, save_model
 from ibk.options import DataOptions, ModelOptions, OutputOptions
 from ibk.options.data import READING
 from ibk.options.model import VOTING
 from ibk.report.machine import write_json_list
-from ibk.report.predictions import listing, predictions_table
+from ibk.report.predictions import listing, predictions_table, with_empty_rows
 from ibk.report.training import ModelReport
 
 
@@ -52,16 +53,13 @@ def train(
         settings = ModelOptions.parse(given)
         model = Model(read_training(data, reading, weka=settings.weka), settings)
     else:
-        reading.check_only_reads("--update")
+        reading.check_only_reads("--update", also=CONFIRMING)
         # Without the lock, one update could undo another.
         click.get_current_context().with_resource(sole_writer(destination))
         model = load_model(update)
-        more = read_test(data, model.train.schema, reading)
-        if not more.has_label.any():
-            raise DataError(
-                f"{more.name}: no row has a value for {quoted(more.schema.target.name)}, so none can be added"
-            )
-        model = Model(model.train.followed_by(more), model.options.updated(given))
+        model = Model(
+            with_rows_of(data, model.train, reading, model.options.weka), model.options.updated(given)
+        )
     save_model(model, destination)
     emit(ModelReport(model, destination), output)
 
@@ -106,7 +104,7 @@ def predict(
     kind = kind or ("json" if named_format(destination) == "json" else "csv")
     check_output(destination, [model_file, locate(data)], "txt" if kind == "table" else kind)
     model = load_model(model_file).with_options(given)
-    batches = model.predict_each(read_batches(data, model.train.schema, reading))
+    batches = with_empty_rows(model.predict_each(read_batches(data, model.train.schema, reading)))
     batches = chain([next(batches)], batches)  # most faults show here, before anything is written
     with text_output(destination) as file:
         if kind == "json":

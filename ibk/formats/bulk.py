@@ -10,6 +10,7 @@ from ibk.core.parallel import jobs
 from ibk.formats.sheet import Texts
 
 WORTH_LOADING = 1_500_000  # characters
+_LONGEST_CODE = 64  # longer runs of digits are counted without a look at their end
 
 
 def split_block(
@@ -54,6 +55,23 @@ def split_block(
             ]
             columns.append(Texts.join(parts))
     return columns
+
+
+def count_zero_padded(text: str, separators: str) -> int:
+    """How many runs of digits start with a needless zero, and stand between separators, spaces or line ends."""
+    data = np.frombuffer(f"\n{text}\n".encode(), np.uint8)
+    is_edge = np.zeros(256, bool)
+    is_edge[list(f"{separators} +\n".encode())] = True
+    digits = data - np.uint8(ord("0"))
+    is_digit = digits < 10
+    before = np.flatnonzero((digits[1:-1] == 0) & (is_digit[2:] > is_digit[:-2]))
+    places, count = before[is_edge[data[before]]] + 2, 0
+    for _ in range(_LONGEST_CODE):
+        places = places[is_digit[places]] + 1
+        count += int(np.count_nonzero(is_edge[data[places]]))
+        if not len(places):
+            break
+    return count + len(places)
 
 
 def _view(chunk: Any, dtype: type) -> Array:

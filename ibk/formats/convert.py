@@ -1,16 +1,32 @@
-"""Writing a table as ARFF or CSV."""
+"""Writing a file's rows back as ARFF or CSV."""
 
 import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TextIO
 
-from ibk.core.arrays import Floats
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
 from ibk.core.binning import bin_codes, learn_bins
 from ibk.core.dataset import Attribute
-from ibk.errors import UsageError, caution, listed, note
+from ibk.errors import UsageError, caution, listed, note, quoted
+from ibk.formats.arff.reader import read_arff
 from ibk.formats.arff.writer import write_arff
-from ibk.formats.delimited.writer import write_csv
+from ibk.formats.columns.labels import clean_label, defuse
+from ibk.formats.columns.numbers import readings
+from ibk.formats.columns.requests import default_target
+from ibk.formats.columns.roles import named_columns, tabulate
+from ibk.formats.columns.typer import Typer
+from ibk.formats.copying import Copy
+from ibk.formats.delimited.quoting import NA
+from ibk.formats.delimited.writer import write_cells
+from ibk.formats.load import Path, file_format, whole_sheet
 from ibk.formats.output import named_format
-from ibk.formats.table import Table
+from ibk.formats.sheet import Column, Sheet, Texts
+from ibk.formats.source import Source
+from ibk.options import DataOptions
 
 FORMATS = ("arff", "csv")
 
@@ -23,33 +39,167 @@ def output_format(path: str, otherwise: str | None = None) -> str:
     return kind
 
 
-def write_table(file: TextIO, table: Table, kind: str) -> None:
-    """Columns that the options ignore are left out. Inputs to discretize are cut on all the rows."""
-    attributes: list[Attribute] = []
-    columns: list[Floats] = []
-    bins = {}
-    if any(field.attribute.binning for field in table.fields):
-        bins = {attribute.name: attribute for attribute in learn_bins(table.dataset().labelled()).values()}
-        note("the bins were learned from every row, so cross-validating the new file can flatter them")
-    for attribute, values, _ in table.fields:
-        if values is not None:
-            attributes.append(bins.get(attribute.name, attribute))
-            columns.append(bin_codes(bins[attribute.name], values) if attribute.name in bins else values)
+class Original:
+    """A file that is open for its rows to be written back, with every cell that no option changes as it was."""
 
-    if kind == "arff":
-        write_arff(
-            file, os.path.basename(table.name).partition(".")[0] or "data", attributes, columns, table.weights
+    def __init__(self, source: Source, options: DataOptions) -> None:
+        self._source, self._options = source, options
+        self._sheet = whole_sheet(source, options)
+        self._weights = np.ones(self._sheet.size) if self._sheet.weights is None else self._sheet.weights
+        self.table = tabulate(self._sheet, options)
+        self.format = file_format(source)
+        self._target = next(field.attribute.name for field in self.table.fields if field.role == "target")
+
+    @classmethod
+    @contextmanager
+    def opened(cls, path: Path, options: DataOptions) -> Iterator["Original"]:
+        with Source(path, options.encoding) as source:
+            yield cls(source, options)
+
+    def write_converted(self, file: TextIO, kind: str) -> None:
+        """Every row, with the options applied. Ignored columns are left out, and bins are cut on all the rows."""
+        bins = {}
+        if any(field.attribute.binning for field in self.table.fields):
+            bins = {each.name: each for each in learn_bins(self.table.dataset().labelled()).values()}
+            note("the bins were learned from every row, so cross-validating the new file can flatter them")
+        copies = []
+        for (attribute, values, _), (column, written) in zip(
+            self.table.fields, self._columns(kind), strict=True
+        ):
+            if values is None:
+                continue
+            if attribute.name in bins:
+                attribute, values = bins[attribute.name], bin_codes(bins[attribute.name], values)
+            if attribute.cuts is not None or self._is_respelled(attribute):
+                written = None
+            copies.append(
+                self._marks_replaced(Copy(attribute, column.title, values, written, column.gap or "?"))
+            )
+        self._write(file, kind, self._with_target_found(copies), self._weights, self._sheet.numbers)
+
+    def write_rows(self, file: TextIO, kind: str, numbers: Ints) -> None:
+        """The rows of these numbers, with every column as it stands."""
+        rows = np.searchsorted(self._sheet.row_numbers(), numbers)
+        typer, copies = Typer(self._sheet, self._options, ()), []
+        for (attribute, values, _), (column, written) in zip(
+            self.table.fields, self._columns(kind), strict=True
+        ):
+            if values is None or attribute.cuts is not None or (column.declared and self._options.missing):
+                column.fault = None  # a column that is only copied need not be usable
+                as_text = (
+                    values is None
+                    and not column.declared
+                    and (column.numbers is None or column.may_hold_codes)
+                )
+                attribute, values = (
+                    typer.labels(column, verbatim=True) if as_text else typer.infer(column, codes=False)
+                )
+            copies.append(Copy(attribute, column.title, values, written, column.gap or "?").take(rows))
+        if self._options.target is not None or self._sheet.target is not None:
+            copies = self._with_target_found(copies)
+        self._write(file, kind, copies, self._weights[rows], None)
+
+    def _columns(self, kind: str) -> Iterator[tuple[Column, Texts | None]]:
+        """Each column with its text, unless it holds typed values whose text would say no more."""
+        columns = named_columns(self._sheet)[0]
+        texts = (
+            Sheet.join(list(read_arff(self._source, verbatim=True))).columns
+            if self.format == "arff"
+            else columns
         )
-        return
-    if (table.weights != 1).any() or any(attribute.weight != 1 for attribute in attributes):
+        for column, text in zip(columns, texts, strict=True):
+            declared_date = column.declared is not None and column.declared.kind == "date"
+            if not text.was_text or (
+                declared_date and kind == "csv"
+            ):  # CSV has no place for a date's pattern
+                yield column, None
+            elif self.format == "xlsx":  # a workbook stores a date as its midnight
+                cells = [re.sub(r"^([\d-]{10})T00:00:00$", r"\1", cell) for cell in text.texts.cells]
+                yield column, Texts(cells, text.texts.codes)
+            else:
+                yield column, text.texts
+
+    def _is_respelled(self, attribute: Attribute) -> bool:
+        """Whether an option says how to read the column, which the new file must not need."""
+        if self.format == "arff":
+            return False
+        return attribute.spelling in (self._options.decimal, self._options.dates)
+
+    def _marks_replaced(self, copy: Copy) -> Copy:
+        """With ? in place of the marks that --missing names."""
+        if not (copy.written and self._options.missing):
+            return copy
+        cells, codes = copy.written
+        is_blank = np.array([*(not clean_label(cell) for cell in cells), False])[codes]
+        return copy._replace(written=Texts(cells, np.where(np.isnan(copy.values) & ~is_blank, -1, codes)))
+
+    def _with_target_found(self, copies: list[Copy]) -> list[Copy]:
+        """With the target last, if a reader would otherwise take another column for it."""
+        if _found_target(copies) == self._target or copies[-1].attribute.name == self._target:
+            return copies
+        note(f"the target {quoted(self._target)} is written as the last column")
+        return sorted(copies, key=lambda copy: copy.attribute.name == self._target)
+
+    def _write(
+        self, file: TextIO, kind: str, copies: list[Copy], weights: Floats, numbers: Ints | None
+    ) -> None:
+        asked = self._options.target is not None or self._sheet.target is not None
+        hidden = self._target if asked and _found_target(copies) != self._target else None
+        if kind == "arff":
+            attributes, columns = zip(*(self._for_arff(copy) for copy in copies), strict=True)
+            relation = os.path.basename(self.table.name).partition(".")[0] or "data"
+            write_arff(file, relation, attributes, columns, weights, hidden)
+            return
+        if hidden is not None:
+            caution(
+                f"the new file will open with {quoted(_found_target(copies))} as its target, because of that name; "
+                f"give it --class {quoted(hidden)}, or write ARFF"
+            )
+        _caution_about_csv(copies, weights)
+        names = [copy.title if self._sheet.has_header else copy.attribute.name for copy in copies]
+        cells = [copy.for_csv(self.format == "csv") for copy in copies]
+        # Only R's way of quoting keeps a bare NA among labels missing.
+        as_r = any(
+            copy.gap == NA and copy.attribute.has_labels and (texts.codes < 0).any()
+            for copy, texts in zip(copies, cells, strict=True)
+        )
+        cells = (
+            cells
+            if as_r
+            else [texts.with_gaps_as(copy.gap) for copy, texts in zip(copies, cells, strict=True)]
+        )
+        delimiter = ";" if any(map(_needs_semicolons, copies)) else ","
+        write_cells(file, list(map(defuse, names)), cells, numbers, delimiter, as_r)
+
+    def _for_arff(self, copy: Copy) -> tuple[Attribute, Texts]:
+        if self.format == "arff" and copy.attribute.has_labels:
+            copy = copy._replace(written=None)  # its labels are the file's text already, or were asked for
+        return copy.for_arff(self.format == "arff")
+
+
+def _found_target(copies: Sequence[Copy]) -> str:
+    names = [copy.attribute.name for copy in copies]
+    return names[default_target(names, range(len(names)))]
+
+
+def _needs_semicolons(copy: Copy) -> bool:
+    """Whether the column has a decimal comma, as in 1,234, that would mean thousands between commas."""
+    cells = copy.written.cells if copy.written and copy.attribute.spelling == "comma" else ()
+    return any(len(set(readings(cell).values())) > 1 for cell in cells)
+
+
+def _caution_about_csv(copies: Sequence[Copy], weights: Floats) -> None:
+    if (weights != 1).any() or any(copy.attribute.weight != 1 for copy in copies):
         caution("CSV has no place for weights, so they are left out; write ARFF to keep them")
     gaps = [
-        a.name
-        for a, values in zip(attributes, columns, strict=True)
-        if any(label.strip() in ("", "?") and (values == code).any() for code, label in enumerate(a.labels))
+        attribute.name
+        for attribute, _, values, *_ in copies
+        if any(
+            label.strip() in ("", "?") and (values == code).any()
+            for code, label in enumerate(attribute.labels)
+        )
     ]
     if gaps:
         caution(
             f"in CSV the labels '?' and '' of {listed(gaps)} will read as missing; write ARFF to keep them"
         )
-    write_csv(file, attributes, columns, missing="?")

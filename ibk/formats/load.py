@@ -3,13 +3,15 @@
 import os
 from collections.abc import Iterator
 
+import numpy as np
+
 from ibk.core.arrays import slices
 from ibk.core.dataset import Dataset, Schema
 from ibk.core.memory import require_memory
-from ibk.errors import error_at
+from ibk.errors import error_at, note
 from ibk.formats.arff.reader import is_arff, read_arff
 from ibk.formats.columns.cautions import review
-from ibk.formats.columns.roles import tabulate, with_every_column
+from ibk.formats.columns.roles import tabulate
 from ibk.formats.sheet import Sheet
 from ibk.formats.source import Source
 from ibk.formats.table import Table
@@ -49,10 +51,26 @@ def sheets(source: Source, options: DataOptions, training: Schema | None = None)
         from ibk.formats.delimited.reader import read_delimited
 
         yield from read_delimited(source, options, training)
-    else:
-        from ibk.formats.frames import read_excel, read_parquet
+    elif kind == "parquet":
+        from ibk.formats.frames import read_parquet
 
-        yield read_parquet(source) if kind == "parquet" else read_excel(source, options, training)
+        yield read_parquet(source, training)
+    else:
+        from ibk.formats.excel import read_excel
+
+        yield read_excel(source, options, training)
+
+
+def _note_empty_rows(sheet: Sheet, before: int = 0) -> None:
+    """`before` is the number of the last row before the sheet's."""
+    if sheet.numbers is not None and sheet.size and (count := sheet.numbers[-1] - before - sheet.size):
+        first = before + 1 + int(np.argmax(sheet.numbers != np.arange(before + 1, before + 1 + sheet.size)))
+        which = (
+            f"row {first} is empty, so it is"
+            if count == 1
+            else f"{count:,} rows from row {first} on are empty, so they are"
+        )
+        note(f"{sheet.name}: {which} neither learned from nor predicted")
 
 
 def whole_sheet(source: Source, options: DataOptions, training: Schema | None = None) -> Sheet:
@@ -64,20 +82,14 @@ def whole_sheet(source: Source, options: DataOptions, training: Schema | None = 
         require_memory(8 * cells * 2 // 3, source.name)
     if not cells:
         raise error_at(source.name, "there are column names but no rows")
-    return Sheet.join(parts)
+    sheet = Sheet.join(parts)
+    _note_empty_rows(sheet)
+    return sheet
 
 
 def read_table(path: Path, options: DataOptions, group: str | None = None, file_order: bool = False) -> Table:
     with Source(path, options.encoding) as source:
         return tabulate(whole_sheet(source, options), options, group, file_order)
-
-
-def read_for_copying(path: Path, options: DataOptions) -> tuple[Dataset, Table, str]:
-    """The rows to learn from, every column of the file as it stands, and the file's format."""
-    with Source(path, options.encoding) as source:
-        sheet = whole_sheet(source, options)
-        table = tabulate(sheet, options)
-        return table.dataset(), with_every_column(table, sheet, options), file_format(source)
 
 
 def read_training(path: Path, options: DataOptions, group: str | None = None, weka: bool = False) -> Dataset:
@@ -93,9 +105,10 @@ def read_batches(path: Path, schema: Schema, options: DataOptions) -> Iterator[D
     with Source(path, options.encoding) as source:
         done = 0
         for sheet in sheets(source, options, schema):
+            _note_empty_rows(sheet, done)
             rows = conform(sheet, schema, options, done + 1)
             yield from map(rows.take, slices(rows.size, _BATCH_CELLS // (1 + len(schema.classes))))
-            done += sheet.size
+            done = int(rows.numbers[-1]) if rows.size else done
         if not done:
             yield rows
 

@@ -3,6 +3,7 @@
 import codecs
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from threading import current_thread, main_thread
@@ -11,6 +12,7 @@ from typing import BinaryIO, TextIO, cast
 from ibk.errors import DataError, UsageError
 
 _SUFFIXES = ("arff", "csv", "json", "parquet", "xlsx")
+_ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGALRM", "SIGUSR1", "SIGUSR2", "SIGBREAK")
 
 
 def named_format(path: str) -> str | None:
@@ -25,18 +27,25 @@ def _is_device(path: str) -> bool:
     return special or path.startswith(("/dev/std", "/dev/fd/"))
 
 
-def _same_file(first: str, second: str) -> bool:
-    return os.path.isfile(first) and os.path.isfile(second) and os.path.samefile(first, second)
+def _identity(path: str, stream: TextIO) -> tuple[int, int] | None:
+    """The device and inode of a regular file, whatever name or link leads to it. `-` is the given stream."""
+    try:
+        status = os.fstat(stream.fileno()) if path == "-" else os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def check_output(path: str, inputs: Iterable[str | None] = (), kind: str | None = None) -> None:
     """`kind` is what will be written, which the name must not contradict."""
-    if path == "-" or _is_device(path):
-        return
     if not path:
         raise UsageError("the name of the output file is empty")
-    if any(other and _same_file(path, other) for other in inputs):
-        raise UsageError(f"{path} is an input, and writing it would destroy it; choose another name")
+    written = _identity(path, sys.stdout)
+    if written and any(other and _identity(other, sys.stdin) == written for other in inputs):
+        name = "the file on standard output" if path == "-" else path
+        raise UsageError(f"{name} is an input, and writing it would destroy it; choose another name")
+    if path == "-" or _is_device(path):
+        return
     if kind and named_format(path) not in (None, kind):
         raise UsageError(f"{path} would hold another format than its name says; end the name in .{kind}")
     folder = os.path.dirname(os.path.realpath(path))
@@ -50,24 +59,30 @@ def check_output(path: str, inputs: Iterable[str | None] = (), kind: str | None 
 
 @contextmanager
 def _draft_beside(target: str) -> Iterator[str]:
-    """A name for a file that is removed afterwards, even if `kill` or `timeout` ends the program."""
+    """A name for a file that is removed afterwards, even if `kill` or a closed terminal ends the program."""
     import signal
 
     draft = os.path.join(os.path.dirname(target), f".ibk-{os.urandom(6).hex()}.tmp")
-    guards = signal.getsignal(signal.SIGTERM) is signal.SIG_DFL and current_thread() is main_thread()
+    guarded = [
+        number
+        for number in signal.Signals
+        if number.name in _ENDING_SIGNALS
+        and signal.getsignal(number) is signal.SIG_DFL
+        and current_thread() is main_thread()
+    ]
 
     def clean_up() -> None:
         with suppress(OSError):
             os.unlink(draft)
-        if guards:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for number in guarded:
+            signal.signal(number, signal.SIG_DFL)
 
     def terminate(number: int, _: object) -> None:
         clean_up()
         signal.raise_signal(number)
 
-    if guards:
-        signal.signal(signal.SIGTERM, terminate)
+    for number in guarded:
+        signal.signal(number, terminate)
     try:
         yield draft
     finally:

@@ -1,7 +1,7 @@
 """Columns as a reader found them, before they have types."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
@@ -44,6 +44,11 @@ class Texts(NamedTuple):
     def spread(self, per_cell: Sequence[float] | Floats) -> Floats:
         return np.append(np.asarray(per_cell, float), np.nan).take(self.codes)
 
+    def with_gaps_as(self, text: str) -> "Texts":
+        if not (gaps := self.codes < 0).any():
+            return self
+        return Texts([*self.cells, text], np.where(gaps, len(self.cells), self.codes))
+
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.cells) + 1)[1:]
 
@@ -70,6 +75,11 @@ class Column:
         self.was_text = texts is not None
         self.declared = declared
         self._texts = texts
+        self.title = name  # as the header has it, where `name` may be made distinct
+        self.may_hold_codes = numbers is None  # whether to look in its text for such as 00501
+        self.typed: Mapping[str, float] = {}  # the value of each cell that a workbook or DataFrame types
+        self.gap = ""  # how the file writes the cells that it declares missing
+        self.fault: tuple[str, int] | None = None  # why the column cannot be used, and the row that shows it
 
     @cached_property
     def texts(self) -> Texts:
@@ -82,12 +92,14 @@ class Column:
     def join(cls, parts: Sequence["Column"]) -> "Column":
         numbers = [part.numbers for part in parts if part.numbers is not None]
         readers = [part._texts for part in parts if part._texts is not None]
-        return cls(
+        joined = cls(
             parts[0].name,
             np.concatenate(numbers) if len(numbers) == len(parts) else None,
             (lambda: Texts.join([read() for read in readers])) if readers else None,
             parts[0].declared,
         )
+        joined.may_hold_codes, joined.gap = any(part.may_hold_codes for part in parts), parts[0].gap
+        return joined
 
 
 class Sheet(NamedTuple):
@@ -98,6 +110,11 @@ class Sheet(NamedTuple):
     weights: Floats | None = None
     has_header: bool = True
     delimiter: str | None = None  # hints at the decimal mark
+    numbers: Ints | None = None  # each row's place in the table, from 1, where empty rows leave gaps
+    target: str | None = None  # the column that the file itself names as its target
+
+    def row_numbers(self, first: int = 1) -> Ints:
+        return np.arange(first, first + self.size) if self.numbers is None else self.numbers
 
     @classmethod
     def join(cls, parts: Sequence["Sheet"]) -> "Sheet":
@@ -105,12 +122,16 @@ class Sheet(NamedTuple):
         if len(parts) == 1:
             return parts[0]
         columns = [Column.join([part.columns.pop() for part in parts]) for _ in range(len(parts[0].columns))]
-        lines, weights = (
+        lines, weights, numbers = (
             None if arrays[0] is None else np.concatenate(arrays)
-            for arrays in zip(*((part.lines, part.weights) for part in parts), strict=True)
+            for arrays in zip(*((part.lines, part.weights, part.numbers) for part in parts), strict=True)
         )
         return parts[0]._replace(
-            columns=columns[::-1], size=sum(p.size for p in parts), lines=lines, weights=weights
+            columns=columns[::-1],
+            size=sum(p.size for p in parts),
+            lines=lines,
+            weights=weights,
+            numbers=numbers,
         )
 
     def cell_error(self, column: Column, cell: int, problem: str) -> DataError:

@@ -23,20 +23,10 @@ class Table(NamedTuple):
     groups: Floats | None = None
     missing: tuple[str, ...] = ()
     has_header: bool = True
+    numbers: Ints | None = None  # of the rows, as in the file
 
     def _with_role(self, role: str) -> list[tuple[Attribute, Floats]]:
         return [(f.attribute, f.values) for f in self.fields if f.role == role and f.values is not None]
-
-    def take(self, rows: Ints) -> "Table":
-        fields = [
-            field if field.values is None else field._replace(values=field.values[rows])
-            for field in self.fields
-        ]
-        return self._replace(
-            fields=fields,
-            weights=self.weights[rows],
-            groups=None if self.groups is None else self.groups[rows],
-        )
 
     def dataset(self) -> Dataset:
         size = len(self.weights)
@@ -59,7 +49,7 @@ class Table(NamedTuple):
             matrix,
             actual,
             self.weights,
-            np.arange(1, size + 1),
+            np.arange(1, size + 1) if self.numbers is None else self.numbers,
             row_names(*ids[0]) if ids else None,
             groups,
         )

@@ -57,8 +57,12 @@ def numbered_row(data: Dataset, number: int) -> Dataset:
     if not len(place):
         first, last = data.numbers[[0, -1]]
         held = counted(data.size, "row")
+        if first < number < last:
+            raise UsageError(
+                f"--row: row {number} of {data.name} is empty, or is not among the rows that were kept"
+            )
         if last != data.size:
-            held = f"only its labelled rows from {first} to {last} in this model"
+            held = f"only rows from {first} to {last} here"
         raise UsageError(f"--row: there is no row {number} in {data.name}, which has {held}")
     return data.take(place)
 

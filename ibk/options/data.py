@@ -37,6 +37,9 @@ class DataOptions(Options):
     nominal: tuple[str, ...] = option(
         (), COLUMNS, "Columns whose values are labels, even if they are numbers."
     )
+    numeric: tuple[str, ...] = option(
+        (), COLUMNS, "Columns whose values are numbers, even if they look like codes, as 007 does."
+    )
     ordinal: tuple[tuple[str, tuple[str, ...]], ...] = option(
         (), ORDERS, "Give a column's labels an order, so that near labels match in part."
     )
@@ -77,6 +80,6 @@ class DataOptions(Options):
         self.only_with(given, "bins", self.binning != "mdl", "to --binning width and frequency")
         self.only_with(given, "ignore", not self.use, "without --use")
 
-    def check_only_reads(self, situation: str) -> None:
+    def check_only_reads(self, situation: str, also: tuple[str, ...] = ()) -> None:
         for name in self.changed():
-            self.only_with({name}, name, name in READING, f"to new training data, not to {situation}")
+            self.only_with({name}, name, name in READING + also, f"to new training data, not to {situation}")

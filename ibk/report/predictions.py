@@ -1,11 +1,11 @@
 """Predictions as a table, with a line for each row in file order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints
+from ibk.core.arrays import Array, Floats, Ints
 from ibk.core.dataset import Attribute, Dataset
 from ibk.core.prediction import Prediction
 from ibk.evaluation.trial import Trial
@@ -48,12 +48,44 @@ def listing(
     return Listing([attribute for attribute, _ in fields], [values for _, values in fields])
 
 
+def _spread(values: Array, places: Ints, size: int, gap: Any = np.nan) -> Array:
+    spread = np.full((size, *values.shape[1:]), gap, np.result_type(values, float))
+    spread[places] = values
+    return spread
+
+
+def _filled(data: Dataset, prediction: Prediction, first: int) -> tuple[Dataset, Prediction]:
+    """With a row for every number from `first` on. Those that were empty in the file have no prediction."""
+    size = int(data.numbers[-1]) - first + 1 if data.size else 0
+    if size == data.size:
+        return data, prediction
+    places = data.numbers - first
+    inputs, target, values, shares = (
+        _spread(each, places, size) for each in (data.inputs, data.target, *prediction)
+    )
+    ids = None if data.ids is None else _spread(data.ids, places, size, "")
+    rows = Dataset(data.name, data.schema, inputs, target, np.ones(size), np.arange(first, first + size), ids)
+    return rows, Prediction(values, shares)
+
+
+def with_empty_rows(batches: Iterable[tuple[Dataset, Prediction]]) -> Iterator[tuple[Dataset, Prediction]]:
+    """The batches of one file, with its empty rows put back, so that the lines of the two correspond."""
+    first = 1
+    for batch in batches:
+        data, prediction = _filled(*batch, first)
+        first += data.size
+        yield data, prediction
+
+
 def trial_listings(trials: Sequence[Trial]) -> list[Listing]:
     listings = []
     for repeat, trial in enumerate(trials, 1):
         order = np.argsort(trial.rows)
         folds = None if trial.folds is None else trial.folds[order]
         data, prediction = trial.data.take(trial.rows[order]), trial.prediction.take(order)
+        if data.size == trial.data.size > 0:
+            folds = None if folds is None else _spread(folds, data.numbers - 1, int(data.numbers[-1]))
+            data, prediction = _filled(data, prediction, 1)
         listings.append(listing(data, prediction, folds, repeat if len(trials) > 1 else None))
     return listings
 

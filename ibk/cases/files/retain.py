@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -48,7 +49,8 @@ class _Held(NamedTuple):
     text: str
     syntax: str
     mark: str = ""
-    newline: str = "\n"
+    newline: str = "\n"  # for new lines
+    line_ends: Sequence[str] = ()  # of each line as it was
 
 
 def retain(path: str, facts: Facts, options: DataOptions, replace: bool) -> Retained:
@@ -74,7 +76,7 @@ def retain(path: str, facts: Facts, options: DataOptions, replace: bool) -> Reta
             note(f"the case no longer has {listed(lost)}")
         text = _edited(path, held, cases, facts, old, options)
         with replacing_text(path) as file:
-            file.write(held.mark + text.replace("\n", held.newline))
+            file.write(held.mark + _with_line_ends(text, held))
     return Retained(old is not None, len(cases) + (old is None))
 
 
@@ -96,8 +98,23 @@ def _hold(path: str) -> _Held:
                     path, "of tables, only CSV takes new cases; write it as CSV with `ibk convert`"
                 )
         mark = "\ufeff" if source.starts_with(codecs.BOM_UTF8) else ""
-        newline = "\r\n" if source.file.readline().endswith(b"\r\n") else "\n"
-        return _Held(whole_text(source), syntax, mark, newline)
+        ends = [end.decode() for end in re.findall(rb"\r\n?|\n", source.file.read())]
+        return _Held(whole_text(source), syntax, mark, ends[0] if ends else "\n", ends)
+
+
+def _with_line_ends(text: str, held: _Held) -> str:
+    """The edited text, in which the lines above and below the edit end as they did."""
+    old, new = held.text.split("\n")[:-1], text.split("\n")[:-1]
+    ends = [*held.line_ends, held.newline][: len(old)]
+    above = _common_start(old, new)
+    below = _common_start(old[above:][::-1], new[above:][::-1])
+    ends[above : len(old) - below] = [held.newline] * (len(new) - above - below)
+    return "".join(line + end for line, end in zip(new, ends, strict=True)) + text.rpartition("\n")[2]
+
+
+def _common_start(first: Sequence[str], second: Sequence[str]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (one, other) in pairs if one != other), min(len(first), len(second)))
 
 
 def _spelled_like(cases: Sequence[Case], facts: Facts) -> Facts:

@@ -8,6 +8,8 @@ from ibk.formats.arff.tokens import tokens, unquote
 from ibk.formats.limits import check_columns
 from ibk.formats.source import Source
 
+TARGET_COMMENT = "% ibk target: "  # written where another column's name would make that the target
+
 
 class Header:
     """Takes lines until `complete`."""
@@ -18,10 +20,13 @@ class Header:
         self._has_relation = False
         self._nesting = 0
         self.attributes: list[Attribute] = []
+        self.target: str | None = None
         self.complete = False
 
     def take(self, text: str, line: int) -> None:
         words = tokens(text)
+        if text.startswith(TARGET_COMMENT) and (named := tokens(text.removeprefix(TARGET_COMMENT))):
+            self.target = unquote(named[0])
         if not words:
             return
         self._source.check_decoded(" ".join(words), line)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ibk.core.arrays import Floats
+from ibk.core.dataset import Attribute
 from ibk.errors import error_at
 from ibk.formats.arff.header import Header
 from ibk.formats.arff.rows import RowReader
@@ -21,7 +22,8 @@ def is_arff(source: Source) -> bool:
     )
 
 
-def read_arff(source: Source) -> Iterator[Sheet]:
+def read_arff(source: Source, verbatim: bool = False) -> Iterator[Sheet]:
+    """With `verbatim`, numbers and dates are left as the text that the file has."""
     header, reader = Header(source), None
     for block in source.blocks():
         start, line = 0, block.line
@@ -31,13 +33,24 @@ def read_arff(source: Source) -> Iterator[Sheet]:
             start, line = end + 1, line + 1
         if header.complete:
             if reader is None:
-                converters = [Converter(attribute) for attribute in header.attributes]
+                converters = [
+                    _as_text(attribute) if verbatim and not attribute.has_labels else Converter(attribute)
+                    for attribute in header.attributes
+                ]
                 reader = RowReader(source, converters)
             rows = reader.read(block.text[start:], line)
             columns = list(map(_column, converters, rows.columns))
-            yield Sheet(source.name, columns, len(rows.lines), rows.lines, rows.weights)
+            yield Sheet(source.name, columns, len(rows.lines), rows.lines, rows.weights, target=header.target)
     if not header.complete:
         raise error_at(source.name, "the file ends before its @data line, so it is probably cut short")
+
+
+def _as_text(attribute: Attribute) -> Converter:
+    """Its first label is what a sparse row implies."""
+    from ibk.formats.arff.dates import DatePattern
+
+    zero = DatePattern(attribute.spelling).format(0) if attribute.kind == "date" else "0"
+    return Converter(Attribute(attribute.name, "text", (zero,)))
 
 
 def _column(converter: Converter, values: Floats) -> Column:

@@ -7,37 +7,43 @@ import numpy as np
 
 from ibk.core.arrays import Floats, slices
 from ibk.core.dataset import Attribute
+from ibk.formats.arff.header import TARGET_COMMENT
 from ibk.formats.arff.tokens import quote
-from ibk.formats.cells import cell_texts
-from ibk.formats.sheet import number_text
+from ibk.formats.sheet import Texts, number_text
 
 
 def write_arff(
-    file: TextIO, relation: str, attributes: Sequence[Attribute], columns: Sequence[Floats], weights: Floats
+    file: TextIO,
+    relation: str,
+    attributes: Sequence[Attribute],
+    columns: Sequence[Texts],
+    weights: Floats,
+    target: str | None = None,
 ) -> None:
+    """A date's `spelling` is the pattern of its cells. `target` is named in a comment."""
+    if target is not None:
+        file.write(f"{TARGET_COMMENT}{quote(target)}\n")
     file.write(f"@relation {quote(relation)}\n\n")
-    units = [
-        "ms" if attribute.kind == "date" and np.nansum(values % 1000) else "s"
-        for attribute, values in zip(attributes, columns, strict=True)
-    ]
-    for attribute, unit in zip(attributes, units, strict=True):
+    for attribute in attributes:
         weight = "" if attribute.weight == 1 else f" {{{number_text(attribute.weight)}}}"
-        file.write(f"@attribute {quote(attribute.name)} {_type(attribute, unit)}{weight}\n")
+        file.write(f"@attribute {quote(attribute.name)} {_type(attribute)}{weight}\n")
     file.write("\n@data\n")
+    escaped = [
+        np.array([*(texts.cells if attribute.kind == "numeric" else map(quote, texts.cells)), "?"], object)
+        for attribute, texts in zip(attributes, columns, strict=True)
+    ]
     for block in slices(len(weights), 1_000_000 // len(columns)):
-        cells = [
-            cell_texts(attribute, values[block], "?", quote, unit)
-            for attribute, values, unit in zip(attributes, columns, units, strict=True)
-        ]
+        cells = [each[texts.codes[block]].tolist() for each, texts in zip(escaped, columns, strict=True)]
         ends = [
             "\n" if weight == 1 else f",{{{number_text(weight)}}}\n" for weight in weights[block].tolist()
         ]
         file.writelines(",".join(row) + end for row, end in zip(zip(*cells, strict=True), ends, strict=True))
 
 
-def _type(attribute: Attribute, unit: str) -> str:
+def _type(attribute: Attribute) -> str:
     if attribute.kind == "date":
-        return "date \"yyyy-MM-dd'T'HH:mm:ss" + ('.SSS"' if unit == "ms" else '"')
+        pattern = attribute.spelling.replace("\\", "\\\\").replace('"', '\\"')
+        return f'date "{pattern}"'
     if attribute.kind == "text":
         return "string"
     return "{" + ",".join(map(quote, attribute.labels)) + "}" if attribute.has_labels else "numeric"

@@ -34,12 +34,54 @@ def _pattern() -> re.Pattern[str]:
     )
 
 
+@cache
+def _period_patterns() -> list[re.Pattern[str]]:
+    year, month, name = r"(?P<year>(?:1[6-9]|2[01])\d\d)", r"(?P<month>\d\d?)", r"(?P<name>[a-z]{3,9})\.?"
+    quarter, short_year = r"(?:q|qtr ?|quarter )(?P<quarter>[1-4])", r"(?P<year>\d\d)"
+    spellings = [
+        rf"{year}(?:[-/年]|[- ]?m){month}月?",
+        rf"{month}[-/]{year}",
+        rf"{year}[-/ ]?{name}",
+        rf"{name}(?:[-/ ]|, )?{year}",
+        rf"{name}(?:-| ?['’]){short_year}",
+        rf"{year}[-/ .:_]?{quarter}",
+        rf"{quarter}(?:[-/ ._]|, )?{year}",
+        rf"{quarter}(?:[-/ ]| ?['’]){short_year}",
+        r"(?P<quarter>[1-4])q[- ]?(?P<year>\d{4}|\d\d)",
+    ]
+    return [re.compile(spelling) for spelling in spellings]
+
+
+def period_start(cell: str) -> float | None:
+    """The first day of a month or quarter, such as 2024-03, Mar 2024 or 2024Q1, in milliseconds since 1970."""
+    if not 3 < len(text := cell.strip().lower()) < 17 or not re.search(r"\d\d", text):
+        return None
+    for pattern in _period_patterns():
+        if match := pattern.fullmatch(text):
+            parts = match.groupdict()
+            if "quarter" in parts:
+                month = 3 * int(parts["quarter"]) - 2
+            else:
+                month = int(parts["month"]) if "month" in parts else MONTHS.get(parts["name"], 0)
+            if 1 <= month <= 12 and (year := full_year(parts["year"])):
+                return milliseconds(datetime(year, month, 1, tzinfo=UTC))
+    return None
+
+
 def looks_like_date(cell: str) -> bool:
-    return bool(date_readings(cell))
+    """Months and quarters do not count, since they also serve as the names of columns."""
+    return bool(_day_readings(cell))
 
 
 def date_readings(cell: str) -> dict[str, float]:
     """Milliseconds since 1970 under each order, dmy or mdy, that gives a real date."""
+    if found := _day_readings(cell):
+        return found
+    start = period_start(cell)
+    return {} if start is None else dict.fromkeys(["dmy", "mdy"], start)
+
+
+def _day_readings(cell: str) -> dict[str, float]:
     match = _pattern().fullmatch(cell.strip()) if len(cell) > 5 and re.search(r"\d\d", cell) else None
     if not match:
         return {}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ibk.core.arrays import Floats
+from ibk.core.arrays import Floats, Ints
 from ibk.core.binning import bin_codes, binned_attribute, find_cuts
 from ibk.errors import UsageError, listed, note, quoted
 from ibk.formats.columns.labels import clean_label
@@ -24,7 +24,9 @@ class FieldReader:
             return self._ordinal(column, self._requests.ordinal[index])
         if index in self._requests.nominal:
             return self.typer.labels(column)
-        attribute, values = self.typer.infer(column)
+        if index in self._requests.numeric and not column.declared:
+            return self.typer.values(column)
+        attribute, values = self.typer.infer(column, codes=index not in self._requests.discretize)
         if index in self._requests.discretize:
             if attribute.has_labels:
                 note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
@@ -42,7 +44,7 @@ class FieldReader:
             typed = self._cut_target(column)
         elif index in self._requests.ordinal:
             typed = self.input(index, column)
-        elif options.task == "regress":
+        elif options.task == "regress" or index in self._requests.numeric:
             typed = (
                 self.typer.infer(column)
                 if column.declared and not column.declared.has_labels
@@ -66,21 +68,21 @@ class FieldReader:
         present = typed.values[~np.isnan(typed.values)]
         if not len(present) or not are_whole(present):
             return typed
-        distinct = 1 + np.count_nonzero(np.diff(np.sort(present)))
-        if distinct <= 10 or distinct <= min(20, len(present) / 5):
+        counted = np.unique(present, return_counts=True)
+        if are_classes(*counted):
             note(
                 f"the whole numbers in {quoted(column.name)} are taken as classes (--task regress overrides)"
             )
             return self.typer.labels(column, numeric=True)
         note(
-            f"{quoted(column.name)} has {distinct:,} different whole numbers, "
+            f"{quoted(column.name)} has {len(counted[0]):,} different whole numbers, "
             "so this is regression (--task classify overrides)"
         )
         return typed
 
     def _cut_target(self, column: Column) -> Typed:
         """Once, on the whole file, since the bins define the task."""
-        attribute, values = self.typer.infer(column)
+        attribute, values = self.typer.infer(column, codes=False)
         if attribute.has_labels:
             note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
             return Typed(attribute, values)
@@ -109,6 +111,18 @@ def ordinal_codes(sheet: Sheet, column: Column, typed: Typed, levels: tuple[str,
             f"{quoted(label)} has no place in the order {listed(levels)}; add it to --ordinal", column, row
         )
     return recoded
+
+
+def are_classes(values: Floats, counts: Ints) -> bool:
+    """Whether a target's distinct values, ascending and with their numbers of rows, look like classes.
+
+    Classes are few whole numbers. Counts and amounts can be few too, but they trail off into rare values far apart.
+    """
+    distinct, rows = len(values), int(counts.sum())
+    if not (distinct <= 10 or distinct <= min(20, rows / 5)) or not are_whole(values):
+        return False
+    rare = np.count_nonzero(counts <= (2 if rows >= 30 else 1))
+    return not (rare >= max(3, distinct / 3) and values[-1] - values[0] > 3 * distinct)
 
 
 def are_whole(values: Floats) -> bool:

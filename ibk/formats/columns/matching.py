@@ -20,27 +20,38 @@ from ibk.formats.table import row_names, stack_columns
 from ibk.options import DataOptions
 
 
-def conform(sheet: Sheet, schema: Schema, options: DataOptions, first_row: int = 1) -> Dataset:
-    """Labels that training lacks are added after its own, so that the codes of the two agree."""
-    found = _match(sheet, schema)
-    typer = Typer(sheet, options, (*schema.missing, *options.missing))
-    inputs = [_read(sheet, typer, found[attribute.name], attribute) for attribute in schema.inputs]
+def conform(
+    sheet: Sheet, schema: Schema, options: DataOptions, first_row: int = 1, look_alikes: bool = True
+) -> Dataset:
+    """Labels that training lacks are added after its own, so that the codes of the two agree.
+
+    With `look_alikes`, one that differs from a training label only in case or punctuation is taken as that label.
+    """
+    found = match_columns(sheet, schema)
+    typer = Typer(sheet, options, (*schema.missing, *options.missing), training=schema)
+    inputs = [
+        _read(sheet, typer, found[attribute.name], attribute, look_alikes) for attribute in schema.inputs
+    ]
     target, actual = schema.target, np.full(sheet.size, np.nan)
     if target.name in found:
-        target, actual = _read(sheet, typer, found[target.name], target)
-    ids = row_names(*typer.labels(found[schema.id.name])) if schema.id and schema.id.name in found else None
+        target, actual = _read(sheet, typer, found[target.name], target, look_alikes)
+    ids = (
+        row_names(*typer.labels(found[schema.id.name], verbatim=True))
+        if schema.id and schema.id.name in found
+        else None
+    )
     return Dataset(
         sheet.name,
         schema._replace(inputs=tuple(attribute for attribute, _ in inputs), target=target),
         stack_columns([values for _, values in inputs], sheet.size),
         actual,
         np.ones(sheet.size) if sheet.weights is None else sheet.weights,
-        np.arange(first_row, first_row + sheet.size),
+        sheet.row_numbers(first_row),
         ids,
     )
 
 
-def _match(sheet: Sheet, schema: Schema) -> dict[str, Column]:
+def match_columns(sheet: Sheet, schema: Schema) -> dict[str, Column]:
     """The test column for each training name that has one."""
     inputs = [attribute.name for attribute in schema.inputs]
     layouts = [list(schema.columns), [name for name in schema.columns if name != schema.target.name], inputs]
@@ -71,25 +82,29 @@ def _loose(name: str) -> str:
     return name_key(name.removeprefix("# ").replace("_", " ").replace("-", " "))
 
 
-def _read(sheet: Sheet, typer: Typer, column: Column, trained: Attribute) -> tuple[Attribute, Floats]:
+def _read(
+    sheet: Sheet, typer: Typer, column: Column, trained: Attribute, look_alikes: bool
+) -> tuple[Attribute, Floats]:
     if not trained.has_labels:
         return trained, typer.values(column, DATES if trained.kind == "date" else NUMBERS, trained).values
     if trained.cuts is not None and not set(column.texts.cells) & set(trained.labels):
-        return trained, bin_codes(trained, typer.infer(column).values)
+        return trained, bin_codes(trained, typer.infer(column, codes=False).values)
     numeric = all(map(readings, trained.labels[:30])) and not any(map(is_missing_mark, trained.labels))
-    typed = typer.labels(column, numeric, known=trained.labels)
+    typed = typer.labels(column, numeric, trained)
     if trained.kind == "ordinal":
         return trained, ordinal_codes(sheet, column, typed, trained.labels)
-    return _match_labels(typed, trained, f"{sheet.name}, column {quoted(column.name)}")
+    return _match_labels(typed, trained, f"{sheet.name}, column {quoted(column.name)}", look_alikes)
 
 
-def _match_labels(typed: Typed, trained: Attribute, place: str) -> tuple[Attribute, Floats]:
+def _match_labels(
+    typed: Typed, trained: Attribute, place: str, look_alikes: bool
+) -> tuple[Attribute, Floats]:
     codes = {label: code for code, label in enumerate(trained.labels)}
     used = [
         typed.attribute.labels[code] for code in np.unique(typed.values[~np.isnan(typed.values)]).astype(int)
     ]
     new = [label for label in used if label not in codes]
-    if new:
+    if new and look_alikes:
         alike = defaultdict(list)
         for label in trained.labels:
             alike[look_alike_key(label)].append(label)
@@ -99,7 +114,7 @@ def _match_labels(typed: Typed, trained: Attribute, place: str) -> tuple[Attribu
         codes |= {label: codes[twin] for label, twin in twins.items()}
         new = [label for label in new if label not in twins]
     if new:
-        note(f"{place}: training has no {listed(new)}, so nothing matches there")
+        note(f"{place}: training has no {listed(new)}" + ", so nothing matches there" * look_alikes)
         codes |= {label: code for code, label in enumerate(new, len(trained.labels))}
     values = typed.recoded([codes.get(label, -1) for label in typed.attribute.labels])
     return trained._replace(labels=(*trained.labels, *new)), values

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.dataset import Attribute, Kind
-from ibk.errors import note, quoted
+from ibk.core.dataset import Attribute, Kind, Schema
+from ibk.errors import DataError, note, quoted
 from ibk.formats.cells import cell_texts
 from ibk.formats.columns.dates import date_readings
-from ibk.formats.columns.numbers import readings
+from ibk.formats.columns.numbers import plain_numbers, readings
 from ibk.formats.sheet import Column, Sheet
 from ibk.options import DataOptions
 
@@ -32,7 +32,7 @@ DATES = Notation("date", "date", date_readings, "--dates", ("dmy", "mdy"))
 
 
 class Styles:
-    """In order, the say goes to the column's own cells, the option, other columns, training and the delimiter."""
+    """In order, the say goes to the column's own cells, the option, other columns and the delimiter."""
 
     def __init__(self, sheet: Sheet, options: DataOptions, is_missing: Callable[[str], bool]) -> None:
         self._sheet = sheet
@@ -53,35 +53,48 @@ class Styles:
                 f"is written differently from the column's other {notation.noun}s ({usual}); make them alike"
             )
             raise self._sheet.cell_error(column, index, problem)
+        doubtful = [index for index, options in found.items() if len(set(options.values())) > 1]
+        if not doubtful:
+            return fitting[0] if len(fitting) == 1 else self._given[notation.kind]
+        return self._choose(column, notation, found, doubtful, fitting, trained)
+
+    def _choose(
+        self,
+        column: Column,
+        notation: Notation,
+        found: dict[int, Readings],
+        doubtful: list[int],
+        fitting: list[str],
+        trained: str,
+    ) -> str:
         if len(fitting) == 1:
             return fitting[0]
-        doubtful = [index for index, options in found.items() if len(set(options.values())) > 1]
-        if not doubtful or self._given[notation.kind]:
-            return self._given[notation.kind]
-
-        cell = column.texts.cells[doubtful[0]].strip()
-        style = self._evidence(notation) or (trained if trained in fitting else None)
+        if given := self._given[notation.kind]:
+            return given
+        style = self._evidence(notation)
         if style is None and notation is NUMBERS:
-            style = self._by_delimiter(cell, len(doubtful) == len(found))
+            style = self._by_delimiter(column.texts.cells[doubtful[0]], len(doubtful) == len(found))
         if style is None:
-            choices = " or ".join(f"{notation.flag} {each}" for each in notation.styles)
-            problem = f"can be read in two ways, and no other cell settles it; give {choices}"
-            raise self._sheet.cell_error(column, doubtful[0], problem)
-        if column.numbers is None or style != "point":
-            value = cell_texts(Attribute("", notation.kind), np.array([found[doubtful[0]][style]]))[0]
-            note(
-                f"column {quoted(column.name)}: {quoted(cell)} is read as {value} ({notation.flag} overrides)"
-            )
+            raise self._undecided(column, notation, doubtful[0], "no other cell settles it")
+        self._announce(column, notation, doubtful[0], found[doubtful[0]], style)
         return style
+
+    def _undecided(self, column: Column, notation: Notation, cell: int, reason: str) -> DataError:
+        choices = " or ".join(f"{notation.flag} {each}" for each in notation.styles)
+        return self._sheet.cell_error(column, cell, f"can be read in two ways, and {reason}; give {choices}")
+
+    def _announce(self, column: Column, notation: Notation, cell: int, options: Readings, style: str) -> None:
+        if column.numbers is None or style != "point":
+            value = cell_texts(Attribute("", notation.kind), np.array([options[style]]))[0]
+            text = quoted(column.texts.cells[cell].strip())
+            note(f"column {quoted(column.name)}: {text} is read as {value} ({notation.flag} overrides)")
 
     def may_be_thousands(self, column: Column, trained: str) -> bool:
         """Whether 1.234, in a column of plain numbers, could mean 1234."""
         given = self._given["numeric"]
         if self._sheet.delimiter is None or column.numbers is None or given == "point":
             return False
-        if not (
-            given or self._sheet.delimiter == ";" or trained == "comma" or "comma" in self._settled["numeric"]
-        ):
+        if not (given or self._sheet.delimiter == ";" or "comma" in self._settled["numeric"]):
             return False
         sample = column.numbers[:_EVIDENCE_CELLS]
         return not ((sample.round(3) != sample) & ~np.isnan(sample)).any()
@@ -104,7 +117,11 @@ class Styles:
         settled: dict[str, set[str]] = {"numeric": set(), "date": set()}
         for column in self._sheet.columns:
             if column.numbers is None and not column.declared:
-                cells = [cell for cell in column.texts.cells[:_EVIDENCE_CELLS] if not self._is_missing(cell)]
+                cells = [
+                    cell
+                    for cell in column.texts.cells[:_EVIDENCE_CELLS]
+                    if not self._is_missing(cell) and cell not in column.typed
+                ]
                 for notation in (NUMBERS, DATES):
                     styles = set(notation.styles)
                     for cell in cells:
@@ -116,5 +133,73 @@ class Styles:
     @cached_property
     def _has_plain_fractions(self) -> bool:
         plain = (column for column in self._sheet.columns if column.numbers is not None and column.was_text)
-        cells = (cell for column in plain for cell in column.texts.cells[:_EVIDENCE_CELLS])
+        cells = (
+            cell
+            for column in plain
+            for cell in column.texts.cells[:_EVIDENCE_CELLS]
+            if cell not in column.typed
+        )
         return any(list(readings(cell)) == ["point"] for cell in cells)
+
+
+class TrainedStyles(Styles):
+    """For rows to predict, none of which may change how another is read.
+
+    The say goes to the option, training and the delimiter. Other cells can only contradict that, which is an error.
+    """
+
+    def __init__(
+        self, sheet: Sheet, options: DataOptions, is_missing: Callable[[str], bool], training: Schema
+    ) -> None:
+        super().__init__(sheet, options, is_missing)
+        self._used = {attribute.spelling for attribute in (*training.inputs, training.target)}
+
+    def _trained(self, own: str, notation: Notation) -> str | None:
+        """The style of the column in training, or else the one that training's other columns agree on."""
+        if own in notation.styles:
+            return own
+        others = self._used.intersection(notation.styles)
+        return others.pop() if len(others) == 1 else None
+
+    def may_be_thousands(self, column: Column, trained: str) -> bool:
+        expected = self._given["numeric"] or self._trained(trained, NUMBERS)
+        if expected == "comma" and self._sheet.delimiter is not None:
+            return True
+        return super().may_be_thousands(column, trained)
+
+    def _choose(
+        self,
+        column: Column,
+        notation: Notation,
+        found: dict[int, Readings],
+        doubtful: list[int],
+        fitting: list[str],
+        trained: str,
+    ) -> str:
+        given = self._given[notation.kind]
+        styles = {self._expected(trained, notation, column.texts.cells[index]) for index in doubtful}
+        style = styles.pop()
+        if style is None or styles:
+            raise self._undecided(column, notation, doubtful[0], "the training data does not settle it")
+        if given and style not in fitting:
+            index = next(index for index, options in found.items() if style not in options)
+            raise self._sheet.cell_error(
+                column, index, f"does not fit {notation.flag} {style}; correct one of them"
+            )
+        if not given:
+            if style not in fitting or (len(fitting) > 1 and self._evidence(notation) not in (None, style)):
+                raise self._undecided(
+                    column, notation, doubtful[0], "this file is not written as expected from training"
+                )
+            self._announce(column, notation, doubtful[0], found[doubtful[0]], style)
+        return style
+
+    def _expected(self, trained: str, notation: Notation, cell: str) -> str | None:
+        if notation is NUMBERS and self._sheet.delimiter is None and plain_numbers([cell]) is not None:
+            return "point"  # as it is read where every cell is a plain number
+        style = self._given[notation.kind] or self._trained(trained, notation)
+        if style or notation is DATES:
+            return style
+        if "," in cell and self._sheet.delimiter == ";" and len(self._sheet.columns) == 1:
+            return None  # a single column shows no delimiter
+        return self._by_delimiter(cell, all_alike=True)

@@ -47,6 +47,28 @@ def plain_numbers(cells: Sequence[str]) -> Floats | None:
         return None
 
 
+def is_code(cell: str) -> bool:
+    """Digits that a float would not keep: with a leading zero, or too many."""
+    digits = cell.strip().removeprefix("+")
+    return (
+        len(digits) > 1
+        and digits.isascii()
+        and digits.isdigit()
+        and (digits[0] == "0" or float(digits) >= 2**53)
+    )
+
+
+def starts_whole(numbers: Floats) -> bool:
+    """Whether the first values are whole or missing, which is a cheap way to rule out a column of codes."""
+    start = numbers[:32]
+    return not (start > np.floor(start)).any()
+
+
+def is_too_long(numbers: Floats) -> bool:
+    """Whether a value is past the range in which floats hold every whole number."""
+    return bool(np.fmax.reduce(numbers, initial=0) >= 2**53)
+
+
 @cache
 def _patterns() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]]]:
     outer = re.compile(

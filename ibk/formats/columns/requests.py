@@ -1,6 +1,7 @@
 """What the data options ask of each column."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ibk.core.columns import find_column, find_columns, name_key
@@ -20,10 +21,22 @@ class Requests(NamedTuple):
     nominal: set[int]
     ordinal: dict[int, tuple[str, ...]]
     discretize: set[int]
+    numeric: set[int]
+
+
+def default_target(names: list[str], free: Sequence[int]) -> int:
+    """Of the columns that have no other role, the only one with a name such as class, or else the last."""
+    named = [index for index in free if name_key(names[index]) in TARGET_NAMES]
+    return named[0] if len(named) == 1 else free[-1] if free else -1
 
 
 def find_requests(
-    source: str, names: list[str], options: DataOptions, group: str | None, has_target: bool
+    source: str,
+    names: list[str],
+    options: DataOptions,
+    group: str | None,
+    has_target: bool,
+    declared_target: str | None = None,
 ) -> Requests:
     ignored = set(find_columns(options.ignore, names, "--ignore"))
     used = find_columns(options.use, names, "--use")
@@ -41,8 +54,8 @@ def find_requests(
         if target not in free:
             raise UsageError(f"--class: {quoted(names[target])} is also given to --ignore, --id or --group")
     else:
-        named = [index for index in free if name_key(names[index]) in TARGET_NAMES]
-        target = named[0] if len(named) == 1 else free[-1] if free else -1
+        declared = [index for index in free if names[index] == declared_target]
+        target = default_target(names, declared or free)
         if free and target != len(names) - 1:
             note(f"the target is column {quoted(names[target])} (--class overrides)")
     if id_column in used:
@@ -60,12 +73,17 @@ def find_requests(
         set(find_columns(options.nominal, names, "--nominal")),
         {find_column(name, names, "--ordinal"): levels for name, levels in options.ordinal},
         set(find_columns(options.discretize, names, "--discretize")),
+        set(find_columns(options.numeric, names, "--numeric")),
     )
     retyped = Counter([*requests.nominal, *requests.ordinal, *requests.discretize])
     if twice := [names[index] for index, count in retyped.items() if count > 1]:
         raise UsageError(
             f"{quoted(twice[0])} is given to more than one of --nominal, --ordinal and --discretize"
         )
+    if both := sorted(requests.numeric & {*requests.nominal, *requests.ordinal}):
+        raise UsageError(f"--numeric contradicts turning {quoted(names[both[0]])} into labels")
+    if options.task == "classify" and target in requests.numeric:
+        raise UsageError("--task classify contradicts giving the target to --numeric")
     if options.task == "regress" and target in retyped:
         raise UsageError("--task regress contradicts turning the target into labels")
     return requests

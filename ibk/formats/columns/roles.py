@@ -8,6 +8,7 @@ from ibk.core.columns import name_key
 from ibk.core.dataset import Attribute
 from ibk.errors import listed, note, quoted
 from ibk.formats.columns.fields import FieldReader, are_whole
+from ibk.formats.columns.numbers import is_code
 from ibk.formats.columns.requests import find_requests
 from ibk.formats.columns.typer import Typed, Typer
 from ibk.formats.sheet import Column, Sheet
@@ -51,7 +52,9 @@ def tabulate(
 ) -> Table:
     """Types only the columns that are used, so that a fault in an ignored one does no harm."""
     columns, were_blank = named_columns(sheet)
-    requests = find_requests(sheet.name, [column.name for column in columns], options, group, has_target)
+    requests = find_requests(
+        sheet.name, [column.name for column in columns], options, group, has_target, sheet.target
+    )
     reader = FieldReader(sheet, options, requests, Typer(sheet, options, options.missing, file_order))
     fields = [Field(Attribute(column.name, "text"), None, "ignored") for column in columns]
     if has_target:
@@ -64,13 +67,14 @@ def tabulate(
         asked_for = (
             options.use
             or index in requests.nominal
+            or index in requests.numeric
             or index in requests.ordinal
             or index in requests.discretize
         )
         if (
             not asked_for
             and len(requests.inputs) > len(identifiers) + 1
-            and _identifies_rows(column, typed, column.name in were_blank)
+            and identifies_rows(typed, column.name in were_blank, column)
         ):
             identifiers.append(index)
             id_column = index if id_column is None else id_column
@@ -84,7 +88,7 @@ def tabulate(
             "kept out of the distance (--use overrides)"
         )
     for index in identifiers + ([] if requests.id is None else [requests.id]):
-        attribute, values = reader.typer.labels(columns[index])
+        attribute, values = reader.typer.labels(columns[index], verbatim=True)
         fields[index] = Field(
             attribute._replace(kind="text"), values, "id" if index == id_column else "ignored"
         )
@@ -96,36 +100,30 @@ def tabulate(
     fields = [
         field._replace(attribute=field.attribute._replace(position=i)) for i, field in enumerate(fields, 1)
     ]
-    return Table(sheet.name, fields, reader.weights, groups, options.missing, sheet.has_header)
+    return Table(sheet.name, fields, reader.weights, groups, options.missing, sheet.has_header, sheet.numbers)
 
 
-def with_every_column(table: Table, sheet: Sheet, options: DataOptions) -> Table:
-    """With the ignored columns too, and numbers left uncut."""
-    typer, fields = Typer(sheet, options, ()), []
-    for field, column in zip(table.fields, named_columns(sheet)[0], strict=True):
-        if field.values is None and not column.declared and column.numbers is None:
-            field = Field(*typer.labels(column), field.role)
-        elif field.values is None or field.attribute.cuts is not None:
-            field = Field(*typer.infer(column), field.role)
-        fields.append(field._replace(attribute=field.attribute._replace(binning=None)))
-    return table._replace(fields=fields)
-
-
-def _identifies_rows(column: Column, typed: Typed, was_blank: bool) -> bool:
+def identifies_rows(typed: Typed, was_blank: bool = False, column: Column | None = None) -> bool:
     attribute, values = typed
     if attribute.kind == "text":
         return True
+    named = (
+        was_blank
+        or re.fullmatch(_ID_WORDS, name_key(attribute.name))
+        or re.search("[a-z]I[Dd]$", attribute.name)
+    )
     if attribute.kind == "numeric":
-        named = (
-            was_blank
-            or re.fullmatch(_ID_WORDS, name_key(attribute.name))
-            or re.search("[a-z]I[Dd]$", attribute.name)
-        )
         if not named or not are_whole(values):
             return False
-        if column.was_text and (np.abs(values) >= 2**53).any():  # as floats, long IDs can round to one value
+        if (
+            column and column.was_text and (np.abs(values) >= 2**53).any()
+        ):  # as floats, long IDs can round to one value
             values = np.where(np.isnan(values), np.nan, column.texts.codes)
-    elif attribute.kind != "nominal" or len(attribute.labels) < (2 if was_blank else _LEAST_ROWS_FOR_TEXT_ID):
+    elif attribute.kind != "nominal":
         return False
+    else:
+        evident = was_blank or (named and any(map(is_code, attribute.labels)))
+        if len(attribute.labels) < (2 if evident else _LEAST_ROWS_FOR_TEXT_ID):
+            return False
     present = np.sort(values[~np.isnan(values)])
     return 2 * len(present) > len(values) and bool((present[1:] != present[:-1]).all())

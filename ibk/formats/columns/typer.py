@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, label_codes
-from ibk.core.dataset import Attribute
+from ibk.core.dataset import Attribute, Schema
 from ibk.errors import note, quoted
 from ibk.formats.cells import cell_texts
+from ibk.formats.columns.dates import MONTHS, looks_like_date
 from ibk.formats.columns.labels import clean_label, natural_key
-from ibk.formats.columns.notation import DATES, NUMBERS, Notation, Readings, Styles
-from ibk.formats.columns.numbers import CURRENCY, is_infinity, is_missing_mark, readings, spelled
+from ibk.formats.columns.notation import DATES, NUMBERS, Notation, Readings, Styles, TrainedStyles
+from ibk.formats.columns.numbers import CURRENCY, is_code, is_infinity, is_missing_mark, readings, spelled
 from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.options import DataOptions
 
@@ -32,21 +33,38 @@ class Typed(NamedTuple):
 
 class Typer:
     def __init__(
-        self, sheet: Sheet, options: DataOptions, missing: Sequence[str], file_order: bool = False
+        self,
+        sheet: Sheet,
+        options: DataOptions,
+        missing: Sequence[str],
+        file_order: bool = False,
+        training: Schema | None = None,
     ) -> None:
         """With `file_order`, labels are listed as they first appear, which is WEKA's way."""
         self._sheet = sheet
-        self._styles = Styles(sheet, options, self._is_missing)
+        self._styles = (
+            TrainedStyles(sheet, options, self._is_missing, training)
+            if training
+            else Styles(sheet, options, self._is_missing)
+        )
         self._missing = {clean_label(mark) for mark in missing}
         self._missing_numbers = [
             value for mark in self._missing for value in list(readings(mark).values())[:1]
         ]
         self._file_order = file_order
 
-    def infer(self, column: Column, is_target: bool = False) -> Typed:
+    def infer(self, column: Column, is_target: bool = False, codes: bool = True) -> Typed:
+        """Without `codes`, digits are numbers even if they have leading zeros."""
+        self._check_usable(column)
         declared = column.declared
         if declared and declared.has_labels:
             return self.labels(column)
+        if codes and not self._file_order and (code := self.first_code(column)):
+            remedy = "--task regress" if is_target else "--numeric"
+            note(
+                f"column {quoted(column.name)} holds codes such as {quoted(code)}, read as labels ({remedy} overrides)"
+            )
+            return self.labels(column, numeric=True, verbatim=True)
         if declared or column.numbers is not None:
             return self.values(column, DATES if declared and declared.kind == "date" else NUMBERS)
         present = [index for index, cell in enumerate(column.texts.cells) if not self._is_missing(cell)]
@@ -55,17 +73,46 @@ class Typer:
                 return self.values(column, notation)
         return self.labels(column)
 
+    def first_code(self, column: Column) -> str | None:
+        """A cell such as 00501, if the column has one, and no number with a sign, a fraction or a unit."""
+        if column.declared or not column.may_hold_codes:
+            return None
+        cells = column.texts.cells
+        codes = (
+            cell for cell in filter(is_code, cells) if cell not in column.typed and not self._is_missing(cell)
+        )
+        if (code := next(codes, None)) is None:
+            return None
+        others = (
+            cell
+            for cell in cells
+            if not cell.strip().removeprefix("+").isdigit() and not self._is_missing(cell)
+        )
+        return None if any(map(readings, others)) else code.strip()
+
+    def _check_usable(self, column: Column) -> None:
+        if column.fault:
+            raise self._sheet.error(column.fault[0], column, column.fault[1])
+
     def _is_meant_as(self, column: Column, notation: Notation, present: list[int], is_target: bool) -> bool:
         """True also where a stray word will make reading it so an error."""
         cells, counts = column.texts.cells, column.texts.counts()
         if present and not any(
-            notation.read(cells[index]) for index in present[:: 1 + len(present) // _GLANCE]
+            _read(column, notation, cells[index]) for index in present[:: 1 + len(present) // _GLANCE]
         ):
             return False
         units = self._units(column) if notation is NUMBERS else []
         if len(units) > 1 and not any(re.match(CURRENCY, unit) for unit in units):
             return False  # such as 3 days and 2 weeks
-        words = [index for index in present if not notation.read(cells[index])]
+        if units and units[0].lower() in MONTHS:
+            return False
+        words = [index for index in present if not _read(column, notation, cells[index])]
+        if (
+            notation is DATES
+            and any(re.search(r"\d", cells[index]) for index in words)
+            and not any(map(looks_like_date, cells))
+        ):
+            return False  # such as the seasons 2011-12 and 2012-13, of which only one could be a month
         values, rows, word_rows = len(present) - len(words), counts[present].sum(), counts[words].sum()
         if not words or any(is_infinity(cells[index]) for index in words):
             return True
@@ -84,8 +131,12 @@ class Typer:
             )
         return False
 
-    def labels(self, column: Column, numeric: bool = False, known: Sequence[str] = ()) -> Typed:
-        """Among numbers, NA is missing and 1.0 is the label 1, unless they are `known` labels."""
+    def labels(
+        self, column: Column, numeric: bool = False, trained: Attribute | None = None, verbatim: bool = False
+    ) -> Typed:
+        """Among numbers, NA is missing, and 1.0 is the label 1 unless `verbatim`. Labels of `trained` stay."""
+        known = trained.labels if trained else ()
+        self._check_usable(column)
         declared = column.declared
         if declared and declared.kind == "date" and column.numbers is not None:
             texts = Texts.of(cell_texts(declared, column.numbers))
@@ -96,23 +147,40 @@ class Typer:
             cleaned, gaps = texts.cells, self._missing
         else:
             cleaned, gaps = [clean_label(cell) for cell in texts.cells], {"", "?", *self._missing}
-            if numeric or column.numbers is not None:
+            gaps |= {cell for cell, value in column.typed.items() if value != value}
+            if column.gap and (
+                self._file_order or (trained and column.gap in known and trained.spelling != column.gap)
+            ):
+                texts = texts.with_gaps_as(column.gap)
+                cleaned = list(map(clean_label, texts.cells))
+            if numeric or known or column.numbers is not None:
                 as_known = {_whole_label(label): label for label in known} | {label: label for label in known}
+                spell = str if verbatim or (known and not numeric) else _whole_label
+                marks = {label.casefold() for label in known if is_missing_mark(label)}
                 cleaned = [
                     as_known.get(cell)
-                    or ("" if self._is_missing(cell) else as_known.get(whole := _whole_label(cell), whole))
+                    or (
+                        ""
+                        if self._is_missing(cell) and cell.casefold() not in marks
+                        else as_known.get(_whole_label(cell)) or spell(cell)
+                    )
                     for cell in cleaned
                 ]
         labels = list(dict.fromkeys(label for label in cleaned if label not in gaps))
         if not (declared and declared.has_labels) and not self._file_order:
             labels.sort(key=natural_key)
         codes = {label: code for code, label in enumerate(labels)}
-        attribute = declared if declared and declared.has_labels else Attribute(column.name, "nominal")
+        attribute = (
+            declared
+            if declared and declared.has_labels
+            else Attribute(column.name, "nominal", spelling=column.gap)
+        )
         values = texts.spread([codes.get(label, np.nan) for label in cleaned])
         return Typed(attribute._replace(name=column.name, labels=tuple(labels)), values)
 
     def values(self, column: Column, notation: Notation = NUMBERS, trained: Attribute | None = None) -> Typed:
         """Every cell must be a number, or a date. `trained` is the same column in the training file."""
+        self._check_usable(column)
         declared = column.declared if column.declared and not column.declared.has_labels else None
         holds = DATES if declared and declared.kind == "date" else NUMBERS
         hint, style = trained.spelling if trained else "", None
@@ -148,12 +216,22 @@ class Typer:
     def _readings(self, column: Column, notation: Notation, may_be_labels: bool) -> dict[int, Readings]:
         cells, name = column.texts.cells, quoted(column.name)
         used = np.flatnonzero(column.texts.counts()).tolist()
-        found = {index: notation.read(cells[index]) for index in used if not self._is_missing(cells[index])}
+        found = {
+            index: _read(column, notation, cells[index])
+            for index in used
+            if not self._is_missing(cells[index])
+        }
         if (index := next((index for index in found if not found[index]), None)) is not None:
             remedy = f"correct it, or give --missing {quoted(cells[index].strip())} if it marks a gap"
             remedy += f", or --nominal {name} if the column holds labels" * may_be_labels
             if self._sheet.lines is not None and column.texts.first_row(index) == 0:
                 remedy += f"; if this line is the header, give --header-row {self._sheet.lines[0]}"
+            elif (
+                self._sheet.lines is not None
+                and not column.declared
+                and column.texts.first_row(index) >= self._sheet.size - 3
+            ):
+                remedy += "; if the table ends above this line, give --footer-rows N"
             problem = _INFINITE if is_infinity(cells[index]) else f"is not a {notation.noun}; {remedy}"
             raise self._sheet.cell_error(column, index, problem)
         units = self._units(column) if notation is NUMBERS else []
@@ -165,6 +243,13 @@ class Typer:
         if units and not re.match(CURRENCY, units[0]):
             note(f"column {name} is read as numbers in {quoted(units[0])} (--nominal overrides)")
         return found
+
+
+def _read(column: Column, notation: Notation, cell: str) -> Readings:
+    """A number that the file types has one value, however the text beside it is written."""
+    if notation is NUMBERS and cell in column.typed:
+        return dict.fromkeys(notation.styles, column.typed[cell])
+    return notation.read(cell)
 
 
 def _whole_label(cell: str) -> str:

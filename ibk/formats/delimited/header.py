@@ -46,6 +46,11 @@ def _are_a_series(cells: Row, places: list[int], below: Sequence[Row]) -> bool:
     )
 
 
+def _numbers_rows(cells: Sequence[str]) -> bool:
+    """Whether they count from 0 or 1, as the row names that pandas and R write under a blank name."""
+    return len(cells) > 1 and any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+
+
 def is_header(row: Row, below: Sequence[Row], training: Schema | None) -> bool:
     cells = [cell.strip() for cell in row]
     if training and training.has_header:
@@ -54,11 +59,24 @@ def is_header(row: Row, below: Sequence[Row], training: Schema | None) -> bool:
         named = [cell for cell in cells if name_key(clean_label(cell)) in names]
         if any(map(is_word, named)) or (training.inputs[1:] and len(set(named)) >= len(training.inputs)):
             return True
+    if (
+        not cells[0]
+        and len(cells) > 1
+        and all(map(is_word, cells[1:]))
+        and _numbers_rows(column_cells(below, 0))
+    ):
+        return not any(
+            cell in column_cells(below, index) for index, cell in enumerate(cells)
+        ) or _names_numbers(row, below)
     words = [index for index, cell in enumerate(cells) if is_word(cell)]
     recurring = sum(cells[index] in column_cells(below, index) for index in words)
     values = [index for index, cell in enumerate(cells) if is_value(cell)]
     if _names_numbers(row, below) and not (recurring and len(values) >= len(words)):
         return True
+    if (
+        values and training and not training.has_header
+    ):  # of rows to predict, only what pandas writes is a header
+        return cells == list(map(str, range(len(cells)))) and _are_a_series(cells, values, below)
     if values:
         named_target = any(name_key(cells[index]) in TARGET_NAMES for index in words)
         return bool(below) and not recurring and (named_target or _are_a_series(cells, values, below))
@@ -77,6 +95,12 @@ def table_start(rows: Sequence[Row], training: Schema | None) -> int:
     width = sorted(map(extent, body))[len(body) // 2]
     several_columns = sorted(len(filled_cells(row)) for row in body)[len(body) // 2] > 1
     top = range(min(len(rows) - 1, _MOST_TITLE_ROWS))
+
+    if training and training.has_header and training.inputs:
+        wanted = {name_key(attribute.name) for attribute in training.inputs}
+        for start in top:
+            if wanted <= set(map(name_key, rows[start])):
+                return start
 
     # The surest sign is a full row of words above numbers, with only lesser rows before it.
     for start in top:

@@ -1,19 +1,28 @@
 """The shape of the table in a spreadsheet's rows, and fitting rows to it."""
 
-from bisect import bisect_left
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from ibk.core.dataset import Schema
-from ibk.errors import counted, error_at, note, quoted
+from ibk.errors import caution, counted, error_at, note, quoted
 from ibk.formats.columns.labels import clean_label
-from ibk.formats.columns.numbers import plain_numbers
-from ibk.formats.delimited.footer import footer_size
+from ibk.formats.columns.numbers import is_too_long, plain_numbers, starts_whole
+from ibk.formats.delimited.footer import Totals, footer_size, is_total_label
 from ibk.formats.delimited.header import is_header, table_start
-from ibk.formats.delimited.rows import SAMPLE_ROWS, Row, column_cells, extent, filled_cells, is_word
+from ibk.formats.delimited.rows import (
+    SAMPLE_ROWS,
+    Row,
+    column_cells,
+    extent,
+    filled_cells,
+    holds_values,
+    is_word,
+)
 from ibk.formats.limits import check_columns
 from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.options import DataOptions
@@ -41,6 +50,13 @@ class Layout(NamedTuple):
             rows = rows[:SAMPLE_ROWS]
             start = table_start(rows, training)
             has_header = is_header(rows[start], rows[start + 1 :], training)
+            if not has_header:  # only a header proves that the rows above it are titles
+                start = next(
+                    (index for index in range(start) if _could_be_data(rows[index], rows[start:])), start
+                )
+                has_header = is_header(rows[start], rows[start + 1 :], training)
+            if has_header and training and not training.has_header:
+                note(f"{source}: line {lines[start]} is taken as a header (--header-row 0 overrides)")
             if start:
                 note(
                     f"{source}: skipped {counted(start, 'title row')} above line {lines[start]} "
@@ -76,13 +92,9 @@ class Layout(NamedTuple):
             names.insert(0, "")
         return cls(source, names, first, extent(names), lines[start] + 1, options.footer_rows)
 
-    def _fit(self, rows: list[Row], lines: list[int]) -> tuple[list[Row], list[int]]:
-        """Gives every row the table's width. Drops repeats of the header, as joining files leaves them."""
+    def _fit(self, rows: list[Row], lines: list[int]) -> None:
+        """Gives every row the table's width."""
         width = len(self.names)
-        if self.header in rows and len(rows) > 1 and any(map(is_word, self.header or ())):
-            kept = [index for index, row in enumerate(rows) if row != self.header]
-            note(f"{self.source}: skipped a repeat of the header on line {lines[rows.index(self.header)]}")
-            rows, lines = [rows[index] for index in kept], [lines[index] for index in kept]
         for index in [index for index, row in enumerate(rows) if len(row) != width]:
             row = rows[index]
             if len(row) < self.least_cells or extent(row) > width:
@@ -90,32 +102,71 @@ class Layout(NamedTuple):
                 problem = (
                     f"{counted(len(row), 'cell')} where the table has {width}; {remedy}, or give --delimiter"
                 )
+                if len(row) < width and index >= len(rows) - 3:
+                    problem += f", or --footer-rows {len(rows) - index} if the table ends above it"
                 raise error_at(self.source, problem, lines[index])
             rows[index] = [*row, *[""] * (width - len(row))][:width]
-        return rows, lines
 
-    def sheet(self, rows: list[Row], lines: list[int], last: bool) -> Sheet:
-        """From rows that are not blank. Only the last rows of a file can hold its footer."""
-        start = bisect_left(lines, self.first_line)
-        rows, lines = rows[start:], lines[start:]
-        if last:
-            size = min(len(rows), footer_size(rows, lines) if self.footer_rows is None else self.footer_rows)
-            if size and self.footer_rows is None:
-                note(
-                    f"{self.source}: skipped {counted(size, 'row')} of totals or remarks from line {lines[-size]}, "
-                    f"{quoted(filled_cells(rows[-size])[0])} (--footer-rows N overrides)"
-                )
-            rows, lines = rows[: len(rows) - size], lines[: len(rows) - size]
-        rows, lines = self._fit(rows, lines)
+    def _footer_size(self, rows: list[Row], lines: list[int], earlier: Totals | None) -> int:
+        if self.footer_rows is not None:
+            return min(len(rows), self.footer_rows)
+        size = footer_size(rows, lines, self.least_cells, earlier)
+        if size:
+            note(
+                f"{self.source}: skipped {counted(size, 'row')} of totals or remarks from line {lines[-size]}, "
+                f"{quoted(filled_cells(rows[-size])[0])} (--footer-rows N overrides)"
+            )
+        above = rows[: len(rows) - size - 1]
+        label = filled_cells(rows[len(above)])[0] if len(rows) > size + 1 else ""
+        if is_total_label(label) and not any(label in row for row in above):
+            caution(
+                f"{self.source}, line {lines[len(above)]}: {quoted(label)} is kept as a row, since the rows "
+                f"above are not seen to add up to it (--footer-rows {size + 1} skips it)"
+            )
+        return size
+
+    def sheet(
+        self, rows: list[Row], lines: list[int], numbers: list[int], last: bool, earlier: Totals | None = None
+    ) -> Sheet:
+        """From the data rows that are not blank, with their lines and their places in the table.
+
+        Only the last rows of a file can hold its footer. Repeats of the header, as joining files leaves them, are
+        dropped and not counted.
+        """
+        end = len(rows) - (self._footer_size(rows, lines, earlier) if last else 0)
+        rows, lines, places = rows[:end], lines[:end], np.array(numbers[:end], np.intp)
+        if self.header in rows and len(rows) > 1 and any(map(is_word, self.header or ())):
+            note(f"{self.source}: skipped a repeat of the header on line {lines[rows.index(self.header)]}")
+            repeats = np.array([row == self.header for row in rows])
+            rows, lines = list(compress(rows, ~repeats)), list(compress(lines, ~repeats))
+            places = (places - np.cumsum(repeats))[~repeats]
+        self._fit(rows, lines)
         cells = zip(*rows, strict=True) if rows else [()] * len(self.names)
         columns = [
             text_column(name, Texts.of(column)) for name, column in zip(self.names, cells, strict=True)
         ]
         return Sheet(
-            self.source, columns, len(rows), np.array(lines, np.intp), has_header=self.header is not None
+            self.source,
+            columns,
+            len(rows),
+            np.array(lines, np.intp),
+            has_header=self.header is not None,
+            numbers=places,
         )
+
+
+def _could_be_data(row: Row, table: Sequence[Row]) -> bool:
+    """Whether it has the table's width, and no word where the table has numbers or dates."""
+    return len(row) >= min(map(len, table)) and not any(
+        is_word(cell) and holds_values(column_cells(table, index)) for index, cell in enumerate(row)
+    )
 
 
 def text_column(name: str, texts: Texts) -> Column:
     numbers = plain_numbers(texts.cells)
-    return Column(name, None if numbers is None else texts.spread(numbers), lambda: texts)
+    column = Column(name, None if numbers is None else texts.spread(numbers), lambda: texts)
+    if numbers is not None and starts_whole(numbers):
+        column.may_hold_codes = is_too_long(numbers) or bool(
+            re.search(r" \+?0\d", " " + " ".join(texts.cells))
+        )
+    return column

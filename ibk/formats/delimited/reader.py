@@ -1,6 +1,7 @@
 """A delimited file as sheets, one for each block of its text."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -10,10 +11,11 @@ import numpy as np
 from ibk.core.dataset import Schema
 from ibk.errors import error_at
 from ibk.formats import bulk
-from ibk.formats.columns.numbers import MISSING_MARKS, plain_numbers
+from ibk.formats.columns.numbers import MISSING_MARKS, is_too_long, plain_numbers, starts_whole
 from ibk.formats.delimited.dialect import Dialect, declared_delimiter, find_dialect
-from ibk.formats.delimited.footer import footer_size
+from ibk.formats.delimited.footer import Totals, may_end_in_footer
 from ibk.formats.delimited.layout import Layout, text_column
+from ibk.formats.delimited.quoting import mark_quoted_na, quotes_all_text, with_bare_na_missing
 from ibk.formats.delimited.rows import Row
 from ibk.formats.limits import LONGEST_CELL
 from ibk.formats.sheet import Column, Sheet, Texts
@@ -32,13 +34,18 @@ def read_delimited(source: Source, options: DataOptions, training: Schema | None
     skipped = block.text.index("\n") + 1 if declared else 0
     dialect = find_dialect(block.text[skipped:], options.delimiter or declared)
     head = [line + "\n" for line in block.text[skipped:].split("\n", _HEAD_LINES + (options.header_row or 0))]
-    rows, lines = _tokenize(source, dialect, head[:-1], 1 + bool(declared), lambda: _lines(head[-1]))
+    rows, lines, _, _ = _tokenize(source, dialect, head[:-1], 1 + bool(declared), lambda: _lines(head[-1]))
     if not rows:
         raise error_at(source.name, "the file holds no rows")
     layout = Layout.find(source.name, rows, lines, options, training)
     data = [(row, line) for row, line in zip(rows, lines, strict=True) if line >= layout.first_line]
-    reader = _BlockReader(source, dialect, layout, [row for row, _ in data])
-    yield reader.read(block, data[0][1] - 1 if data else layout.first_line - 1)
+    header_line = layout.first_line - 1 if layout.header is not None else 0
+    skip = layout.first_line - 1
+    if header_line and layout.header is not None:
+        skip += "".join(layout.header).count("\n")
+    table = head[max(0, (header_line or layout.first_line) - 1 - bool(declared)) : -1]
+    reader = _BlockReader(source, dialect, layout, [row for row, _ in data], table)
+    yield reader.read(block, skip)
     for block in blocks:
         source.check_decoded(block.text, block.line)
         yield reader.read(block, 0)
@@ -49,9 +56,17 @@ def _lines(text: str) -> list[str]:
 
 
 def _tokenize(
-    source: Source, dialect: Dialect, text: list[str], first: int, more: Callable[[], Iterable[str]]
-) -> tuple[list[Row], list[int]]:
-    """The rows that are not blank, and their lines. `more` continues a quoted cell past the end of the text."""
+    source: Source,
+    dialect: Dialect,
+    text: list[str],
+    first: int,
+    more: Callable[[], Iterable[str]],
+    double_spaced: bool = False,
+) -> tuple[list[Row], list[int], list[int], int]:
+    """The rows that are not blank, their lines, their places from 1 among all rows, and the count of all rows.
+
+    `more` continues a quoted cell past the end of the text. In `double_spaced` text, a bare line is no row.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     split = partial(
         csv.reader,
@@ -63,6 +78,8 @@ def _tokenize(
     reader = split(chain(text, chain.from_iterable(get() for get in [more])), strict=True)
     rows: list[Row] = []
     lines: list[int] = []
+    places: list[int] = []
+    count = 0
     while (start := reader.line_num) < len(text):
         try:
             row = next(reader)
@@ -77,25 +94,54 @@ def _tokenize(
                 )
                 raise error_at(source.name, problem, first + start) from None
             row = next(split([text[start].rstrip("\n")]))  # text after a closing quote, usually a space
+        count += bool(row) or not double_spaced
         if any(row) and not "".join(row).isspace():
             rows.append(row)
             lines.append(first + start)
-    return rows, lines
+            places.append(count)
+    return rows, lines, places, count
 
 
 class _BlockReader:
-    def __init__(self, source: Source, dialect: Dialect, layout: Layout, sample: list[Row]) -> None:
+    def __init__(
+        self, source: Source, dialect: Dialect, layout: Layout, sample: list[Row], head: list[str]
+    ) -> None:
+        """`head` is the table's first lines, from its header on."""
         self._source, self._dialect, self._layout, self._sample = source, dialect, layout, sample
         self._numeric: list[bool] | None = None
+        # Python's csv module writes a bare line after every row on Windows.
+        self._double_spaced = len(head) > 3 and set(head[1::2]) == {"\n"} and "\n" not in head[:-1:2]
+        self._quotes_text = quotes_all_text("".join(head), dialect)
+        self._counted = 0
+        self._totals: Totals | None = None
 
     def read(self, block: Block, skip: int) -> Sheet:
-        text = _after_lines(block.text, skip)
+        text = self._data_text(block.text, skip)
         sheet = self._read_regular(block, text, skip) if len(block.text) > bulk.WORTH_LOADING else None
         if sheet is None:
             more = partial(iter, self._source.next_line, "")
-            rows, lines = _tokenize(self._source, self._dialect, _lines(text), block.line + skip, more)
-            sheet = self._layout.sheet(rows, lines, block.last)
+            rows, lines, places, count = _tokenize(
+                self._source,
+                self._dialect,
+                _lines(text) if text else [],
+                block.line + skip,
+                more,
+                self._double_spaced,
+            )
+            numbers = [self._counted + place for place in places]
+            sheet = self._layout.sheet(rows, lines, numbers, block.last, self._totals)
+            self._counted += count - (len(rows) - sheet.size)
+        else:
+            self._counted += sheet.size
+        if not block.last:
+            self._totals = Totals.of(sheet, self._totals)
+        if self._quotes_text:
+            sheet = sheet._replace(columns=list(map(with_bare_na_missing, sheet.columns)))
         return sheet._replace(delimiter=self._dialect.delimiter)
+
+    def _data_text(self, text: str, skip: int) -> str:
+        text = _after_lines(text, skip)
+        return mark_quoted_na(text) if self._quotes_text else text
 
     def _read_regular(self, block: Block, text: str, skip: int) -> Sheet | None:
         """The usual block, in which every line is a row of the right width."""
@@ -114,9 +160,15 @@ class _BlockReader:
         if parts is None:
             return None
 
+        numeric = self._numeric
+        whole = [isinstance(part, np.ndarray) and starts_whole(part) for part in parts]
+        if any(whole) and self._hides_leading_zeros(text, parts):
+            numeric = [is_number and not is_whole for is_number, is_whole in zip(numeric, whole, strict=True)]
+            parts = self._split(text, numeric) or parts
+
         def texts(index: int, reread: Callable[[], str]) -> Texts:
-            numeric = [is_number and other != index for other, is_number in enumerate(self._numeric or ())]
-            return self._split(_after_lines(reread(), skip), numeric)[index]  # type: ignore[index, return-value]
+            others = [is_number and other != index for other, is_number in enumerate(numeric)]
+            return self._split(self._data_text(reread(), skip), others)[index]  # type: ignore[index, return-value]
 
         blank = None
         for name, part in zip(self._layout.names, parts, strict=True):
@@ -141,10 +193,28 @@ class _BlockReader:
             else Column(name, part, partial(texts, index, block.reread))
             for index, (name, part) in enumerate(zip(self._layout.names, parts, strict=True))
         ]
-        lines = block.line + skip + np.arange(len(blank))
+        for column, part, is_whole in zip(columns, parts, whole, strict=True):
+            if is_whole and isinstance(part, np.ndarray):
+                column.may_hold_codes = is_too_long(part)
+        places = np.arange(len(blank))
         return Sheet(
-            self._source.name, columns, len(blank), lines, has_header=self._layout.header is not None
+            self._source.name,
+            columns,
+            len(blank),
+            block.line + skip + places,
+            has_header=self._layout.header is not None,
+            numbers=self._counted + 1 + places,
         )
+
+    def _hides_leading_zeros(self, text: str, parts: list[np.ndarray | Texts]) -> bool:
+        """Whether a cell such as 00501 may be among those that were read as numbers."""
+        found = bulk.count_zero_padded(text, self._dialect.delimiter + self._dialect.quote)
+        for part in parts:
+            if found and isinstance(part, Texts):
+                found -= int(
+                    part.counts()[[bool(re.fullmatch("0[0-9]+", cell)) for cell in part.cells]].sum()
+                )
+        return found > 0
 
     def _split(self, text: str, numeric: list[bool]) -> list[np.ndarray | Texts] | None:
         return bulk.split_block(text, numeric, self._dialect.delimiter, self._dialect.quote, MISSING_MARKS)
@@ -154,7 +224,7 @@ class _BlockReader:
             return self._layout.footer_rows > 0
         tail = text.rsplit("\n", 60)[1:-1]
         rows = [row for row in csv.reader(tail, delimiter=self._dialect.delimiter) if "".join(row).strip()]
-        return footer_size(rows, range(len(rows))) > 0
+        return may_end_in_footer(rows)
 
 
 def _after_lines(text: str, count: int) -> str:

@@ -1,0 +1,50 @@
+"""Files that quote all their text, as R writes them. There a bare NA is a gap, and "NA" is a label."""
+
+import re
+
+import numpy as np
+
+from ibk.formats.delimited.dialect import Dialect
+from ibk.formats.delimited.rows import is_word
+from ibk.formats.sheet import Column, Texts
+
+NA = "NA"
+_MARK = "\0"  # a file that holds this character is refused, so no cell has it already
+_NEVER_QUOTED = {"TRUE", "FALSE", "Inf", "-Inf"}
+
+
+def quotes_all_text(head: str, dialect: Dialect) -> bool:
+    """Whether the lines have quotes that no cell needs, and no text outside quotes."""
+    if dialect.quote != '"' or '"' not in head:
+        return False
+    pieces = head[:20_000].rpartition("\n")[0].replace('\\"', "").split('"')
+    edge = f"[\n{re.escape(dialect.delimiter)}]"
+    bare = {cell.strip() for cell in re.split(edge, "\n".join(pieces[::2]))}
+    needless = (
+        quoted and not re.search(edge, quoted) and after and (before or not place)
+        for place, (before, quoted, after) in enumerate(
+            zip(pieces[::2], pieces[1::2], [*pieces[2:-1:2], "\n"], strict=False)
+        )
+    )
+    return any(needless) and not any(map(is_word, bare - _NEVER_QUOTED))
+
+
+def mark_quoted_na(text: str) -> str:
+    """Keeps "NA" apart from a bare NA, which the parsers would not."""
+    return text.replace(f'"{NA}"', f'"{NA}{_MARK}"')
+
+
+def with_bare_na_missing(column: Column) -> Column:
+    """For a column that was split from marked text."""
+
+    def read_texts() -> Texts:
+        texts = column.texts
+        if NA not in (joined := "".join(texts.cells)) and _MARK not in joined:
+            return texts
+        kept = np.array([cell != NA for cell in texts.cells])
+        codes = np.where(kept, np.cumsum(kept) - 1, -1)[texts.codes]
+        return Texts([cell.replace(_MARK, "") for cell in texts.cells if cell != NA], codes)
+
+    result = Column(column.name, column.numbers, read_texts)
+    result.may_hold_codes, result.gap = column.may_hold_codes, NA
+    return result
