@@ -52,7 +52,7 @@ def slow_file(tmp_path):
 
 def test_report_leads_with_data_model_and_score(ibk):
     lines = ibk("classify", "iris", "-k", 3).out.splitlines()
-    assert lines[0] == "iris · 150 rows, 4 inputs, 3 classes · k = 3 · leave-one-out"
+    assert lines[0] == "iris · 150 rows, 4 inputs, target class (3 classes) · k = 3 · leave-one-out"
     assert lines[2] == "Accuracy 95.33%   143 of 150 correct   baseline 33.33% (always Iris-setosa)"
 
 

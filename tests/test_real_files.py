@@ -309,10 +309,6 @@ def test_an_identifier_stays_out_of_the_distance(ibk, write, name, values):
         (lambda write: noise(write, "visit", range(60)), "counts the rows"),
         (lambda write: noise(write, "paid", ["Yes", "yes.", "no"] * 20), "case or punctuation"),
         (
-            lambda write: write(" / ".join(["x,c", *(f"{n % 12},{'ab'[n % 12 > 5]}" for n in range(24))])),
-            "12 of the 24 rows are duplicates",
-        ),
-        (
             lambda write: write(" / ".join(["x,c", *(f"{n * n},{'ab'[n > 2]}" for n in range(24))])),
             "'a' has fewer rows than the 10 folds",
         ),

@@ -30,8 +30,6 @@ class CaseBase:
         self.name, self.cases, self.knowledge = file.name, file.cases, knowledge
         self.size = len(file.cases)
         self.weights = np.ones(self.size) if file.weights is None else file.weights
-        for path in file.symbols:
-            knowledge.kinds.setdefault(fact_key(path), "symbol")
         self.facts = _index(file, knowledge)
         if not self.facts:
             raise error_at(file.name, "no case has a known fact")
@@ -90,4 +88,7 @@ def _index(file: CaseFile, knowledge: Knowledge) -> dict[str, Fact]:
                     paths[key] = path
                 rows[key].append(row)
                 values[key].append(value)
-    return {key: Fact(path, rows[key], values[key], knowledge) for key, path in paths.items()}
+    labelled = set(map(fact_key, file.symbols))
+    return {
+        key: Fact(path, rows[key], values[key], knowledge, key in labelled) for key, path in paths.items()
+    }

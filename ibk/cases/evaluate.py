@@ -76,4 +76,5 @@ class LeaveOneOut:
             caution(f"{counted(unsolved, 'case')} had nothing in common with any other, and got no answer")
         prediction = prediction._replace(values=self._in_one_unit(prediction.values))
         priors, prior_of_row = priors_without_each(self.data)
-        return Trial(self.data, np.arange(base.size), prediction, priors, prior_of_row, [{"stored": 1.0}])
+        rows, facts = np.arange(base.size), [{"stored": 1.0}]
+        return Trial(self.data, rows, prediction, priors, prior_of_row, facts, scores_unanswered=True)

@@ -19,8 +19,14 @@ class Fact:
     """Values are compared once for each distinct one, and the result is spread over the cases."""
 
     def __init__(
-        self, path: Path, rows: Sequence[int], values: Sequence[Value], knowledge: Knowledge
+        self,
+        path: Path,
+        rows: Sequence[int],
+        values: Sequence[Value],
+        knowledge: Knowledge,
+        holds_labels: bool,
     ) -> None:
+        self._holds_labels = holds_labels
         self.path, self.name, self.key = path, dotted(path), fact_key(path)
         self.rows: Ints = np.array(rows, np.intp)
         self.values = list(dict.fromkeys(values))
@@ -33,7 +39,7 @@ class Fact:
     def kind(self) -> str:
         """symbol, number, set, text, order or taxonomy."""
         knowledge = self._knowledge
-        kind = knowledge.kinds.get(self.key) or infer_kind(self.values, knowledge.units)
+        kind = knowledge.kinds.get(self.key) or infer_kind(self.values, knowledge.units, self._holds_labels)
         if kind != "set" and self.key in knowledge.orders:
             return "order"
         return "taxonomy" if kind != "set" and self.key in knowledge.lineages else kind

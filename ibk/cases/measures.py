@@ -21,11 +21,14 @@ _GLANCE = 500  # distinct values that tell what kind a fact is
 _LEAST_WORDS_IN_TEXT = 3
 
 
-def infer_kind(values: Sequence[Value], units: Mapping[str, Unit]) -> str:
+def infer_kind(values: Sequence[Value], units: Mapping[str, Unit], holds_labels: bool) -> str:
+    """set, number, text or symbol. Where a table's column `holds_labels`, a bare number is only a label."""
     if any(isinstance(value, tuple) and len(value) != 1 for value in values):
         return "set"
     texts = sorted(map(written, values))[:: 1 + len(values) // _GLANCE]  # sorted, so that order has no say
     dimensions = Counter(found.dimension for text in texts if (found := amount(text, units)))
+    if holds_labels and 2 * dimensions[""] >= len(texts):
+        return "symbol"
     if dimensions and 2 * max(dimensions.values()) >= len(texts):
         return "number"
     wordy = sum(len(text.split()) >= _LEAST_WORDS_IN_TEXT for text in texts)

@@ -106,6 +106,7 @@ def evaluate(base: str, retrieval: RetrievalOptions, reading: DataOptions, outpu
     from ibk.cases.evaluate import LeaveOneOut
     from ibk.cases.opening import open_base, source_files
     from ibk.cli.evaluate import finish_evaluation, prepare_evaluation
+    from ibk.inspection.cautions import review_gain
     from ibk.model.evaluate import Evaluation
 
     prepare_evaluation(output, *source_files(base, retrieval))
@@ -115,7 +116,7 @@ def evaluate(base: str, retrieval: RetrievalOptions, reading: DataOptions, outpu
     def run() -> Evaluation:
         return Evaluation(test.data, voting, "leave-one-out over cases", [test.run(retrieval.k)])
 
-    finish_evaluation(test.data, run, retrieval, reading, output)
+    finish_evaluation(test.data, run, retrieval, reading, output, review_gain)
 
 
 @cases.command(

@@ -5,15 +5,19 @@ from collections.abc import Callable
 from ibk.cli.command import command, options
 from ibk.cli.common import data_argument, emit, start, text_output
 from ibk.core.dataset import Dataset
-from ibk.errors import UsageError, quoted, suggestion
+from ibk.errors import UsageError, note, quoted, suggestion
+from ibk.evaluation.units import error_unit
 from ibk.formats.load import read_test, read_training
 from ibk.formats.output import check_output
 from ibk.formats.sheet import number_text
 from ibk.formats.source import locate
+from ibk.inspection.cautions import review_evaluation
 from ibk.model import evaluate
 from ibk.model.evaluate import Evaluation
 from ibk.options import DataOptions, FoldOptions, HoldoutOptions, ModelOptions, Options, OutputOptions
 from ibk.report.evaluation import FIGURES, EvaluationReport
+
+_ERRORS = ("mae", "rmse", "rmse_sd", "baseline")
 
 
 @command(
@@ -89,6 +93,7 @@ def finish_evaluation(
     sampling: Options,
     reading: DataOptions,
     output: OutputOptions,
+    review: Callable[[Evaluation], None] = review_evaluation,
 ) -> None:
     costs = None
     if output.costs is not None:
@@ -97,7 +102,8 @@ def finish_evaluation(
         costs = read_costs(output.costs, data.schema)
     evaluation = run()
     evaluation.costs = costs
-    evaluation.caution_if_no_gain()
+    if not output.quiet:
+        review(evaluation)
     if output.figure is not None and output.figure not in evaluation.summary:
         raise UsageError(f"--print: this run has no {output.figure}; it has {', '.join(evaluation.summary)}")
 
@@ -107,6 +113,8 @@ def finish_evaluation(
         with text_output(output.predictions) as file:
             write_predictions(file, evaluation.trials, not output.no_header)
     if output.figure is not None:
+        if output.figure in _ERRORS and (unit := error_unit(data.schema).name):
+            note(f"{output.figure} is in {unit}")
         with text_output() as file:
             print(number_text(evaluation.summary[output.figure]) or "nan", file=file)
     elif output.predictions != "-":

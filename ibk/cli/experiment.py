@@ -12,7 +12,7 @@ import click
 from ibk.cli.command import command, options
 from ibk.cli.common import REPORT_OPTIONS, complete_data, emit, resolve_data, start, text_output
 from ibk.cli.messages import before_output, say
-from ibk.errors import UsageError
+from ibk.errors import UsageError, listed
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
 from ibk.options import DataOptions
@@ -20,7 +20,8 @@ from ibk.options.experiment import ComparisonOptions, ModelLists, RepeatedFolds,
 from ibk.options.plot import RankPlotOptions
 
 if TYPE_CHECKING:
-    from ibk.experiment.result import Result
+    from ibk.experiment.plan import Plan
+    from ibk.experiment.result import Comparison, Result
 
 _PAGE_WIDTH = 72  # characters across a LaTeX article
 
@@ -75,6 +76,8 @@ def experiment(
             store = stack.enter_context(opened(output.results))
         result = run_experiment(plan, store, runner)
     if result.comparisons:
+        for comparison in () if output.quiet else result.comparisons:
+            _review(comparison, plan)
         _emit(result, output)
         before_output()
     for error in result.failures.values():
@@ -98,6 +101,26 @@ def _check_results(path: str, inputs: list[str]) -> None:
         raise UsageError(
             "-o keeps results for ibk to resume from, as in -o study.jsonl; save a report with > FILE"
         )
+
+
+def _review(comparison: "Comparison", plan: "Plan") -> None:
+    """Warns as `crossval` does, naming the data set. Copies are judged under the best setting."""
+    from ibk.evaluation.totals import beats_baseline
+    from ibk.experiment.measure import pass_on
+    from ibk.experiment.worker import recorded_notes
+    from ibk.inspection.cautions import caution_of_no_gain, review_folds, review_inputs
+
+    data, sampling, best = comparison.data, plan.sampling, plan.settings[comparison.best].options
+    cells = zip(plan.settings, comparison.cells, strict=True)
+    weak = [setting.short_name for setting, cell in cells if not beats_baseline(cell.summary)]
+    with recorded_notes() as notes:
+        review_inputs(data, best)
+        review_folds(data, best, None if sampling.loo else sampling.folds)
+        if len(weak) == len(plan.settings):
+            caution_of_no_gain("the model does" if len(weak) == 1 else "every setting does", data)
+        elif weak:
+            caution_of_no_gain(f"{listed(weak, 4)} {'does' if len(weak) == 1 else 'do'}", data)
+    pass_on(data.name, notes)
 
 
 def _emit(result: "Result", output: RunOptions) -> None:

@@ -79,6 +79,11 @@ def be_quiet() -> None:
     _current[-1].quiet = True
 
 
+def is_quiet() -> bool:
+    """Whether notes go unsaid, so that the checks behind them can be skipped."""
+    return _current[-1].quiet
+
+
 def heard() -> list[str]:
     return list(_current[-1].heard)
 

@@ -9,9 +9,11 @@ import click
 
 from ibk.cli.command import Group, options
 from ibk.cli.common import data_argument, show, start
+from ibk.cli.messages import is_quiet
 from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
 from ibk.formats.load import read_training
+from ibk.inspection.cautions import review_folds, review_inputs
 from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
 from ibk.options.experiment import ModelLists
 from ibk.options.plot import PlotOptions
@@ -67,6 +69,17 @@ class _Request(NamedTuple):
             raise UsageError(
                 "this plot needs a numeric target; name one with --class, or try `ibk plot regions`"
             )
+        if not is_quiet():
+            review_inputs(rows)
+        return rows
+
+    def folded_rows(self, task: str | None = None) -> Dataset:
+        """The rows, for a plot of cross-validated scores. Copies are judged under the least k."""
+        rows, sampling = self.rows(task), self.sampling
+        if not is_quiet():
+            settings = [each for each in self.settings() if isinstance(each.k, int)]
+            least = min(settings, key=lambda each: each.k, default=ModelOptions())
+            review_folds(rows, least, None if sampling.loo else sampling.folds)
         return rows
 
     def view(
@@ -165,7 +178,7 @@ def k(request: _Request) -> "Plot":
     from ibk.experiment.curves import k_settings
     from ibk.report.plots.scores import k_plot
 
-    rows = request.rows()
+    rows = request.folded_rows()
     return k_plot(rows, k_settings(request.given, rows, request.sampling), request.sampling)
 
 
@@ -178,7 +191,7 @@ def learning(request: _Request) -> "Plot":
     from ibk.report.plots.scores import learning_plot
 
     settings = request.settings()
-    return learning_plot(request.rows(), settings, request.sampling)
+    return learning_plot(request.folded_rows(), settings, request.sampling)
 
 
 @_kind("ibk plot confusion soybean -o confusion.pdf", model=ModelOptions, sampling=_FOLDS)
@@ -187,7 +200,7 @@ def confusion(request: _Request) -> "Plot":
     from ibk.report.plots.classes import confusion_plot
 
     model = ModelOptions.parse(request.given)
-    return confusion_plot(request.rows("classify"), model, request.sampling)
+    return confusion_plot(request.folded_rows("classify"), model, request.sampling)
 
 
 @_kind("ibk plot roc diabetes -k 15", own=["positive"], model=ModelOptions, sampling=_FOLDS)
@@ -196,7 +209,7 @@ def roc(request: _Request) -> "Plot":
     from ibk.report.plots.classes import roc_plot
 
     model = ModelOptions.parse(request.given)
-    return roc_plot(request.rows("classify"), model, request.sampling, request.drawing.positive)
+    return roc_plot(request.folded_rows("classify"), model, request.sampling, request.drawing.positive)
 
 
 @_kind("ibk plot fit cpu -k 1,9", "ibk plot fit cpu -x MMAX --model lwr", own="x", sampling=["seed"])

@@ -7,13 +7,16 @@ import numpy as np
 from ibk.core.arrays import Floats, Mask, divide, sum_by
 
 
-def class_figures(confusion: Floats, steps: Callable[[int], tuple[Floats, Floats]]) -> dict[str, Floats]:
-    hits, support, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+def class_figures(
+    confusion: Floats, unanswered: Floats, steps: Callable[[int], tuple[Floats, Floats]]
+) -> dict[str, Floats]:
+    """Each figure, with a value for each class. `unanswered` is the weight of its misses outside the matrix."""
+    hits, support, called = confusion.diagonal(), confusion.sum(axis=1) + unanswered, confusion.sum(axis=0)
     misses, false_alarms = support - hits, called - hits
     others = support.sum() - support
     rejections = others - false_alarms
     precision, recall = divide(hits, called), divide(hits, support)
-    spread = np.sqrt(np.maximum(called * support * others * (called.sum() - called), 0))
+    spread = np.sqrt(np.maximum(called * support * others * (called.sum() + unanswered.sum() - called), 0))
     areas = np.array([_areas(*steps(code)) for code in range(len(confusion))])
     return {
         "instances": support,

@@ -11,14 +11,20 @@ from ibk.core.dataset import target_unit
 from ibk.evaluation.classes import class_figures, threshold_steps
 from ibk.evaluation.totals import Scorer, Totals
 from ibk.evaluation.trial import Trial
+from ibk.evaluation.units import OWN_UNIT, ErrorUnit
 
 
 class Scores:
     """Shares are fractions, and an undefined figure is NaN."""
 
     def __init__(
-        self, trials: Sequence[Trial], conventions: Conventions, costs: Floats | None = None
+        self,
+        trials: Sequence[Trial],
+        conventions: Conventions,
+        costs: Floats | None = None,
+        unit: ErrorUnit = OWN_UNIT,
     ) -> None:
+        self._unit = unit
         self._trials = trials
         self._conventions = conventions
         self._costs = costs
@@ -41,9 +47,16 @@ class Scores:
         return sum_by(cells, self._weights[scored], classes * classes).reshape(classes, classes)
 
     @cached_property
+    def unanswered(self) -> Floats:
+        """For each class, the weight of the rows that have no answer and count as misses."""
+        rows = self._labelled & ~self._scored & self._trials[0].scores_unanswered
+        return sum_by(self._actual[rows].astype(np.intp), self._weights[rows], len(self.schema.classes))
+
+    @cached_property
     def _totals(self) -> Totals:
         unit = target_unit(self.schema, self._actual)
-        return Totals.join([Scorer(trial, unit).totals(trial.prediction) for trial in self._trials])
+        parts = [Scorer(trial, unit).totals(trial.prediction) for trial in self._trials]
+        return Totals.join(parts).in_units_of(self._unit.size)
 
     @cached_property
     def summary(self) -> dict[str, float]:
@@ -51,7 +64,7 @@ class Scores:
         if self._costs is not None and not self.schema.is_regression:
             costs = 1 - np.eye(len(self.confusion))  # for any class that only the test rows have
             costs[: len(self._costs), : len(self._costs)] = self._costs
-            cost = float((self.confusion * costs).sum())
+            cost = float((self.confusion * costs).sum() + self.unanswered @ costs.max(axis=1))
             figures |= {"total_cost": cost, "average_cost": float(divide(cost, self.instances))}
         return figures
 
@@ -62,7 +75,7 @@ class Scores:
     @cached_property
     def classes(self) -> dict[str, Floats]:
         """Each figure for each class against the rest."""
-        return class_figures(self.confusion, self.threshold_steps)
+        return class_figures(self.confusion, self.unanswered, self.threshold_steps)
 
     def threshold_steps(self, code: int) -> tuple[Floats, Floats]:
         """The weight of this class's rows, and of the others, at each probability given to it, highest first."""

@@ -1,6 +1,6 @@
 """What the summary figures need from each fold, so that folds can be scored apart and pooled later."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ _ORDER = (
     "rrse",
     "baseline",
 )
+_ROUNDING = 1e-12
 _quietly = np.errstate(over="ignore")  # an error too large for a float is infinite
 
 
@@ -37,6 +38,10 @@ class Totals(NamedTuple):
         folds = np.ascontiguousarray(np.hstack([part.folds for part in parts]))
         return cls(folds, np.sum([part.classes for part in parts], axis=0), parts[0].unit)
 
+    def in_units_of(self, size: float) -> "Totals":
+        """The same totals, whose errors come out as multiples of `size`."""
+        return self._replace(unit=self.unit / size)
+
     @property
     def majority(self) -> int:
         """The commonest class in training, over all folds, since leaving a row out can tip a single fold."""
@@ -49,7 +54,7 @@ class Totals(NamedTuple):
         if self.classes.size:
             labelled, actual, predicted, _ = self.classes
             scored, correct = sums[1], figures["correct"]
-            chance = divide((actual * predicted).sum(), actual.sum() * predicted.sum())
+            chance = divide((actual * predicted).sum(), actual.sum() ** 2)
             figures["kappa"] = 1.0 if chance >= 1 else divide(divide(correct, scored) - chance, 1 - chance)
             figures["baseline"] = divide(labelled[self.majority], labelled.sum())
         else:
@@ -74,6 +79,13 @@ class Totals(NamedTuple):
         }
 
 
+def beats_baseline(summary: Mapping[str, float]) -> bool:
+    """Whether the accuracy, or else the RMSE, is better than the baseline's by more than rounding."""
+    if "accuracy" in summary:
+        return summary["accuracy"] > summary["baseline"] * (1 + _ROUNDING)
+    return summary["rmse"] < summary["baseline"] * (1 - _ROUNDING)
+
+
 def score_deviation(scores: Floats) -> float:
     """Between folds or repeats, among those that have a score."""
     scores = scores[np.isfinite(scores)]
@@ -85,7 +97,7 @@ class Scorer:
     """Scores any number of predictions for the rows of a trial."""
 
     def __init__(self, trial: Trial, unit: float) -> None:
-        self._unit, self._classes = unit, len(trial.data.schema.classes)
+        self._trial, self._unit, self._classes = trial, unit, len(trial.data.schema.classes)
         self._actual = trial.data.target[trial.rows]
         self._labelled = ~np.isnan(self._actual)
         self._weights = trial.data.weights[trial.rows] * self._labelled
@@ -102,15 +114,21 @@ class Scorer:
     def totals(self, prediction: Prediction) -> Totals:
         predicted = prediction.values
         answered = ~np.isnan(predicted)
-        weights = self._weights * answered
         table = np.ascontiguousarray(prediction.probabilities) if self._classes else predicted[:, None]
-        errors = self._errors(table, self._rows, self._labelled & answered)
+        scored = answered
+        if self._trial.scores_unanswered:
+            table = np.where(answered[:, None], table, self._trial.priors[self._trial.prior_of_row])
+            scored = np.ones_like(answered)
+        weights = self._weights * scored
+        errors = self._errors(table, self._rows, self._labelled & scored)
         sums = [self._instances, self._by_fold(weights), *errors, *self._prior_errors]
         if not self._classes:
-            return Totals(np.array([*sums, *self._moments(predicted, weights)]), np.empty((4, 0)), self._unit)
+            moments = self._moments(table[:, 0], weights)
+            return Totals(np.array([*sums, *moments]), np.empty((4, 0)), self._unit)
         sums.append(self._by_fold(weights * (predicted == self._actual)))
         margins = (
-            sum_by(codes, weights, self._classes) for codes in (self._codes, self._as_codes(predicted))
+            sum_by(self._codes, weights, self._classes),
+            sum_by(self._as_codes(predicted), weights * answered, self._classes),
         )
         return Totals(np.array(sums), np.array([self._class_weights, *margins, self._priors]), self._unit)
 

@@ -33,6 +33,9 @@ class Trial(NamedTuple):
     prior_of_row: Ints
     facts: Sequence[Mapping[str, Any]]
     folds: Ints | None = None  # 1-based
+    # Whether a row without an answer counts in every figure, as a miss that has the errors of its prior.
+    # Otherwise it lowers only the accuracy, as in WEKA.
+    scores_unanswered: bool = False
 
 
 def _prior_totals(train: Dataset, classes: int) -> Floats:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ibk.core import progress
 from ibk.errors import IbkError, Note, counted, note
+from ibk.evaluation.units import error_unit
 from ibk.experiment.bench import Bench
 from ibk.experiment.local import run_locally
 from ibk.experiment.outcome import Cell, Outcome
@@ -47,7 +48,9 @@ class Measurements:
             pass_on(name, _one_of_each_kind(heard))
 
     def cell(self, bench: Bench, options: ModelOptions) -> Cell:
-        return Cell([self._outcomes[bench, options, seed] for seed in bench.seeds])
+        size = error_unit(bench.data.schema).size
+        repeats = (self._outcomes[bench, options, seed] for seed in bench.seeds)
+        return Cell([outcome._replace(totals=outcome.totals.in_units_of(size)) for outcome in repeats])
 
     def _tasks(self, bench: Bench, settings: Sequence[ModelOptions]) -> Iterator[Task]:
         sharing = defaultdict(list)

@@ -62,6 +62,11 @@ class Cell:
         return self._pooled.by_fold()
 
     @property
+    def majority(self) -> int:
+        """The class that the baseline always predicts."""
+        return self._pooled.totals.majority
+
+    @property
     def score(self) -> float:
         return self.summary[self.figure]
 

@@ -11,11 +11,12 @@ from ibk.core.conventions import conventions
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.core.progress import tracked
-from ibk.errors import DataError, caution, counted, listed
+from ibk.errors import DataError, counted
 from ibk.evaluation.folds import Folds, percentage_split
 from ibk.evaluation.scores import Scores
-from ibk.evaluation.totals import score_deviation
+from ibk.evaluation.totals import beats_baseline, score_deviation
 from ibk.evaluation.trial import Trial, priors_without_each, run_splits, trial_on
+from ibk.evaluation.units import error_unit
 from ibk.model.fit import Model, trains
 from ibk.model.sharing import fits_side_by_side, leaves_out_cheaply, pool_for
 from ibk.options import FoldOptions, ModelOptions
@@ -24,16 +25,22 @@ from ibk.options import FoldOptions, ModelOptions
 class Evaluation:
     """A model's trials, one for each repeat, and how they came about."""
 
-    def __init__(self, data: Dataset, options: ModelOptions, method: str, trials: list[Trial]) -> None:
+    def __init__(
+        self, data: Dataset, options: ModelOptions, method: str, trials: list[Trial], folds: int | None = None
+    ) -> None:
         self.data = data
         self.options = options
         self.method = method
         self.trials = trials
+        self.folds = folds  # None for a split, a test file or leave-one-out
         self.costs: Floats | None = None  # may be set until the scores are first asked for
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores(self.trials, conventions(self.options.weka), self.costs)
+        return self._scores_of(self.trials)
+
+    def _scores_of(self, trials: list[Trial]) -> Scores:
+        return Scores(trials, conventions(self.options.weka), self.costs, error_unit(self.data.schema))
 
     @property
     def facts(self) -> list[Mapping[str, Any]]:
@@ -48,23 +55,14 @@ class Evaluation:
     def summary(self) -> dict[str, float]:
         figures = {**self.scores.summary, "stored": float(np.mean([facts["stored"] for facts in self.facts]))}
         if len(self.trials) > 1:
-            each = [
-                Scores([trial], conventions(self.options.weka)).summary[self.headline]
-                for trial in self.trials
-            ]
+            each = [self._scores_of([trial]).summary[self.headline] for trial in self.trials]
             figures[f"{self.headline}_sd"] = score_deviation(np.array(each))
         return figures
 
     @property
     def gains(self) -> bool:
         """Whether the model beats the baseline."""
-        score, baseline = self.summary[self.headline], self.summary["baseline"]
-        return score < baseline if self.data.schema.is_regression else score > baseline
-
-    def caution_if_no_gain(self) -> None:
-        if self.scores.instances > 1 and not self.gains:
-            guess = "mean" if self.data.schema.is_regression else "commonest class"
-            caution(f"the model does no better than the baseline, which always predicts the {guess}")
+        return beats_baseline(self.summary)
 
 
 def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) -> Evaluation:
@@ -85,9 +83,7 @@ def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) 
         trials.append(
             run_splits(data, fit, folds.splits(options.weka), folds.count, fits_side_by_side(data, options))
         )
-    if not sampling.loo:
-        _caution_if_classes_are_rare(data, sampling.folds)
-    return Evaluation(data, options, method, trials)
+    return Evaluation(data, options, method, trials, None if sampling.loo else sampling.folds)
 
 
 def classify(data: Dataset, options: ModelOptions, seed: int) -> Evaluation:
@@ -114,20 +110,8 @@ def hold_out(data: Dataset, options: ModelOptions, percentage: float, seed: int 
 
 
 def try_on(data: Dataset, options: ModelOptions, test: Dataset) -> Evaluation:
-    if test.size == data.size and np.array_equal(test.inputs, data.inputs, equal_nan=True):
-        caution("the test rows are the training rows, so each is its own neighbour and the score is too good")
     method = f"tested on the {counted(test.size, 'row')} of {test.name}"
     return Evaluation(data, options, method, [trial_on(test, Model(data, options), data)])
-
-
-def _caution_if_classes_are_rare(data: Dataset, folds: int) -> None:
-    if data.schema.is_regression:
-        return
-    sizes = np.bincount(data.codes + 1, minlength=len(data.schema.classes) + 1)[1:]
-    rare = [label for label, size in zip(data.schema.classes, sizes, strict=True) if 0 < size < folds]
-    if rare:
-        subject = "class {} has" if len(rare) == 1 else "classes {} have"
-        caution(f"{subject.format(listed(rare))} fewer rows than the {folds} folds, too few for firm figures")
 
 
 def _leave_one_out(data: Dataset, options: ModelOptions, seed: int) -> Trial:

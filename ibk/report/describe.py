@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ibk.core.dataset import Dataset
+from ibk.core.dataset import Dataset, Schema
 from ibk.errors import counted
+from ibk.evaluation.units import error_unit
 from ibk.options import ModelOptions, Options
 from ibk.report.sections import Line, Span, shown
 
@@ -19,13 +20,28 @@ _SETTINGS = ("k", "bandwidth", "degree", "solver", "units", "centres", "width", 
 
 def data_phrases(data: Dataset) -> list[Span | str]:
     schema = data.schema
-    outcome = (
-        f"target {schema.target.name}" if schema.is_regression else counted(len(schema.classes), "class")
-    )
+    classes = "" if schema.is_regression else f" ({counted(len(schema.classes), 'class')})"
     return [
         Span(os.path.basename(data.name), "title"),
-        f"{counted(data.size, 'row')}, {counted(len(schema.inputs), 'input')}, {outcome}",
+        f"{counted(data.size, 'row')}, {counted(len(schema.inputs), 'input')}, "
+        f"target {schema.target.name}{classes}",
     ]
+
+
+def error_text(error: float, schema: Schema) -> str:
+    """An error of a numeric target, with its unit if that is not the target's own."""
+    return with_error_unit(shown(error, "number"), schema)
+
+
+def with_error_unit(text: str, schema: Schema, joint: str = " ") -> str:
+    """The text, followed by the unit of the errors if that is not the target's own."""
+    unit = error_unit(schema).name
+    return text + joint + unit if unit else text
+
+
+def target_fields(schema: Schema) -> dict[str, Any]:
+    """What a score is about, for JSON and CSV."""
+    return {"target": schema.target.name, "error_unit": error_unit(schema).name}
 
 
 def data_fields(data: Dataset) -> dict[str, Any]:
@@ -34,7 +50,7 @@ def data_fields(data: Dataset) -> dict[str, Any]:
         "name": data.name,
         "rows": data.size,
         "inputs": [attribute.name for attribute in schema.inputs],
-        "target": schema.target.name,
+        **target_fields(schema),
         "task": "regress" if schema.is_regression else "classify",
     }
 

@@ -10,7 +10,15 @@ from ibk.model.evaluate import Evaluation
 from ibk.model.fit import Model
 from ibk.options import DataOptions, HoldoutOptions, Options
 from ibk.report.blend import view_sections
-from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
+from ibk.report.describe import (
+    data_fields,
+    data_phrases,
+    error_text,
+    model_phrase,
+    option_fields,
+    target_fields,
+    with_error_unit,
+)
 from ibk.report.predictions import predictions_table
 from ibk.report.sections import Figures, Heading, Line, Matrix, Section, Span, Table, shown
 
@@ -92,6 +100,7 @@ class EvaluationReport:
                 **option_fields(evaluation.options, self._sampling),
                 **reading,
                 **figures,
+                **target_fields(self._schema),
             }
         ]
 
@@ -109,11 +118,14 @@ class EvaluationReport:
         score, baseline = shown(summary[name], style) + spread, shown(summary["baseline"], style)
         instances = shown(summary["instances"], "count")
         if self._schema.is_regression:
+            score, baseline = (with_error_unit(text, self._schema) for text in (score, baseline))
             parts = [f"RMSE {score}", f"over {instances} rows", f"baseline {baseline} (always the mean)"]
         else:
             majority = self._schema.classes[self._scores.majority]
             correct = f"{shown(summary['correct'], 'count')} of {instances} correct"
             parts = [f"Accuracy {score}", correct, f"baseline {baseline} (always {majority})"]
+        if self._scores.unclassified:
+            parts[1] += f", {shown(self._scores.unclassified, 'count')} unanswered"
         return Line(
             [Span(parts[0], "good" if self.evaluation.gains else "bad"), parts[1], Span(parts[2], "quiet")],
             "   ",
@@ -124,7 +136,7 @@ class EvaluationReport:
         hidden = {self.evaluation.headline, "stored" if summary["stored"] == 1 else ""}
         return Figures(
             [
-                (title, summary[name], style)
+                (title, error_text(summary[name], self._schema) if name == "mae" else summary[name], style)
                 for name, (title, style) in _SIDE_FIGURES.items()
                 if name in summary.keys() - hidden
             ]

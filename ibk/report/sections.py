@@ -43,7 +43,7 @@ class Table(NamedTuple):
 
 
 class Figures(NamedTuple):
-    items: Sequence[tuple[str, float, Style]]
+    items: Sequence[tuple[str, float | str, Style]]
 
 
 class Matrix(NamedTuple):

@@ -50,5 +50,6 @@ class ModelReport:
                 "rows": model.train.size,
                 **option_fields(model.options),
                 **learned,
+                "target": model.train.schema.target.name,
             }
         ]

@@ -6,7 +6,7 @@ from typing import Any
 from ibk.experiment.outcome import Cell
 from ibk.experiment.result import Comparison, Result
 from ibk.options.experiment import RunOptions
-from ibk.report.describe import data_fields, option_fields
+from ibk.report.describe import data_fields, option_fields, target_fields
 from ibk.report.evaluation import FIGURES
 from ibk.report.experiment.tables import Tables
 from ibk.report.sections import Section
@@ -94,7 +94,8 @@ class ExperimentReport:
                     **reading,
                 }
                 rows = _fold_figures(cell) if self._output.format == "folds" else [_summary_figures(cell)]
-                records += ({**start, **figures, "setting": setting.name} for figures in rows)
+                end = {**target_fields(comparison.data.schema), "setting": setting.name}
+                records += ({**start, **figures, **end} for figures in rows)
         return records
 
 

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from ibk.core.dataset import Schema
 from ibk.experiment.outcome import Cell
-from ibk.report.sections import Heading, Span, Table
+from ibk.report.describe import error_text, with_error_unit
+from ibk.report.sections import Heading, Span, Table, shown
 
 TITLES = {"accuracy": "Accuracy, %", "average_cost": "Average cost", "rmse": "RMSE"}
 _WITH_UNITS = {"accuracy": "{}%", "average_cost": "cost {}", "rmse": "RMSE {}"}
 
 
-def score_text(cell: Cell, with_deviation: bool, with_unit: bool = False) -> str:
+def score_text(cell: Cell, schema: Schema, with_deviation: bool, with_unit: bool = False) -> str:
     factor, style = 1, ".4g"
     if cell.figure == "accuracy":
         factor, style = 100, ".2f"
@@ -20,7 +22,15 @@ def score_text(cell: Cell, with_deviation: bool, with_unit: bool = False) -> str
         format(factor * each, style).replace("nan", "–") for each in (cell.score, cell.deviation)
     )
     score = _WITH_UNITS[cell.figure].format(score) if with_unit else score
-    return f"{score} ± {deviation}" if with_deviation else score
+    return with_error_unit(f"{score} ± {deviation}" if with_deviation else score, schema)
+
+
+def baseline_text(cell: Cell, schema: Schema) -> str:
+    """The score of predicting without the inputs, as `crossval` reports it."""
+    baseline = cell.summary["baseline"]
+    if schema.is_regression:
+        return f"RMSE {error_text(baseline, schema)} (always the mean)"
+    return f"accuracy {shown(baseline, 'percent')} (always {schema.classes[cell.majority]})"
 
 
 def aligned(cells: Sequence[Span]) -> list[Span]:

@@ -10,7 +10,7 @@ from ibk.experiment.grid import value_text, varying
 from ibk.experiment.outcome import Cell
 from ibk.experiment.result import Comparison, Result
 from ibk.report.experiment.names import data_names, shared_values
-from ibk.report.experiment.scores import TITLES, aligned, in_parts, score_text
+from ibk.report.experiment.scores import TITLES, aligned, baseline_text, in_parts, score_text
 from ibk.report.sections import Heading, Line, Section, Span, Table
 
 _MARKS = {"win": ("▲", "good"), "tie": (" ", ""), "loss": ("▼", "bad")}
@@ -33,7 +33,7 @@ class Tables:
         self._deviations = not self._plan.sampling.loo or self._plan.sampling.group is not None
 
     def sections(self) -> list[Section]:
-        sections: list[Section] = [self._title(), *self._scores(), *self._legend()]
+        sections: list[Section] = [self._title(), *self._scores(), *self._legend(), self._targets()]
         if len(self._names) > 1:
             sections += [*self._ranking(), *self._effects(), *self._best()]
         return sections
@@ -48,6 +48,13 @@ class Tables:
         if failures := self._result.failures:
             parts.append(Span(f"{counted(len(failures), 'data set')} left out", "bad"))
         return Line(parts, " · ")
+
+    def _targets(self) -> Table:
+        rows = [
+            (name, each.data.schema.target.name, baseline_text(each.cells[0], each.data.schema))
+            for name, each in zip(self._data_names, self._comparisons, strict=True)
+        ]
+        return Table("", [Heading("Data"), Heading("Target"), Heading("Baseline score")], rows)
 
     def _scores(self) -> Iterator[Table]:
         """The longer side runs down the page."""
@@ -71,8 +78,8 @@ class Tables:
             for part, table in enumerate(tables):
                 yield table if part else table._replace(title=title, remark=remark)
 
-    def _text(self, cell: Cell, with_unit: bool = False) -> str:
-        return score_text(cell, self._deviations, with_unit)
+    def _text(self, comparison: Comparison, cell: Cell, with_unit: bool = False) -> str:
+        return score_text(cell, comparison.data.schema, self._deviations, with_unit)
 
     def _name(self, index: int) -> str:
         return self._names[index] + (" *" if index == self._plan.baseline and len(self._names) > 1 else "")
@@ -80,15 +87,15 @@ class Tables:
     def _marked(self, comparison: Comparison, index: int) -> Span:
         difference = comparison.differences.get(index)
         mark, tone = _MARKS[difference.verdict if difference else "tie"]
-        return Span(f"{self._text(comparison.cells[index])} {mark}", tone)
+        return Span(f"{self._text(comparison, comparison.cells[index])} {mark}", tone)
 
     def _legend(self) -> list[Line]:
         between = "repeats" if self._plan.sampling.repeats > 1 else "folds"
         parts = [f"± deviation between {between}"] if self._deviations else []
         if len(self._names) > 1:
             parts += [
-                "* baseline",
-                "▲ better, ▼ worse than the baseline",
+                "* baseline setting",
+                "▲ better, ▼ worse than that setting",
                 f"corrected resampled t-test with Holm's correction, p < {self._plan.comparison.alpha:g}",
             ]
         return [Line([Span(part, "quiet") for part in parts], "   ")] if parts else []
@@ -112,7 +119,7 @@ class Tables:
         counts = [Heading(title, "count") for title in ("Mean rank", "Wins", "Ties", "Losses")]
         headings = [Heading("Setting"), *counts, Heading("Nemenyi")][: len(rows[0])]
         yield Table(
-            "Ranking", headings, rows, remark="rank 1 is best; wins and losses are against the baseline"
+            "Ranking", headings, rows, remark="rank 1 is best; wins and losses are against the setting *"
         )
         finding = "the settings differ" if differ else "no overall difference found"
         yield Line(
@@ -148,10 +155,10 @@ class Tables:
             (Heading("Best setting"), [self._names[each.best] for each in comparisons]),
             (
                 Heading("Its score", "number"),
-                aligned([Span(self._text(c.cells[c.best], True)) for c in comparisons]),
+                aligned([Span(self._text(c, c.cells[c.best], True)) for c in comparisons]),
             ),
         ]
-        nested = [Span(self._text(each.nested, True), "strong") for each in comparisons if each.nested]
+        nested = [Span(self._text(each, each.nested, True), "strong") for each in comparisons if each.nested]
         columns += [(Heading("Nested", "number"), aligned(nested))] if nested else []
         yield Table.of_columns("Choosing by cross-validation", columns)
         remedy = (

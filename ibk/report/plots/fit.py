@@ -6,16 +6,16 @@ import numpy as np
 
 from ibk.core.dataset import Dataset
 from ibk.errors import DataError
+from ibk.evaluation.units import error_unit
 from ibk.model.evaluate import classify
 from ibk.model.fit import Model
 from ibk.model.plots.view import predict_at
 from ibk.options import ModelOptions
-from ibk.report.describe import data_phrases
+from ibk.report.describe import data_phrases, error_text, with_error_unit
 from ibk.report.experiment.names import shared_values
-from ibk.report.plots.axes import number_axis
+from ibk.report.plots.axes import attribute_axis, number_axis
 from ibk.report.plots.maps import MOST_POINTS, axes_of, panel_names, scattered
 from ibk.report.plots.marks import Curve, Panel, Plot, Points, Series, level
-from ibk.report.sections import shown
 
 _SAMPLES = 600
 
@@ -30,14 +30,17 @@ def fit_plot(data: Dataset, settings: Sequence[ModelOptions], seed: int) -> Plot
     grid = np.linspace(low, high, _SAMPLES)
     models = [Model(data, options) for options in settings]
     curves = [predict_at(model, grid[:, None]).values for model in models]
-    y = number_axis(data.schema.target.name, np.concatenate([data.target[marked], *curves]))
+    y = attribute_axis(data.schema.target, np.concatenate([data.target[marked], *curves]))
 
     # A row is its own nearest neighbour, so only a model fitted without it gives an honest residual.
     evaluations = [classify(data, options, seed) for options in settings]
     trials = [evaluation.trials[0] for evaluation in evaluations]
-    residuals = [(data.target - trial.prediction.values[np.argsort(trial.rows)])[marked] for trial in trials]
+    predictions = [trial.prediction.values[np.argsort(trial.rows)] for trial in trials]
+    residuals = [(data.target - each)[marked] / error_unit(data.schema).size for each in predictions]
 
-    off = number_axis("actual − predicted", np.concatenate([[0], *residuals]))
+    off = number_axis(
+        with_error_unit("actual − predicted", data.schema, ", "), np.concatenate([[0], *residuals])
+    )
     rows = Points(np.column_stack([across, data.target[marked]]))
     shared, names = shared_values(settings, with_k=True), panel_names(settings)
     stacks = [
@@ -47,7 +50,8 @@ def fit_plot(data: Dataset, settings: Sequence[ModelOptions], seed: int) -> Plot
                 x,
                 off,
                 [level(x, 0), Points(np.column_stack([across, residual]))],
-                f"RMSE {shown(evaluation.summary['rmse'], 'number')}, {evaluation.method.partition(',')[0]}",
+                f"RMSE {error_text(evaluation.summary['rmse'], data.schema)}, "
+                + evaluation.method.partition(",")[0],
                 shape=0.35,
             ),
         ]

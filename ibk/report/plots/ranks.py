@@ -8,12 +8,14 @@ import numpy as np
 from ibk.errors import DataError, UsageError, counted
 from ibk.experiment.plan import Plan
 from ibk.experiment.result import Result
+from ibk.report.experiment.names import data_names
 from ibk.report.plots.axes import label_axis, number_axis
 from ibk.report.plots.marks import Panel, Plot, Points, Strokes
 from ibk.report.plots.output import check_image
 from ibk.report.sections import Span, shown
 
 _MOST_SETTINGS = 100
+_MOST_TARGETS = 12
 
 
 def check_ranks_plot(path: str, plan: Plan, other_files: Sequence[str]) -> None:
@@ -22,6 +24,14 @@ def check_ranks_plot(path: str, plan: Plan, other_files: Sequence[str]) -> None:
     if os.path.realpath(path) in map(os.path.realpath, other_files):
         raise UsageError(f"--plot would replace {path}, which this command also uses; choose another name")
     check_image(path, plan.paths)
+
+
+def _targets(result: Result) -> str:
+    sets = [comparison.data for comparison in result.comparisons]
+    names = data_names([data.name for data in sets])
+    each = [f"{data.schema.target.name} ({name})" for data, name in zip(sets, names, strict=True)]
+    rest = len(each) - _MOST_TARGETS
+    return ", ".join(each[:_MOST_TARGETS]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def ranks_plot(result: Result, most: int | str) -> Plot:
@@ -42,7 +52,7 @@ def ranks_plot(result: Result, most: int | str) -> Plot:
     caption = (
         f"Each bar is as long as Nemenyi's critical difference, {shown(difference, 'number')} at α = {alpha:g}. "
         "Settings whose bars do not overlap differ, so any bar wholly right of the dashed line is worse than "
-        f"the best. Friedman's p = {p:.3g}."
+        f"the best. Friedman's p = {p:.3g}. Targets: {_targets(result)}."
     )
     which = counted(len(settings), "setting")
     title: list[Span | str] = [

@@ -10,7 +10,7 @@ from ibk.experiment.curves import Curves, k_curves, learning_curves, without_k
 from ibk.experiment.grid import told_apart
 from ibk.experiment.outcome import Cell
 from ibk.options import FoldOptions, ModelOptions
-from ibk.report.describe import data_phrases
+from ibk.report.describe import data_phrases, with_error_unit
 from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import Axis, count_axis, number_axis
 from ibk.report.plots.marks import Curve, Mark, Panel, Plot, lettered, level
@@ -48,7 +48,8 @@ def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, along_k
     reach = [cell.score + side * _error(cell) for cell in cells for side in (-1, 1)]
     baseline = cells[-1].summary["baseline"]
     near = max(min(reach) - baseline, baseline - max(reach)) <= _FAR * (max(reach) - min(reach))
-    y = number_axis("RMSE" if regression else "accuracy", reach + [baseline] * near, percent=not regression)
+    title = with_error_unit("RMSE", data.schema, ", ") if regression else "accuracy"
+    y = number_axis(title, reach + [baseline] * near, percent=not regression)
 
     marks: list[Mark] = [level(x, baseline)] if near else []
     for series, curve in enumerate(curves.values()):
@@ -72,7 +73,7 @@ def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, along_k
         ],
         [[Panel(x, y, marks)]],
         lettered(names),
-        f"{caption}{shown(baseline, style)}.",
+        f"{caption}{with_error_unit(shown(baseline, style), data.schema)}.",
     )
 
 

@@ -1,0 +1,131 @@
+"""Warnings that a score could mislead, worded from what the other modules find."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ibk.core.dataset import Dataset
+from ibk.errors import caution, listed, quoted
+from ibk.evaluation.units import error_unit
+from ibk.formats.columns.cautions import has_own_classes, ignore_option
+from ibk.inspection.duplicates import find_copy_effect
+from ibk.inspection.leaks import Leak, find_leaks
+from ibk.inspection.numbering import row_counters, sample_numbers
+from ibk.inspection.time_order import find_time_order
+from ibk.model.evaluate import Evaluation
+from ibk.model.steps import given_weights
+from ibk.options import ModelOptions
+
+_MOST_LEAKS = 3  # that each get a warning of their own
+
+
+def review_inputs(data: Dataset, options: ModelOptions | None = None) -> None:
+    """Warns of inputs that no model should learn from, unless they have a weight of 0."""
+    inputs, weights = data.schema.inputs, given_weights(data.schema, options or ModelOptions())
+    counters = [column for column in row_counters(data) if weights[column]]
+    for column in counters:
+        caution(
+            f"column {quoted(inputs[column].name)} counts the rows, so it can leak the file's order into the "
+            f"score{_leave_out(data, [column])}"
+        )
+    for column in sample_numbers(data):
+        if weights[column] and column not in counters:
+            caution(
+                f"column {quoted(inputs[column].name)} looks like sample numbers or IDs, yet counts in the "
+                f"distance{_leave_out(data, [column])}"
+            )
+    leaks = [leak for leak in find_leaks(data) if weights[leak.column]]
+    for leak in leaks[:_MOST_LEAKS]:
+        caution(
+            f"column {quoted(inputs[leak.column].name)} {_leak_phrase(leak, data)}, so it may leak the answer"
+            + _leave_out(data, [leak.column])
+        )
+    if rest := [leak.column for leak in leaks[_MOST_LEAKS:]]:
+        caution(f"{listed(inputs[column].name for column in rest)} may leak it too{_leave_out(data, rest)}")
+
+
+def review_evaluation(evaluation: Evaluation) -> None:
+    """Warns of all that could make this score mislead."""
+    data, options, tested = evaluation.data, evaluation.options, evaluation.trials[0].data
+    review_inputs(data, options)
+    if tested is data:
+        review_folds(data, options, evaluation.folds)
+    elif tested.size == data.size and np.array_equal(tested.inputs, data.inputs, equal_nan=True):
+        caution("the test rows are the training rows, so each is its own neighbour and the score is too good")
+    else:
+        _review_copies(data, options, tested)
+    review_gain(evaluation)
+
+
+def review_folds(data: Dataset, options: ModelOptions, folds: int | None) -> None:
+    """Warns where testing on rows drawn at random misleads. `folds` is None for a split or leave-one-out."""
+    _review_copies(data, options, None)
+    if not _grouped_in_runs(data) and (order := find_time_order(data)):
+        caution(
+            f"the rows are in date order by {quoted(data.schema.inputs[order.column].name)}, and those near in "
+            "time have like targets, so a shuffled test sees the future and scores better than a forecast; "
+            "put the later rows in a file of their own, and use `ibk classify EARLIER --test LATER`"
+        )
+    if folds and data.schema.classes and not has_own_classes(data):
+        sizes = np.bincount(data.codes + 1, minlength=len(data.schema.classes) + 1)[1:]
+        if rare := [
+            label for label, size in zip(data.schema.classes, sizes, strict=True) if 0 < size < folds
+        ]:
+            subject = "class {} has" if len(rare) == 1 else "classes {} have"
+            caution(
+                f"{subject.format(listed(rare))} fewer rows than the {folds} folds, too few for firm figures"
+            )
+
+
+def review_gain(evaluation: Evaluation) -> None:
+    if evaluation.scores.instances > 1 and not evaluation.gains:
+        caution_of_no_gain("the model does", evaluation.data)
+
+
+def caution_of_no_gain(subject: str, data: Dataset) -> None:
+    """`subject` names what was tested, with its verb, as in "k = 5 does"."""
+    guess = "mean" if data.schema.is_regression else "commonest class"
+    caution(f"{subject} no better than the baseline, which always predicts the {guess}")
+
+
+def _review_copies(data: Dataset, options: ModelOptions, test: Dataset | None) -> None:
+    if not (effect := find_copy_effect(data, options, test)):
+        return
+    if data.schema.is_regression:
+        name, size = error_unit(data.schema)
+        change = f"RMSE from about {effect.without_copies / size:.3g} to {effect.with_copies / size:.3g}"
+        change += f" {name}" if name else ""
+    else:
+        change = f"accuracy from about {effect.without_copies:.0%} to {effect.with_copies:.0%}"
+    if test is None:
+        rows = "rows have a duplicate or near-copy"
+        remedy = "remove them, or keep them in one fold with `ibk crossval --group COL`"
+    else:
+        rows, remedy = "test rows have a duplicate or near-copy in training", "remove them from one file"
+    caution(f"about {effect.share:.0%} of the {rows}, which takes the {change} at k = {effect.k}; {remedy}")
+
+
+def _grouped_in_runs(data: Dataset) -> bool:
+    """Whether each group is one stretch of the file, as when the folds are whole periods."""
+    groups = data.groups
+    if groups is None:
+        return False
+    return bool(np.count_nonzero(np.diff(groups)) < np.count_nonzero(np.bincount(groups)))
+
+
+def _leak_phrase(leak: Leak, data: Dataset) -> str:
+    target, nearly = quoted(data.schema.target.name), "" if leak.strength > 1 - 1e-9 else "nearly "
+    if leak.label is not None:
+        return f"is {leak.kind} {nearly}exactly where {target} is {quoted(leak.label)}"
+    return (
+        f"{nearly}copies the target {target}"
+        if leak.kind == "copy"
+        else f"{nearly}decides {target} by itself"
+    )
+
+
+def _leave_out(data: Dataset, columns: Sequence[int]) -> str:
+    """The end of a warning, unless that would leave no input."""
+    if len(columns) == len(data.schema.inputs):
+        return ""
+    return f"; consider {ignore_option([data.schema.inputs[column] for column in columns])}"

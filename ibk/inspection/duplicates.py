@@ -1,0 +1,194 @@
+"""Copies and near-copies of rows, and how much they add to a score.
+
+The effect is measured on a sample of the rows, by predicting each with its copies and without them. So many
+copies of rows that are easy anyway do not count, and a few of rows that are hard do.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, Mask, distinct_rows, magnitude, row_blocks
+from ibk.core.content_order import row_order
+from ibk.core.conventions import TEXTBOOK
+from ibk.core.dataset import Dataset
+from ibk.core.neighbours import Neighbours
+from ibk.core.tally import Electorate
+from ibk.distance.metric import Metric
+from ibk.inspection.sampling import evenly
+from ibk.model.fit import trains
+from ibk.model.steps import given_weights
+from ibk.options import ModelOptions
+from ibk.search import Search
+
+_LEAST_ROWS = 10
+_SAMPLE = 400
+_GLANCE_ROWS = 80
+_GLANCE_COLUMNS = 48
+_LEAST_COPIED_AT_A_GLANCE = 4
+_MOST_NEAR_COPIES = 10  # of one row
+_NEAR = 0.02  # of the range of each number, as a root mean square
+_GAP = 0.15  # the distance to a near-copy, over that to the nearest row beyond
+_MOST_K = 50
+_LEAST_ACCURACY = 0.02
+_LEAST_SHARE_OF_RMSE = 0.05
+_LEAST_STANDARD_ERRORS = 2.4
+
+
+class CopyEffect(NamedTuple):
+    share: float  # of the tested rows that have a copy to learn from
+    k: int
+    with_copies: float  # accuracy, or RMSE
+    without_copies: float
+
+
+def near_copies(neighbours: Neighbours, metric: Metric) -> Mask:
+    """For each neighbour, whether it is very near its query, and far nearer than the other rows are."""
+    distances = neighbours.distances
+    following = np.append(distances[1:], 0)
+    following[neighbours.offsets[1:] - 1] = 0
+    near = distances <= _NEAR * math.sqrt(metric.weights[metric.numeric].sum())
+    before_gap = near & (distances <= _GAP * following)
+    reach = np.maximum.reduceat(np.where(before_gap, distances, 0), neighbours.offsets[:-1])
+    return distances <= neighbours.spread(reach)
+
+
+def find_copy_effect(data: Dataset, options: ModelOptions, test: Dataset | None = None) -> CopyEffect | None:
+    """What copies add to the score of kNN, if that is enough to mislead.
+
+    The rows of `test` are predicted from `data`, or else each row of `data` from those outside its group.
+    """
+    usable = trains(data, options)
+    data = data if usable.all() else data.take(np.flatnonzero(usable))
+    tested = data if test is None else test.labelled()
+    if data.size < _LEAST_ROWS or not tested.size:
+        return None
+    equal_votes = options.model == "knn" and options.weighting == "none" and isinstance(options.k, int)
+    k = int(options.k) if equal_votes else 1  # a weighted vote follows the nearest row when that is a copy
+    if k > _MOST_K:
+        return None
+    weights = given_weights(data.schema, options)
+    used = np.flatnonzero(weights)
+    # Rows that are copies in all columns are so in some, and most tables are cleared by a look at those.
+    views = [used]
+    if len(used) > 2 * _GLANCE_COLUMNS:
+        by_name = np.array(sorted(used.tolist(), key=lambda column: data.schema.inputs[column].name))
+        views.insert(0, evenly(by_name, _GLANCE_COLUMNS))
+    for columns in views:
+        probe = _Probe(
+            _narrowed(data, columns),
+            weights[columns],
+            k,
+            None if test is None else _narrowed(tested, columns),
+        )
+        if not probe.meets_copies():
+            return None
+    return probe.effect()
+
+
+def _narrowed(data: Dataset, columns: Ints) -> Dataset:
+    if len(columns) == len(data.schema.inputs):
+        return data
+    schema = data.schema._replace(inputs=tuple(data.schema.inputs[column] for column in columns))
+    return replace(data, schema=schema, inputs=data.inputs.take(columns, axis=1))
+
+
+class _Probe:
+    """A search among the distinct rows, which predicts a row with its copies and without them."""
+
+    def __init__(self, data: Dataset, weights: Floats, k: int, test: Dataset | None) -> None:
+        self._data, self._k, self._is_own = data, k, test is None
+        self._tested = data if test is None else test
+        self._rows = evenly(row_order(self._tested), _SAMPLE)
+        self._equal_inputs = kinds = distinct_rows(data.inputs)[1]
+        marks = [kinds, data.target, *([] if data.groups is None else [data.groups])]
+        has_twins = kinds.max() + 1 < data.size
+        self._leaders, self._kinds = distinct_rows(np.column_stack(marks)) if has_twins else (kinds, kinds)
+        self._counts = np.bincount(self._kinds)
+        self._distinct = data.take(self._leaders) if has_twins else data
+        self._metric = Metric(self._distinct, ModelOptions(), weights)
+        self._search = Search(self._metric)
+
+    def meets_copies(self) -> bool:
+        """Whether enough rows have copies to be worth searching the whole sample."""
+        if len(self._leaders) <= (1 - _LEAST_ACCURACY) * self._data.size:
+            return True
+        neighbours, counts, copies = self._neighbours(evenly(self._rows, _GLANCE_ROWS))
+        # The margin among k votes is about √k, so that is how many copies it takes to sway a row.
+        swayed = np.minimum(neighbours.total(counts * copies) / math.sqrt(self._k), 1)
+        return bool(swayed.sum() >= _LEAST_COPIED_AT_A_GLANCE)
+
+    def effect(self) -> CopyEffect | None:
+        rows = self._rows
+        neighbours, counts, copies = self._neighbours(rows)
+        copied = (neighbours.total(counts * copies) > 0) & (neighbours.total(counts * ~copies) > 0)
+        if copied.sum() < _LEAST_STANDARD_ERRORS**2:
+            return None
+        copied[copied] = ~self._recur_naturally(rows[copied], neighbours, copies, copied)
+        before = self._losses(rows, neighbours, counts)
+        after = self._losses(rows, neighbours, counts * ~(copies & neighbours.spread(copied)))
+        worse, better = (after > before).sum(), (after < before).sum()
+        if worse - better <= _LEAST_STANDARD_ERRORS * math.sqrt(worse + better):  # the sign test
+            return None
+        if self._data.schema.is_regression:
+            scores = [math.sqrt(each.mean()) * magnitude(self._data.target) for each in (before, after)]
+            matters = scores[0] <= (1 - _LEAST_SHARE_OF_RMSE) * scores[1]
+        else:
+            scores = [1 - float(each.mean()) for each in (before, after)]
+            matters = scores[0] - scores[1] >= _LEAST_ACCURACY
+        return CopyEffect(float(copied.mean()), self._k, *scores) if matters else None
+
+    def _neighbours(self, rows: Ints) -> tuple[Neighbours, Floats, Mask]:
+        """The nearest distinct rows; how many rows that can vote each stands for; and which are copies."""
+        queries = self._metric.encoded_queries(self._metric.encode(self._tested.inputs[rows]))
+        neighbours = self._search.neighbours(queries, self._k + _MOST_NEAR_COPIES + 1)
+        counts, copies = self._counts[neighbours.rows] * 1.0, near_copies(neighbours, self._metric)
+        if self._is_own:
+            asked, found = neighbours.spread(rows), self._leaders[neighbours.rows]
+            counts -= self._kinds[asked] == neighbours.rows
+            copies |= self._equal_inputs[asked] == self._equal_inputs[found]  # gaps keep these apart
+            if (groups := self._data.groups) is not None:
+                counts *= groups[asked] != groups[found]
+        return neighbours, counts, copies
+
+    def _recur_naturally(self, rows: Ints, neighbours: Neighbours, copies: Mask, among: Mask) -> Mask:
+        """Whether a new row would meet such copies too, so that they flatter nothing.
+
+        It would if they make up much of their class, which is then just a tight cluster; or if their values
+        are so common that independent columns would bring them together by chance.
+        """
+        data, values = self._data, self._tested.inputs[rows]
+        if data.schema.is_regression:
+            peers: Floats | float = self._distinct.size / 2
+        else:
+            classes = len(self._tested.schema.classes)
+            peers = np.bincount(self._distinct.codes, minlength=classes)[self._tested.codes[rows]] * 1.0
+        clustered = neighbours.total(copies * 1.0)[among] > np.maximum(peers / 2, 2)
+        alike = neighbours.total(self._counts[neighbours.rows] * copies * 1.0)[among]
+        expected = np.full(len(rows), float(data.size))
+        for block in row_blocks(data.inputs.T):
+            for column, asked in zip(np.sort(data.inputs.T[block]), values.T[block], strict=True):
+                sharing = np.searchsorted(column, asked, "right") - np.searchsorted(column, asked)
+                expected *= np.maximum(sharing - alike, 0) / np.maximum(data.size - alike, 1)
+            if expected.max() < 0.5:
+                break
+        return clustered | (expected >= 0.5)
+
+    def _losses(self, rows: Ints, neighbours: Neighbours, counts: Floats) -> Floats:
+        """The error of each row's k nearest voters and those tied with them, squared for a number."""
+        passed = np.cumsum(counts) - counts
+        places = passed - neighbours.spread(passed[neighbours.offsets[:-1]])
+        within = np.where((counts > 0) & (places < self._k), neighbours.distances, 0)
+        reach = np.maximum.reduceat(within, neighbours.offsets[:-1]) * (1 + TEXTBOOK.tie_tolerance)
+        votes = counts * (neighbours.distances <= neighbours.spread(reach))
+        votes += neighbours.spread(neighbours.total(votes) == 0)  # none outside the group: the same both ways
+        voters = Electorate(replace(self._distinct, weights=self._counts * 1.0), TEXTBOOK)
+        predicted = voters.decide(neighbours.where(votes > 0), votes[votes > 0]).values
+        actual = self._tested.target[rows]
+        if not self._data.schema.is_regression:
+            return (predicted != actual) * 1.0
+        unit = magnitude(self._data.target)
+        with np.errstate(over="ignore"):
+            return (predicted / unit - actual / unit) ** 2

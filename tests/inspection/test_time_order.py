@@ -1,0 +1,32 @@
+"""A shuffled test of a time series gets a warning."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+STEPS = np.random.default_rng(3).normal(size=120)
+WALK, DAYS = STEPS.cumsum(), pd.date_range("2021-03-01", periods=120)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"when": DAYS, "y": WALK},
+        {"when": DAYS[::-1], "y": WALK},
+        {"when": DAYS, "y": np.where(np.median(WALK) < WALK, "high", "low")},
+        {"when": np.tile(DAYS[:60], 2), "shop": np.repeat(["a", "b"], 60), "y": WALK},
+        {"when": DAYS[:60].repeat(2), "shop": ["a", "b"] * 60, "y": WALK.reshape(2, 60).T.ravel()},
+        {"timestamp": 1.6e9 + 60 * np.arange(120), "y": WALK},
+    ],
+)
+@pytest.mark.parametrize("command", ["crossval", "classify --split 66", "experiment --repeats 1"])
+def test_a_series_is_noticed(ibk, table, columns, command):
+    assert f"date order by '{next(iter(columns))}'" in ibk(*command.split(), table(**columns)).err
+
+
+def test_independent_rows_and_forward_tests_get_no_warning(ibk, table):
+    assert "order" not in ibk("crossval", table(when=DAYS, y=STEPS)).err
+    earlier, later = table("a.csv", when=DAYS[:90], y=WALK[:90]), table("b.csv", when=DAYS[90:], y=WALK[90:])
+    assert "order" not in ibk("classify", earlier, "--test", later).err
+    path = table(when=DAYS, period=DAYS.month, y=WALK)
+    assert "order" not in ibk("crossval", path, "--group", "period", "--loo").err
