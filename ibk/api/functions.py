@@ -15,6 +15,7 @@ from ibk.formats.columns.cautions import review
 from ibk.formats.columns.roles import tabulate
 from ibk.formats.costs import read_costs
 from ibk.formats.load import read_training
+from ibk.inspection.cautions import review_evaluation
 from ibk.model.evaluate import cross_validate
 from ibk.options import DataOptions, FoldOptions, ModelOptions
 from ibk.options.spec import parse_groups
@@ -60,7 +61,7 @@ def crossval(
     with inputs.threads(jobs):
         evaluation = cross_validate(data, model, sampling)
     evaluation.costs = matrix
-    evaluation.caution_if_no_gain()
+    review_evaluation(evaluation)
     return Result(EvaluationReport(evaluation, sampling, reading))
 
 

@@ -11,7 +11,8 @@ from ibk.formats.convert import FORMATS, Original, output_format
 from ibk.formats.load import read_table
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
-from ibk.options import DataOptions, OutputOptions
+from ibk.inspection.cautions import review_folds, review_inputs
+from ibk.options import DataOptions, ModelOptions, OutputOptions
 from ibk.report.catalogue import CatalogueReport
 from ibk.report.info import InfoReport
 
@@ -26,6 +27,8 @@ def info(data: str, reading: DataOptions, output: OutputOptions) -> None:
     table = read_table(data, reading)
     rows = table.dataset()
     review(rows)
+    review_inputs(rows)
+    review_folds(rows, ModelOptions(), None)
     if output.format != "csv":
         be_quiet()  # the report itself lists them
     emit(InfoReport(table.fields, rows, heard()), output)

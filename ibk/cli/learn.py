@@ -12,6 +12,7 @@ from ibk.formats.convert import Original, output_format
 from ibk.formats.load import read_training
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
+from ibk.inspection.cautions import review_evaluation
 from ibk.model.evaluate import cross_validate
 from ibk.model.fit import Model
 from ibk.model.steps import chance_weights
@@ -61,6 +62,8 @@ def weights(
         sampling = FoldOptions(seed=sampling.seed, loo=True, group=sampling.group)
     unweighted = replace(settings, learn_weights=None)
     before, after = (cross_validate(rows, each, sampling) for each in (unweighted, settings))
+    if not output.quiet:
+        review_evaluation(after)
     emit(WeightsReport(model, before, after, chance_weights(model.binned(model.train), settings)), output)
 
 

@@ -13,6 +13,7 @@ from ibk.formats.load import read_batches, read_training
 from ibk.formats.output import check_output, named_format, sole_writer
 from ibk.formats.source import locate
 from ibk.formats.update import CONFIRMING, with_rows_of
+from ibk.inspection.cautions import review_inputs
 from ibk.model.fit import Model
 from ibk.model.store import load_model, save_model
 from ibk.options import DataOptions, ModelOptions, OutputOptions
@@ -51,7 +52,10 @@ def train(
     check_output(destination, [locate(data)], "ibk")
     if update is None:
         settings = ModelOptions.parse(given)
-        model = Model(read_training(data, reading, weka=settings.weka), settings)
+        rows = read_training(data, reading, weka=settings.weka)
+        if not output.quiet:
+            review_inputs(rows, settings)
+        model = Model(rows, settings)
     else:
         reading.check_only_reads("--update", also=CONFIRMING)
         # Without the lock, one update could undo another.

@@ -7,7 +7,7 @@ from ibk.core.arrays import Mask
 from ibk.core.dataset import Attribute
 from ibk.model.evaluate import Evaluation
 from ibk.model.fit import Model
-from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields
+from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields, with_error_unit
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
 
 _CHANCE = "chance: a shuffled copy of a column could score as well"
@@ -55,6 +55,7 @@ class WeightsReport:
         change = (
             f"{'Accuracy' if name == 'accuracy' else 'RMSE'} {shown(before, style)} → {shown(after, style)}"
         )
+        change = with_error_unit(change, model.train.schema)
         return [
             Line([*data_phrases(model.train), model_phrase(model.options)], " · "),
             Table("", headings, rows),
