@@ -117,7 +117,7 @@ def _review(comparison: "Comparison", plan: "Plan") -> None:
         review_inputs(data, best)
         review_folds(data, best, None if sampling.loo else sampling.folds)
         if len(weak) == len(plan.settings):
-            caution_of_no_gain("the model does" if len(weak) == 1 else "every setting does", data)
+            caution_of_no_gain("the model does" if len(weak) == 1 else "all the settings do", data)
         elif weak:
             caution_of_no_gain(f"{listed(weak, 4)} {'does' if len(weak) == 1 else 'do'}", data)
     pass_on(data.name, notes)

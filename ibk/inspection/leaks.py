@@ -22,7 +22,7 @@ _INFORMATIVE = 0.25
 _LEAST_VARIANCE_EXPLAINED = 0.98
 _LEAST_IN_RANKS = 0.8
 _LEAST_ROWS_FOR_THRESHOLDS = 50
-_LEAST_SHARE_OF_ERRORS = 0.05  # that a class must cause for its gaps to matter
+_LEAST_SHARE_OF_ERRORS = 0.05  # that a small class must cause for its gaps to matter
 _ODDS_AGAINST_CHANCE = 200
 
 _SCREEN_CELLS = 1 << 20
@@ -152,7 +152,8 @@ def _gap_leaks(data: Dataset) -> Iterator[Leak]:
     codes = data.codes
     sizes = np.bincount(codes)
     sides = np.minimum(sizes, data.size - sizes)
-    matters = sides >= _LEAST_SHARE_OF_ERRORS * (data.size - sizes.max())
+    usual = data.size / np.count_nonzero(sizes)
+    matters = sides >= min(_LEAST_SHARE_OF_ERRORS * (data.size - sizes.max()), usual / 2)
     gappy = np.flatnonzero(missing_columns(data.inputs))
     blank: Mask = np.isnan(data.inputs[:, gappy])
     totals = blank.sum(axis=0)

@@ -19,6 +19,7 @@ TWO, FIVE, RARE = (
     RANDOM.integers(5, size=SIZE),
     (np.arange(SIZE) % 37 == 0) * 1,
 )
+MANY = np.array([f"c{n % 30}" for n in range(SIZE)])
 PRICE = np.exp(RANDOM.normal(10, 0.6, SIZE))
 WORDS = np.array(["no", "yes", "maybe", "never", "always", "ajar", "odd", "even", "up", "down"])
 
@@ -34,6 +35,7 @@ LEAKS = {
     "what the class was cut from": (PRICE, WORDS[(PRICE > 25_000) * 1], "rule"),
     "blank for a class": (np.where(TWO, JITTER, np.nan), TWO, "blank"),
     "blank for one of five": (np.where(FIVE == 3, "", WORDS[TWO]), FIVE, "blank"),
+    "blank for one of thirty": (np.where(MANY == "c7", np.nan, JITTER), MANY, "blank"),
     "blank for a rare class": (np.where(RARE, np.nan, JITTER), RARE, "blank"),
     "filled for one of five": (np.where(FIVE == 3, JITTER, np.nan), FIVE, "filled"),
     "rescaled": (7 - PRICE / 1000, PRICE, "copy"),

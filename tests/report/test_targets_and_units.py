@@ -66,3 +66,8 @@ def test_a_report_on_dates_says_days(ibk, write, command):
     shown = ibk(*command.split(), write(DATES)).out
     assert "days" in shown
     assert ",000,000" not in shown
+
+
+def test_a_map_of_dates_has_dates_in_its_legend(ibk, write):
+    path = write(" / ".join(["x,z,due", *(f"{n * n},{n % 5},2022-{n:02}-01" for n in range(1, 13))]))
+    assert "due 2022-01-01 to" in ibk("plot", "regions", path).out

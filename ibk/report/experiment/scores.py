@@ -22,7 +22,8 @@ def score_text(cell: Cell, schema: Schema, with_deviation: bool, with_unit: bool
         format(factor * each, style).replace("nan", "–") for each in (cell.score, cell.deviation)
     )
     score = _WITH_UNITS[cell.figure].format(score) if with_unit else score
-    return with_error_unit(f"{score} ± {deviation}" if with_deviation else score, schema)
+    score = with_error_unit(score, schema)
+    return f"{score} ± {deviation}" if with_deviation else score
 
 
 def baseline_text(cell: Cell, schema: Schema) -> str:

@@ -9,11 +9,11 @@ import numpy as np
 from ibk.core.arrays import Floats
 from ibk.core.dataset import Attribute
 from ibk.errors import DataError, quoted
+from ibk.evaluation.units import DAYS
 from ibk.formats.cells import cell_texts
 
 _MARGIN = 0.05
 _MOST_STEPS = 7
-_DAY = 86_400_000
 
 
 class Axis(NamedTuple):
@@ -72,8 +72,8 @@ def attribute_axis(attribute: Attribute, values: Floats) -> Axis:
     axis = number_axis(attribute.name, values)
     if attribute.kind != "date":
         return axis
-    by_day = axis.high - axis.low > 10 * _DAY
-    unit = _DAY if by_day else 1000
+    by_day = axis.high - axis.low > 10 * DAYS.size
+    unit = DAYS.size if by_day else 1000
     moments = np.unique(np.round(np.linspace(values.min(), values.max(), 4) / unit) * unit)
     texts = cell_texts(attribute, moments, date_unit="D" if by_day else "s")
     ticks = zip(moments.tolist(), texts, strict=True)

@@ -11,6 +11,8 @@ from ibk.core.binning import find_cuts
 from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import note, quoted
 from ibk.experiment.grid import told_apart
+from ibk.evaluation.units import DAYS
+from ibk.formats.cells import cell_texts
 from ibk.model.fit import Model
 from ibk.model.plots.cells import voronoi_cells
 from ibk.model.plots.view import predict_at
@@ -37,9 +39,11 @@ class _Key:
         self.ordered = data.schema.is_regression
         if self.ordered:
             self._cuts = find_cuts("frequency", BANDS, data.target, data.weights)
-            ends = [shown(end, "number") for end in (data.target.min(), *self._cuts, data.target.max())]
-            name = data.schema.target.name
-            self.legend = lettered([f"{name} {low} to {high}" for low, high in pairwise(ends)])
+            target, edges = data.schema.target, np.array([data.target.min(), *self._cuts, data.target.max()])
+            ends = [shown(end, "number") for end in edges]
+            if target.kind == "date":
+                ends = cell_texts(target, edges, date_unit="D" if np.ptp(edges) > BANDS * DAYS.size else "s")
+            self.legend = lettered([f"{target.name} {low} to {high}" for low, high in pairwise(ends)])
             return
         sizes = np.bincount(data.codes, minlength=len(data.schema.classes))
         present = np.count_nonzero(sizes)
