@@ -10,8 +10,8 @@ from ibk.core.arrays import Floats, Ints
 from ibk.core.binning import find_cuts
 from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import note, quoted
-from ibk.experiment.grid import told_apart
 from ibk.evaluation.units import DAYS
+from ibk.experiment.grid import told_apart
 from ibk.formats.cells import cell_texts
 from ibk.model.fit import Model
 from ibk.model.plots.cells import voronoi_cells
