@@ -12,7 +12,7 @@ from ibk.options.data import READING
 from ibk.report.sections import Line
 
 _REPORT = ("format", "no_header", "quiet")
-_READING = ("target", "ignore", "use", "id", "nominal", "ordinal", "task", *READING)
+_READING = ("target", "ignore", "use", "id", "nominal", "numeric", "ordinal", "task", *READING)
 _CSV_READING = [name for name in READING if name not in ("encoding", "sheet")]
 
 

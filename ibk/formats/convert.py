@@ -108,7 +108,9 @@ class Original:
             else columns
         )
         for column, text in zip(columns, texts, strict=True):
-            declared_date = column.declared is not None and column.declared.kind == "date"
+            declared_date = (
+                self.format == "arff" and column.declared is not None and column.declared.kind == "date"
+            )
             if not text.was_text or (
                 declared_date and kind == "csv"
             ):  # CSV has no place for a date's pattern

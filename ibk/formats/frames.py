@@ -32,7 +32,11 @@ def _column(name: str, series: "pd.Series[Any]") -> Column:
         moments = pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy()
         whole = moments.astype("datetime64[ms]")  # nanoseconds reach only the year 2262
         fraction = (moments - whole) / np.timedelta64(1, "ms")
-        return Column(name, whole.astype(np.int64) + fraction, declared=Attribute(name, "date"))
+        exact = (
+            series.dt.tz is None and not (fraction > 0).any()
+        )  # else only its text keeps zone and fraction
+        read_texts = None if exact else lambda: _distinct(series)[0]
+        return Column(name, whole.astype(np.int64) + fraction, read_texts, Attribute(name, "date"))
     if dtype.kind == "m":
         return Column(name, _floats(series.dt.total_seconds()))
     if dtype.kind == "c":
@@ -66,6 +70,13 @@ def _floats(series: "pd.Series[Any]") -> np.ndarray:
     return series.to_numpy(float, na_value=np.nan)
 
 
+def _exact_type(arrow_type: Any) -> Any:
+    """Left to itself, pandas rounds long integers that have gaps among them, and fails on some lists."""
+    if arrow_type.num_fields:
+        return pd.ArrowDtype(arrow_type)
+    return {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}.get(str(arrow_type))
+
+
 def read_parquet(source: Source, training: Schema | None) -> Sheet:
     """Named levels of a stored index are columns. Unnamed ones only number the rows, unless a model has them."""
     import pyarrow.parquet
@@ -73,9 +84,7 @@ def read_parquet(source: Source, training: Schema | None) -> Sheet:
     try:
         metadata = pyarrow.parquet.read_metadata(source.file)
         require_memory(8 * metadata.num_rows * metadata.num_columns, source.name)
-        table = pyarrow.parquet.read_table(source.file)
-        # pandas cannot always restore the types that it noted for columns of lists.
-        frame = table.to_pandas(ignore_metadata=any(field.type.num_fields for field in table.schema))
+        frame = pyarrow.parquet.read_table(source.file).to_pandas(types_mapper=_exact_type)
     except (pyarrow.ArrowException, OSError, ValueError, TypeError):
         raise error_at(source.name, "the Parquet file is cut short or damaged") from None
     levels = [

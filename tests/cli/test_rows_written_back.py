@@ -128,6 +128,15 @@ def test_arff_keeps_what_it_can_hold(ibk, write):
     assert 'date "dd.MM.yyyy"' in text
 
 
+def test_parquet_keeps_long_integers_zones_and_fractions(ibk):
+    import pyarrow.parquet
+
+    moments = ["2024-01-03T10:00:00.000123+02:00", "2024-01-04T10:00:00.000001+02:00"]
+    table = pyarrow.table({"n": [2**60 + 1, None], "at": pd.to_datetime(moments), "y": ["a", "b"]})
+    pyarrow.parquet.write_table(table, "t.parquet")
+    assert ibk("convert", "t.parquet", "-").out == f"n,at,y\n{2**60 + 1},{moments[0]},a\n?,{moments[1]},b\n"
+
+
 def test_options_change_only_their_cells(ibk, write):
     path = write("d,n,m,y / 01/02/2024,-999,1.50,a / 03/04/2024,,2.0,b")
     assert (

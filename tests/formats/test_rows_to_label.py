@@ -41,6 +41,20 @@ def test_rows_of_a_training_file_are_numbered_as_in_the_file(ibk, write):
         assert api.crossval(path, loo=True).predictions["row"].tolist() == [1, 2, 3, 4, 5]
 
 
+def test_json_and_the_table_list_an_empty_row(ibk, write):
+    ibk("train", write(TRAIN), "-o", "m.ibk")
+    path = write("a,b / , / 3,4", "new.csv")
+    records = ibk("predict", "m.ibk", path, "--format", "json").json["predictions"]
+    assert [(record["row"], record["predicted"]) for record in records] == [(1, None), (2, "q")]
+    table = ibk("predict", "m.ibk", path, "--format", "table").out
+    assert [line.split()[0] for line in table.strip().splitlines()[-2:]] == ["1", "2"]
+
+
+def test_a_header_above_row_names_is_not_a_row(ibk, write):
+    path = write('"","x" / "1","p" / "2","q" / "3","p"')
+    assert ibk("convert", path, "-").out == ",x\n1,p\n2,q\n3,p\n"
+
+
 def test_numbers_run_on_across_blocks(ibk, write):
     ibk("train", write(TRAIN), "-o", "m.ibk")
     rows = ["," if n % 700 > 640 else f"{n % 5}.5,{n}" for n in range(3000)]

@@ -21,6 +21,7 @@ def trained(ibk, write, first, more, *options):
     ("first", "more", "options"),
     [
         (["red,m", "tan,z"], ["blue,a", "Red,M"], []),
+        (["red,m", "tan,z"], ["NA,null", "red,m"], []),
         (["1.5,1", "2.5,3"], ["3.5,2", "4.5,1.0"], []),
         (WHOLE_PRICES, DECIMAL_PRICES, ["--task", "regress"]),
         ([f"0.5,{n}" for n in range(12)], [f"1.5,{n % 12}" for n in range(60)], ["--task", "classify"]),

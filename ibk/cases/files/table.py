@@ -18,12 +18,18 @@ def table_cases(sheet: Sheet, options: DataOptions) -> tuple[list[Case], list[Pa
     """The cases, every column's name, and the columns whose numbers are only labels."""
     columns, _ = named_columns(sheet)
     paths: list[Path] = [(column.name,) for column in columns]
-    nominal = find_columns(options.nominal, [column.name for column in columns], "--nominal")
+    names = [column.name for column in columns]
+    nominal, numeric = (
+        find_columns(options.nominal, names, "--nominal"),
+        find_columns(options.numeric, names, "--numeric"),
+    )
     typer = Typer(sheet, replace(options, nominal=()), (*options.missing, ASKED))
     cells, symbols = [], []
     for index, column in enumerate(columns):
         attribute, values = (
-            typer.labels(column) if index in nominal or _has_units(column) else typer.infer(column)
+            typer.labels(column)
+            if index in nominal or _has_units(column)
+            else typer.infer(column, codes=index not in numeric)
         )
         texts = cell_texts(attribute, values)
         if column.numbers is None and ASKED in (written := [cell.strip() for cell in column.texts.cells]):

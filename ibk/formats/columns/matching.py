@@ -90,7 +90,12 @@ def _read(
     if trained.cuts is not None and not set(column.texts.cells) & set(trained.labels):
         return trained, bin_codes(trained, typer.infer(column, codes=False).values)
     numeric = all(map(readings, trained.labels[:30])) and not any(map(is_missing_mark, trained.labels))
-    typed = typer.labels(column, numeric, trained)
+    as_training = not (look_alikes or numeric or column.gap or trained.spelling)
+    typed = (
+        typer.labels(column, verbatim=True)
+        if as_training and column.numbers is None
+        else typer.labels(column, numeric, trained)
+    )
     if trained.kind == "ordinal":
         return trained, ordinal_codes(sheet, column, typed, trained.labels)
     return _match_labels(typed, trained, f"{sheet.name}, column {quoted(column.name)}", look_alikes)

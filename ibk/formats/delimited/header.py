@@ -46,9 +46,17 @@ def _are_a_series(cells: Row, places: list[int], below: Sequence[Row]) -> bool:
     )
 
 
-def _numbers_rows(cells: Sequence[str]) -> bool:
-    """Whether they count from 0 or 1, as the row names that pandas and R write under a blank name."""
-    return len(cells) > 1 and any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+def _names_row_numbers(cells: Row, below: Sequence[Row]) -> bool:
+    """Whether the other cells are names, and the first column counts the rows as pandas and R do."""
+    numbers = column_cells(below, 0)
+    return (
+        len(numbers) > 1
+        and any(numbers == [str(first + n) for n in range(len(numbers))] for first in (0, 1))
+        and all(
+            is_word(cell) and cell not in column_cells(below, index)
+            for index, cell in enumerate(cells[1:], 1)
+        )
+    )
 
 
 def is_header(row: Row, below: Sequence[Row], training: Schema | None) -> bool:
@@ -59,15 +67,8 @@ def is_header(row: Row, below: Sequence[Row], training: Schema | None) -> bool:
         named = [cell for cell in cells if name_key(clean_label(cell)) in names]
         if any(map(is_word, named)) or (training.inputs[1:] and len(set(named)) >= len(training.inputs)):
             return True
-    if (
-        not cells[0]
-        and len(cells) > 1
-        and all(map(is_word, cells[1:]))
-        and _numbers_rows(column_cells(below, 0))
-    ):
-        return not any(
-            cell in column_cells(below, index) for index, cell in enumerate(cells)
-        ) or _names_numbers(row, below)
+    if cells[1:] and not cells[0] and _names_row_numbers(cells, below):
+        return True
     words = [index for index, cell in enumerate(cells) if is_word(cell)]
     recurring = sum(cells[index] in column_cells(below, index) for index in words)
     values = [index for index, cell in enumerate(cells) if is_value(cell)]

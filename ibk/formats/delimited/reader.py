@@ -170,13 +170,18 @@ class _BlockReader:
             others = [is_number and other != index for other, is_number in enumerate(numeric)]
             return self._split(self._data_text(reread(), skip), others)[index]  # type: ignore[index, return-value]
 
+        labels = [
+            (name, part)
+            for name, part in zip(self._layout.names, parts, strict=True)
+            if isinstance(part, Texts) and name
+        ]
+        if labels and all(name in part.cells for name, part in labels):
+            return None  # the header may be repeated
         blank = None
-        for name, part in zip(self._layout.names, parts, strict=True):
+        for part in parts:
             if isinstance(part, Texts):
                 odd = (self._dialect.quote, "\n")
-                if any(
-                    cell == name != "" or cell.lstrip().startswith(odd) or "\n" in cell for cell in part.cells
-                ):
+                if any(cell.lstrip().startswith(odd) or "\n" in cell for cell in part.cells):
                     return None
             if blank is None or blank.any():
                 empty = (
