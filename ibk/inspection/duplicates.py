@@ -29,10 +29,10 @@ _GLANCE_ROWS = 80
 _GLANCE_COLUMNS = 48
 _LEAST_COPIED_AT_A_GLANCE = 4
 _MOST_NEAR_COPIES = 10  # of one row
-_NEAR = 0.02  # of the range of each number, as a root mean square
-_GAP = 0.15  # the distance to a near-copy, over that to the nearest row beyond
+_NEAR = 0.005  # of the range of each number, as a root mean square
+_GAP = 0.08  # the distance to a near-copy, over that to the nearest row beyond
 _MOST_K = 50
-_LEAST_ACCURACY = 0.02
+_LEAST_ACCURACY = 0.03
 _LEAST_SHARE_OF_RMSE = 0.05
 _LEAST_STANDARD_ERRORS = 2.4
 
