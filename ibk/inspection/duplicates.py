@@ -31,6 +31,7 @@ _LEAST_COPIED_AT_A_GLANCE = 4
 _MOST_NEAR_COPIES = 10  # of one row
 _NEAR = 0.005  # of the range of each number, as a root mean square
 _GAP = 0.08  # the distance to a near-copy, over that to the nearest row beyond
+_SAME_TARGET = 0.05  # standard deviations
 _MOST_K = 50
 _LEAST_ACCURACY = 0.03
 _LEAST_SHARE_OF_RMSE = 0.05
@@ -126,6 +127,10 @@ class _Probe:
         copied = (neighbours.total(counts * copies) > 0) & (neighbours.total(counts * ~copies) > 0)
         if copied.sum() < _LEAST_STANDARD_ERRORS**2:
             return None
+        if self._data.schema.is_regression and self._are_remeasured(
+            rows, neighbours, counts * copies, copied
+        ):
+            return None
         copied[copied] = ~self._recur_naturally(rows[copied], neighbours, copies, copied)
         before = self._losses(rows, neighbours, counts)
         after = self._losses(rows, neighbours, counts * ~(copies & neighbours.spread(copied)))
@@ -152,6 +157,15 @@ class _Probe:
             if (groups := self._data.groups) is not None:
                 counts *= groups[asked] != groups[found]
         return neighbours, counts, copies
+
+    def _are_remeasured(self, rows: Ints, neighbours: Neighbours, copies: Floats, among: Mask) -> bool:
+        """Whether most copies have a target of their own, as separate observations with equal inputs do."""
+        unit = magnitude(self._data.target)
+        with np.errstate(over="ignore"):
+            asked = neighbours.spread(self._tested.target[rows] / unit)
+        differences = np.abs(self._distinct.target[neighbours.rows] / unit - asked)
+        differing = differences > _SAME_TARGET * (self._data.target / unit).std()
+        return bool(np.mean(neighbours.total(copies * differing)[among] > 0) > 0.5)
 
     def _recur_naturally(self, rows: Ints, neighbours: Neighbours, copies: Mask, among: Mask) -> Mask:
         """Whether a new row would meet such copies too, so that they flatter nothing.

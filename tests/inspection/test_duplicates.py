@@ -62,6 +62,11 @@ def test_rows_that_must_recur_are_not_duplicates():
     assert effect(bits.assign(y=bits.sum(axis=1) % 2, source=0)) is None
 
 
+def test_separate_observations_with_equal_inputs_are_not_duplicates():
+    frame = with_copies(200, 200, regress=True)
+    assert effect(frame.assign(y=frame.y + np.random.default_rng(1).normal(0, 0.4, len(frame)))) is None
+
+
 def test_a_tight_class_is_not_a_set_of_near_copies():
     frame = with_copies(8, 8, jitter=1e-3, times=7)
     assert effect(frame.assign(y=frame.source.map("c{}".format))) is None
