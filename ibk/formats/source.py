@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, NamedTuple, Self
 
+import numpy as np
+
 from ibk.core.memory import available_memory, keep_freed_memory
 from ibk.errors import DataError, error_at, quoted, suggestion
 from ibk.formats import bundled
@@ -66,7 +68,7 @@ class Source:
         while not last:
             start, line = self._text.tell(), self._line
             text = self._decoded(self._text.read, BLOCK_CHARACTERS)
-            self._line += text.count("\n")
+            self._line += _count_lines(text)
             text += self.next_line()
             end = self._text.tell()
             rest = self._decoded(self._text.read, _LAST_BLOCK_LEAST)
@@ -158,6 +160,11 @@ class Source:
         if close:
             self.file.close()
         self.file = copy
+
+
+def _count_lines(text: str) -> int:
+    """Several times faster than str.count on a large block."""
+    return int(np.count_nonzero(np.frombuffer(text.encode(errors="replace"), np.uint8) == ord("\n")))
 
 
 def locate(path: str) -> str:

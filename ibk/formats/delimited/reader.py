@@ -117,7 +117,10 @@ class _BlockReader:
 
     def read(self, block: Block, skip: int) -> Sheet:
         text = self._data_text(block.text, skip)
-        sheet = self._read_regular(block, text, skip) if len(block.text) > bulk.WORTH_LOADING else None
+        in_bulk = (
+            len(block.text) > bulk.WORTH_LOADING or self._numeric is not None
+        )  # once loaded, it always pays
+        sheet = self._read_regular(block, text, skip) if in_bulk else None
         if sheet is None:
             more = partial(iter, self._source.next_line, "")
             rows, lines, places, count = _tokenize(
