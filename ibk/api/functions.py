@@ -1,5 +1,6 @@
 """`ibk.load` and `ibk.crossval`."""
 
+import dataclasses
 import os
 from typing import Any
 
@@ -35,7 +36,8 @@ def load(source: Any, *, group: str | None = None, weka: bool = False, **options
 
     Keywords are the data options, with `target` for --class. `group` and `weka` are as in `crossval`.
     """
-    return Data(**vars(_read(source, DataOptions.parse(options), group, weka)))
+    data = _read(source, DataOptions.parse(options), group, weka)
+    return Data(**{field.name: getattr(data, field.name) for field in dataclasses.fields(data)})
 
 
 def crossval(

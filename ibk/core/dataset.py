@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -83,6 +84,11 @@ class Dataset:
     @property
     def has_label(self) -> Mask:
         return ~np.isnan(self.target)
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether any row has a weight other than 1."""
+        return bool(np.count_nonzero(self.weights != 1))
 
     @property
     def codes(self) -> Ints:

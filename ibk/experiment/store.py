@@ -20,9 +20,11 @@ from ibk.evaluation.totals import Totals
 from ibk.experiment.bench import Bench
 from ibk.experiment.outcome import Outcome
 from ibk.formats.output import replacing, sole_writer
+from ibk.model.sharing import leaves_out_cheaply
 from ibk.options import ModelOptions
 
 _FORMAT = 1
+_TEXTBOOK_SINCE = "0.1.0"  # plain kNN learns nothing, so its results hold for every version from this one on
 _SIGNATURE = b'{"ibk": "experiment results", "format": '
 _HEADER = _SIGNATURE + b"%d}\n" % _FORMAT
 
@@ -78,7 +80,9 @@ class Store:
 
     def _key(self, bench: Bench, options: ModelOptions, seed: int) -> str:
         """All that an outcome depends on."""
-        parts = [self._fingerprint(bench), options.changed(), bench.folds, seed, __version__]
+        is_textbook = leaves_out_cheaply(bench.data.schema, options) and not bench.data.is_weighted
+        version = _TEXTBOOK_SINCE if is_textbook else __version__
+        parts = [self._fingerprint(bench), options.changed(), bench.folds, seed, version]
         return json.dumps(parts).replace('"', "'")
 
     def _read(self) -> None:

@@ -12,6 +12,8 @@ from ibk.formats.limits import MOST_CLASSES
 from ibk.formats.sheet import Column, Sheet
 from ibk.options import DataOptions
 
+_MOST_NUMBERS_LIKE_CLASSES = 100  # with more, nobody is surprised by regression
+
 
 class FieldReader:
     def __init__(self, sheet: Sheet, options: DataOptions, requests: Requests, typer: Typer) -> None:
@@ -74,10 +76,11 @@ class FieldReader:
                 f"the whole numbers in {quoted(column.name)} are taken as classes (--task regress overrides)"
             )
             return self.typer.labels(column, numeric=True)
-        note(
-            f"{quoted(column.name)} has {len(counted[0]):,} different whole numbers, "
-            "so this is regression (--task classify overrides)"
-        )
+        if len(counted[0]) <= _MOST_NUMBERS_LIKE_CLASSES:
+            note(
+                f"{quoted(column.name)} has {len(counted[0]):,} different whole numbers, "
+                "so this is regression (--task classify overrides)"
+            )
         return typed
 
     def _cut_target(self, column: Column) -> Typed:
