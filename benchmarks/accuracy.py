@@ -26,7 +26,7 @@ from benchmarks.race import java_command
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.evaluation.folds import Folds
-from ibk.evaluation.trial import run_splits
+from ibk.evaluation.predictions import predict_splits
 from ibk.model.evaluate import Evaluation
 from ibk.options import ModelOptions
 
@@ -58,7 +58,7 @@ class ScikitLearn:
         values = self._pipeline.predict(data.inputs)
         return Prediction(values, (values[:, None] == np.arange(len(self._schema.classes))) * 1.0)
 
-    def facts(self) -> dict[str, float]:
+    def fitted_params(self) -> dict[str, float]:
         return {"stored": 1}
 
 
@@ -66,7 +66,7 @@ def scores(path: Path, data: Dataset, seed: int, weka: Path | None, alone: bool)
     figure = "rrse" if data.schema.is_regression else "accuracy"
     found = {"auto": 100 * ibk.crossval(data, model="auto", seed=seed).summary[figure]}
     for name in () if alone else ("forest", "kNN"):
-        trial = run_splits(
+        trial = predict_splits(
             data, lambda train, name=name: ScikitLearn(name, train), Folds(data, 10, seed).splits(False), 10
         )
         found[f"scikit-learn {name}"] = 100 * Evaluation(data, ModelOptions(), "", [trial]).summary[figure]

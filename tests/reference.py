@@ -59,6 +59,10 @@ def difference_rule(attribute, column, normalize, weka):
     return difference
 
 
+def power(options):
+    return {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf}.get(options.metric, options.p)
+
+
 def totals(train, query, options, weights, seen=()):
     """Σ weight · difference^p from the query to each training row. `seen` are rows that widen the ranges."""
     found = [0.0] * len(train.inputs)
@@ -71,15 +75,15 @@ def totals(train, query, options, weights, seen=()):
         )
         for row, value in enumerate(column):
             gap = rule(query[index], value)
-            if options.power == math.inf:
+            if power(options) == math.inf:
                 found[row] = max(found[row], weights[index] * gap)
             else:
-                found[row] += weights[index] * (gap * gap if options.power == 2 else gap**options.power)
+                found[row] += weights[index] * (gap * gap if power(options) == 2 else gap ** power(options))
     return found
 
 
 def root(total, options):
-    return total if options.power == math.inf else total ** (1 / options.power)
+    return total if power(options) == math.inf else total ** (1 / power(options))
 
 
 def neighbours(train, queries, k, options, weights):

@@ -41,6 +41,7 @@ class Estimator:
     bins: int = DataOptions.bins
     binning: str = DataOptions.binning
     window: int | None = ModelOptions.window
+    scoring: str | None = ModelOptions.score  # --score, since `score` is a method
     jobs: int | None = OutputOptions.jobs
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -60,7 +61,8 @@ class Estimator:
         """X is an array or a DataFrame, or data from `ibk.load`, which brings its own y. X is not copied."""
         vars(self).pop("model_", None)  # frees its memory for the new one
         given = {name: value for name, value in self._given().items() if name != "jobs"}
-        options, reading = parse_groups({**given, "model": self._kind}, ModelOptions, DataOptions)
+        given |= {"score": given.pop("scoring", None), "model": self._kind}
+        options, reading = parse_groups(given, ModelOptions, DataOptions)
         y, sample_weight = inputs.own_target(X, y, sample_weight)
         names: Sequence[Any]
         if isinstance(X, Dataset):
@@ -112,7 +114,7 @@ class Estimator:
         """
         from ibk.api.results import Explained, one_row
         from ibk.formats.query import mentioned_only
-        from ibk.model.explain import explain, on_inputs_of
+        from ibk.inspection.explanation import explain, on_inputs_of
 
         model, table = self._fitted(), inputs.as_table(one_row(row))
         schema = model.train.schema

@@ -8,13 +8,13 @@ from ibk.api.base import Estimator
 from ibk.api.inputs import threads
 from ibk.api.tasks import Classifier, Regressor
 from ibk.core.arrays import Array, Floats
-from ibk.errors import UsageError
-from ibk.learners.knn import NearestNeighbours
+from ibk.learners.knn.learner import KNearestNeighbours
 from ibk.options import ModelOptions
+from ibk.search.neighbours import NeighbourIndex
 
 if TYPE_CHECKING:
-    from ibk.learners.local.regression import LocalRegression
-    from ibk.learners.rbf.network import Network
+    from ibk.learners.lwr.learner import LocalRegression
+    from ibk.learners.rbf.learner import RBFNetwork
 
 _LOCAL = ModelOptions.parse({"model": "lwr"})
 
@@ -37,7 +37,7 @@ class _Measuring(Estimator):
     @property
     def kept_(self) -> Array:
         """0-based positions of the rows that the model stores."""
-        return self._fitted().learner.train.numbers - 1
+        return self._fitted().stored.row_numbers - 1
 
 
 @dataclass(eq=False, repr=False)
@@ -56,8 +56,8 @@ class _Neighbours(_Measuring):
         """The k in use, which `k="auto"` chose."""
         return self._learner().k
 
-    def _learner(self) -> NearestNeighbours:
-        return cast(NearestNeighbours, self._fitted().learner)
+    def _learner(self) -> KNearestNeighbours:
+        return cast(KNearestNeighbours, self._fitted().learner)
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """Distances, and 0-based positions among the rows given to `fit`, nearest first.
@@ -65,17 +65,12 @@ class _Neighbours(_Measuring):
         Each row has exactly k: a tie with the k-th goes to the earlier row here, though in `predict` all
         tied rows vote. Without X, these are each training row's nearest others.
         """
-        model, learner = self._fitted(), self._learner()
-        metric = learner.metric
-        queries = metric.own_queries() if X is None else metric.queries(model.binned(self._queries(X)).inputs)
-        available = learner.train.size - (X is None)
-        k = min(learner.k, available) if n_neighbors is None else n_neighbors
-        if not 1 <= k <= available:
-            raise UsageError(f"n_neighbors must be from 1 to {available}, not {k}")
+        model = self._fitted()
+        k = min(self.k_, model.stored.size - (X is None)) if n_neighbors is None else n_neighbors
+        queries = None if X is None else model.binned(self._queries(X))
         with threads(self.jobs):
-            nearest, distances = learner.search.first(queries, k)
-        rows = learner.train.numbers[nearest] - 1
-        return (distances, rows) if return_distance else rows
+            distances, row_numbers = NeighbourIndex(model.stored, model.search).kneighbors(k, queries)
+        return (distances, row_numbers - 1) if return_distance else row_numbers - 1
 
 
 class KNNClassifier(Classifier, _Neighbours):
@@ -131,7 +126,7 @@ class _Network(_Measuring):
     @property
     def settings_(self) -> dict[str, Any]:
         """The units, centres, width and ridge in use, whether given or chosen."""
-        return dict(cast("Network", self._fitted().learner).settings)
+        return dict(cast("RBFNetwork", self._fitted().learner).settings)
 
 
 class RBFClassifier(Classifier, _Network):
@@ -159,7 +154,7 @@ class NNgeClassifier(Classifier):
     @property
     def rules_(self) -> list[str]:
         """The boxes as rules, largest first."""
-        from ibk.report.rules import rule_text, rules
+        from ibk.report.learners.nnge_rules import rule_text, rules
 
         return [f"{rule['class']} if {rule_text(rule)} ({rule['rows']:g})" for rule in rules(self._fitted())]
 

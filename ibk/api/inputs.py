@@ -11,9 +11,9 @@ import numpy as np
 
 from ibk.core.arrays import Array, Floats
 from ibk.core.dataset import Attribute, Dataset, Schema
-from ibk.core.parallel import for_row_blocks, using_jobs
 from ibk.errors import DataError, UsageError
 from ibk.options import DataOptions, OutputOptions
+from ibk.runtime.parallel import for_row_blocks, using_jobs
 
 if TYPE_CHECKING:
     import pandas as pd

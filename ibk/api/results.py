@@ -8,11 +8,11 @@ import pandas as pd
 
 from ibk.core.arrays import Floats, label_codes
 from ibk.core.dataset import Attribute, Dataset
-from ibk.model.explain import Explanation
+from ibk.inspection.explanation import Explanation
 from ibk.report.evaluation import EvaluationReport
 from ibk.report.explain.report import ExplanationReport
 from ibk.report.machine import plain
-from ibk.report.predictions import trial_listings
+from ibk.report.predictions import prediction_listings
 from ibk.report.sections import Report
 from ibk.report.terminal.colour import as_html
 from ibk.report.terminal.layout import plain_lines
@@ -104,7 +104,7 @@ class Result(_Shown):
 
     @property
     def confusion(self) -> pd.DataFrame:
-        scores = self._evaluation.scores
+        scores = self._evaluation.performance
         actual, predicted = (pd.Index(scores.schema.classes, name=name) for name in ("actual", "predicted"))
         return pd.DataFrame(plain(scores.confusion) if len(actual) else [], actual, predicted)
 
@@ -116,7 +116,7 @@ class Result(_Shown):
     @property
     def predictions(self) -> pd.DataFrame:
         frame = pd.concat(
-            [_frame(*part) for part in trial_listings(self._evaluation.trials)], ignore_index=True
+            [_frame(*part) for part in prediction_listings(self._evaluation.repeats)], ignore_index=True
         )
         return frame.astype({name: "Int64" for name in ("row", "repeat", "fold") if name in frame})
 

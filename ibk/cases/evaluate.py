@@ -8,12 +8,14 @@ from ibk.cases.retrieve import retrieve
 from ibk.cases.reuse import Target
 from ibk.cases.units import in_unit
 from ibk.core.arrays import Floats
+from ibk.core.conventions import TEXTBOOK
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.core.prediction import Prediction
-from ibk.core.progress import tracked
 from ibk.errors import caution, counted, error_at, note, quoted
-from ibk.evaluation.trial import Trial, priors_without_each
+from ibk.evaluation.predictions import OutOfFoldPredictions
+from ibk.evaluation.priors import priors_without_each
 from ibk.formats.limits import MOST_CLASSES
+from ibk.runtime.progress import tracked
 
 _FEW_NUMBERS = 10
 
@@ -62,7 +64,7 @@ class LeaveOneOut:
             np.array([base.case_name(row) for row in range(base.size)], object) if base.id else None,
         )
 
-    def run(self, k: int) -> Trial:
+    def run(self, k: int) -> OutOfFoldPredictions:
         base, target = self._base, self._target
         prediction = Prediction.empty(base.size, self.data.schema)
         for row, case in enumerate(tracked(base.cases, "Solving cases", base.size)):
@@ -75,6 +77,8 @@ class LeaveOneOut:
         if unsolved := int(np.isnan(prediction.values).sum()):
             caution(f"{counted(unsolved, 'case')} had nothing in common with any other, and got no answer")
         prediction = prediction._replace(values=self._in_one_unit(prediction.values))
-        priors, prior_of_row = priors_without_each(self.data)
+        priors, prior_of_row = priors_without_each(self.data, TEXTBOOK)
         rows, facts = np.arange(base.size), [{"stored": 1.0}]
-        return Trial(self.data, rows, prediction, priors, prior_of_row, facts, scores_unanswered=True)
+        return OutOfFoldPredictions(
+            self.data, rows, prediction, priors, prior_of_row, facts, scores_unanswered=True
+        )

@@ -7,7 +7,16 @@ import numpy as np
 
 from ibk.cases.case import Path, Value, dotted, fact_key, value_key, written
 from ibk.cases.knowledge import Knowledge
-from ibk.cases.measures import Measure, Nearness, Overlap, Ranks, Wording, infer_kind, itself, members
+from ibk.cases.measures import (
+    Measure,
+    NumericSimilarity,
+    Overlap,
+    Ranks,
+    TextSimilarity,
+    infer_kind,
+    itself,
+    members,
+)
 from ibk.cases.units import amount
 from ibk.core.arrays import Floats, Ints
 from ibk.formats.columns.labels import natural_key
@@ -54,11 +63,11 @@ class Fact:
             return {ancestor for term in terms for ancestor in lineages.get(term, (term,))}
 
         if self.kind == "number":
-            return Nearness(self.values, partial(amount, units=knowledge.units))
+            return NumericSimilarity(self.values, partial(amount, units=knowledge.units))
         if self.kind == "order":
             return Ranks(self.values, knowledge.orders[self.key])
         if self.kind == "text":
-            return Wording(self.values, np.bincount(self.codes))
+            return TextSimilarity(self.values, np.bincount(self.codes))
         if lineages:
             return Overlap(self.values, with_ancestors, alpha=0.5)
         return Overlap(self.values, members if self.kind == "set" else itself)

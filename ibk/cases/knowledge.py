@@ -28,7 +28,7 @@ class Knowledge:
     lineages: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # each term and its ancestors
     tables: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)  # query's term, then case's
 
-    def facts(self) -> list[str]:
+    def fitted_params(self) -> list[str]:
         return [*self.solution, *self.weights, *self.kinds, *self.orders, *self.lineages, *self.tables]
 
 

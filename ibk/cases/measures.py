@@ -76,7 +76,7 @@ class Overlap:
         return np.divide(shared, total, out=np.ones(self._size), where=total > 0)
 
 
-class Wording(Overlap):
+class TextSimilarity(Overlap):
     """Jaccard's index over words, where a word in n of N texts weighs log(1 + N/n)."""
 
     def __init__(self, values: Sequence[Value], counts: Ints) -> None:
@@ -106,7 +106,7 @@ class Wording(Overlap):
         return self._ratio(shared, np.maximum(self._masses(texts) - theirs, 0) + (own - shared))
 
 
-class Nearness:
+class NumericSimilarity:
     """1 − |x − y| / range, between amounts of one dimension. Any other value matches only itself."""
 
     def __init__(self, values: Sequence[Value], read: Callable[[str], Amount | None]) -> None:
@@ -152,4 +152,4 @@ def itself(value: Value) -> Collection[Value]:
     return (value_key(value),)
 
 
-Measure = Overlap | Nearness | Ranks
+Measure = Overlap | NumericSimilarity | Ranks

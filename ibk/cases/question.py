@@ -7,11 +7,11 @@ import numpy as np
 
 from ibk.cases.case import Value
 from ibk.cases.fact import Fact
-from ibk.cases.measures import Nearness
+from ibk.cases.measures import NumericSimilarity
 from ibk.cases.retrieve import Retrieval
 from ibk.cases.reuse import Target, Vote
 from ibk.core.arrays import Floats, Ints
-from ibk.core.entropy import cross_table, information, information_gain
+from ibk.preprocessing.entropy import cross_table, information, information_gain
 
 _CLOSE = 0.8  # a case is in the running with this share of the best similarity
 _MOST_CONTENDERS = 1000
@@ -64,7 +64,7 @@ def _telling(replies: Ints, answers: Ints, weights: Floats) -> tuple[float, floa
 
 
 def _replies(fact: Fact, codes: Ints) -> Ints:
-    if isinstance(fact.measure, Nearness):
+    if isinstance(fact.measure, NumericSimilarity):
         return _halves(np.nan_to_num(fact.measure.magnitudes[codes]))
     return _compact(fact.classes[1][codes])
 

@@ -9,14 +9,15 @@ import numpy as np
 from ibk.cases.base import CaseBase
 from ibk.cases.case import Value
 from ibk.cases.fact import Fact
-from ibk.cases.measures import Nearness
+from ibk.cases.measures import NumericSimilarity
 from ibk.cases.retrieve import TOLERANCE, Retrieval
 from ibk.cases.units import Amount, amount_value
 from ibk.core.arrays import Floats, Ints, sum_by
 from ibk.core.conventions import TEXTBOOK
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.core.neighbours import Neighbours
-from ibk.core.tally import Electorate
+from ibk.voting.aggregation import VoteAggregator
+from ibk.voting.decision import DecisionRule
 
 
 class Vote(NamedTuple):
@@ -33,7 +34,11 @@ class Target:
         self.outcomes = np.full(base.size, np.nan)
         self.classes: list[Value] = []
         self._amounts: list[Amount | None] = []
-        if fact.kind == "number" and isinstance(measure := fact.measure, Nearness) and measure.dimensions:
+        if (
+            fact.kind == "number"
+            and isinstance(measure := fact.measure, NumericSimilarity)
+            and measure.dimensions
+        ):
             # Only amounts of one dimension have a mean, so those of the commonest vote.
             uses = np.bincount(fact.codes)
             kinds = (codes for _, (codes, _) in sorted(measure.dimensions.items()))
@@ -63,7 +68,10 @@ class Target:
             np.searchsorted(self.rows, voters), 1 / similarities, np.array([len(voters)]), TOLERANCE
         )
         absent = None if own_row is None else np.searchsorted(self.rows, [own_row])
-        return Vote(voters, shares, float(self._electorate.decide(nearest_first, shares, absent).values[0]))
+        aggregator, rule = self._voting
+        return Vote(
+            voters, shares, float(rule.decide(aggregator.estimate(nearest_first, shares), absent).values[0])
+        )
 
     def tally(self, vote: Vote) -> Floats:
         """Each class's share of the vote."""
@@ -84,8 +92,10 @@ class Target:
         return amount_value(self.unit_of(voters)._replace(magnitude=outcome), self._base.knowledge.units)
 
     @cached_property
-    def _electorate(self) -> Electorate:
-        """Classes are in order of name already, so their places can stand for their names."""
+    def _voting(self) -> tuple[VoteAggregator, DecisionRule]:
+        """kNN's tally and decision, over the cases that have the fact."""
+        # Classes are in order of name already, so their places can stand for their names.
         target = Attribute("", "nominal", tuple(f"{code:09}" for code in range(len(self.classes))))
         voters = Dataset.of("", Schema((), target), np.empty((len(self.rows), 0)), self.outcomes[self.rows])
-        return Electorate(replace(voters, weights=self._base.weights[self.rows]), TEXTBOOK)
+        voters = replace(voters, weights=self._base.weights[self.rows])
+        return VoteAggregator(voters, TEXTBOOK), DecisionRule(voters, TEXTBOOK)

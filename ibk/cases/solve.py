@@ -7,7 +7,7 @@ import numpy as np
 from ibk.cases.base import CaseBase
 from ibk.cases.case import ASKED, Facts, Value, dotted, fact_key, written
 from ibk.cases.fact import Fact
-from ibk.cases.measures import Nearness
+from ibk.cases.measures import NumericSimilarity
 from ibk.cases.question import Question, next_question
 from ibk.cases.retrieve import Retrieval, retrieve
 from ibk.cases.reuse import Target, Vote
@@ -94,7 +94,7 @@ def _doubts(base: CaseBase, fact: Fact, value: Value) -> list[str]:
     if not fact.values or fact.kind == "text" or fact.similarities(value).any():
         return []
     problem = f"no case has anything like {quoted(written(value))} as {quoted(fact.name)}"
-    if not isinstance(fact.measure, Nearness):
+    if not isinstance(fact.measure, NumericSimilarity):
         return [f"{problem}; {suggestion(written(value), map(written, fact.values[:1000]))}"]
     found = amount(written(value), base.knowledge.units)
     if found and found.dimension in fact.measure.dimensions:

@@ -10,12 +10,12 @@ from typing import Any, TextIO, cast
 import click
 
 from ibk.cli.messages import be_quiet, before_output
-from ibk.core.parallel import using_jobs
 from ibk.errors import UsageError
 from ibk.formats import bundled
 from ibk.formats.output import replacing_text
 from ibk.options import OutputOptions
 from ibk.report.sections import Report, Section, visible
+from ibk.runtime.parallel import using_jobs
 
 REPORT_OPTIONS = ("format", "no_header", "quiet", "jobs")
 

@@ -6,6 +6,7 @@ from ibk.cli.command import command, options
 from ibk.cli.common import data_argument, emit, start, text_output
 from ibk.core.dataset import Dataset
 from ibk.errors import UsageError, note, quoted, suggestion
+from ibk.evaluation.summary import FIGURES
 from ibk.evaluation.units import error_unit
 from ibk.formats.load import read_test, read_training
 from ibk.formats.output import check_output
@@ -14,10 +15,10 @@ from ibk.formats.source import locate
 from ibk.inspection.cautions import review_evaluation
 from ibk.model import evaluate
 from ibk.model.evaluate import Evaluation
+from ibk.model.fit import Model
 from ibk.options import DataOptions, FoldOptions, HoldoutOptions, ModelOptions, Options, OutputOptions
-from ibk.report.evaluation import FIGURES, EvaluationReport
-
-_ERRORS = ("mae", "rmse", "rmse_sd", "baseline")
+from ibk.report.evaluation import EvaluationReport
+from ibk.report.learners.summary import model_summary
 
 
 @command(
@@ -45,7 +46,7 @@ def classify(
 
     def run() -> Evaluation:
         if holdout.test is not None:
-            return evaluate.try_on(train, model, read_test(holdout.test, train.schema, reading))
+            return evaluate.evaluate_on(train, model, read_test(holdout.test, train.schema, reading))
         if holdout.split is not None:
             return evaluate.hold_out(train, model, holdout.split, holdout.seed)
         return evaluate.classify(train, model, holdout.seed)
@@ -111,11 +112,16 @@ def finish_evaluation(
         from ibk.report.predictions import write_predictions
 
         with text_output(output.predictions) as file:
-            write_predictions(file, evaluation.trials, not output.no_header)
+            write_predictions(file, evaluation.repeats, not output.no_header)
     if output.figure is not None:
-        if output.figure in _ERRORS and (unit := error_unit(data.schema).name):
+        score = evaluation.summary.scores.get(output.figure.removesuffix("_sd"))
+        if score and score.in_target_unit and (unit := error_unit(data.schema).name):
             note(f"{output.figure} is in {unit}")
         with text_output() as file:
             print(number_text(evaluation.summary[output.figure]) or "nan", file=file)
     elif output.predictions != "-":
-        emit(EvaluationReport(evaluation, sampling, reading), output)
+        shows_model = (
+            isinstance(sampling, HoldoutOptions) and model_summary(evaluation.options).shows_whole_model
+        )
+        whole_model = Model(data, evaluation.options) if shows_model and output.format == "table" else None
+        emit(EvaluationReport(evaluation, sampling, reading, whole_model), output)

@@ -20,7 +20,7 @@ from ibk.options.experiment import ComparisonOptions, ModelLists, RepeatedFolds,
 from ibk.options.plot import RankPlotOptions
 
 if TYPE_CHECKING:
-    from ibk.experiment.plan import Plan
+    from ibk.experiment.plan import Experiment
     from ibk.experiment.result import Comparison, Result
 
 _PAGE_WIDTH = 72  # characters across a LaTeX article
@@ -49,7 +49,7 @@ def experiment(
     most one .toml file of data sets, options and named settings.
     """
     from ibk.experiment.local import run_locally
-    from ibk.experiment.plan import make_plan
+    from ibk.experiment.plan import make_experiment
     from ibk.experiment.run import run_experiment
     from ibk.experiment.worker import Runner
 
@@ -57,7 +57,9 @@ def experiment(
     context = click.get_current_context()
     arguments = data or [str(resolve_data(context, context.command.params[0], None))]
     given = {name: value for group in groups.values() for name, value in group.items()}
-    plan = make_plan(arguments, given | ({"no_nested": True} if output.format in ("csv", "folds") else {}))
+    plan = make_experiment(
+        arguments, given | ({"no_nested": True} if output.format in ("csv", "folds") else {})
+    )
     if drawing.plot is not None:
         from ibk.report.plots.ranks import check_ranks_plot
 
@@ -103,16 +105,15 @@ def _check_results(path: str, inputs: list[str]) -> None:
         )
 
 
-def _review(comparison: "Comparison", plan: "Plan") -> None:
+def _review(comparison: "Comparison", plan: "Experiment") -> None:
     """Warns as `crossval` does, naming the data set. Copies are judged under the best setting."""
-    from ibk.evaluation.totals import beats_baseline
     from ibk.experiment.measure import pass_on
     from ibk.experiment.worker import recorded_notes
     from ibk.inspection.cautions import caution_of_no_gain, review_folds, review_inputs
 
     data, sampling, best = comparison.data, plan.sampling, plan.settings[comparison.best].options
-    cells = zip(plan.settings, comparison.cells, strict=True)
-    weak = [setting.short_name for setting, cell in cells if not beats_baseline(cell.summary)]
+    cells = zip(plan.settings, comparison.results, strict=True)
+    weak = [setting.short_name for setting, cell in cells if not cell.summary.beats_baseline]
     with recorded_notes() as notes:
         review_inputs(data, best)
         review_folds(data, best, None if sampling.loo else sampling.folds)

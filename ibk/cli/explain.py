@@ -9,11 +9,12 @@ from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, start
 from ibk.errors import UsageError
 from ibk.formats.load import read_test, read_training
 from ibk.formats.query import parse_query
-from ibk.model import explain as reasons
+from ibk.inspection.explanation import explain as explain_prediction
+from ibk.inspection.explanation import numbered_row, on_inputs_of, without_row
 from ibk.model.fit import Model
 from ibk.model.store import is_model, load_model
 from ibk.options import DataOptions, ModelOptions, OutputOptions
-from ibk.options.model import VOTING
+from ibk.options.registry import VOTING
 from ibk.report.explain.report import WORKED_BY_DEFAULT, ExplanationReport
 
 
@@ -72,11 +73,11 @@ def explain(
     if row is None:
         asked, subject = parse_query(query or "", train, reading), "Query"
     else:
-        asked = reasons.numbered_row(train if test is None else read_test(test, train.schema, reading), row)
+        asked = numbered_row(train if test is None else read_test(test, train.schema, reading), row)
         subject = f"Row {row}" + ("" if asked.ids is None else f" ({asked.ids[0]})")
         subject += ", left out" if test is None else f" of {asked.name}"
         if test is None:  # fitted afresh, so that nothing learned has seen the row
-            train, saved = reasons.without_row(train, row), None
+            train, saved = without_row(train, row), None
     is_partial = len(asked.schema.inputs) < len(train.schema.inputs)
-    model = reasons.on_inputs_of(asked, train, settings) if is_partial else saved or Model(train, settings)
-    emit(ExplanationReport(reasons.explain(model, asked), subject, show), output)
+    model = on_inputs_of(asked, train, settings) if is_partial else saved or Model(train, settings)
+    emit(ExplanationReport(explain_prediction(model, asked), subject, show), output)

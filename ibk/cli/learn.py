@@ -8,17 +8,17 @@ import click
 from ibk.cli.command import command, options
 from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, start, text_output
 from ibk.errors import UsageError
+from ibk.feature_weights.chance import within_chance
 from ibk.formats.convert import Original, output_format
 from ibk.formats.load import read_training
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
 from ibk.inspection.cautions import review_evaluation
+from ibk.inspection.mislabelled import mislabelled
 from ibk.model.evaluate import cross_validate
 from ibk.model.fit import Model
-from ibk.model.steps import chance_weights
-from ibk.model.suspects import mislabelled
 from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
-from ibk.options.model import DISTANCE
+from ibk.options.registry import DISTANCE
 from ibk.report.reduction import ReductionReport
 from ibk.report.weights import WeightsReport, weights_argument
 
@@ -64,7 +64,7 @@ def weights(
     before, after = (cross_validate(rows, each, sampling) for each in (unweighted, settings))
     if not output.quiet:
         review_evaluation(after)
-    emit(WeightsReport(model, before, after, chance_weights(model.binned(model.train), settings)), output)
+    emit(WeightsReport(model, before, after, within_chance(model.binned(model.train), settings)), output)
 
 
 @command(
@@ -122,6 +122,6 @@ def reduce(
     model = Model(rows, settings)
     if destination is not None:
         with text_output(destination) as file:
-            original.write_rows(file, kind, model.learner.train.numbers)
+            original.write_rows(file, kind, model.stored.row_numbers)
     if destination != "-":
         emit(ReductionReport(model, destination, mislabelled(model) if list_suspects else None), output)

@@ -85,7 +85,7 @@ class _Request(NamedTuple):
     def view(
         self, axes: str, settings: list[ModelOptions], task: str | None = None, numbers_only: bool = False
     ) -> Dataset:
-        from ibk.model.plots.view import check_weights, view
+        from ibk.inspection.plots.view import check_weights, view
 
         rows = view(self.rows(task), {f"-{axis}": getattr(self.drawing, axis) for axis in axes}, numbers_only)
         check_weights(rows, settings)

@@ -18,7 +18,7 @@ from ibk.model.fit import Model
 from ibk.model.store import load_model, save_model
 from ibk.options import DataOptions, ModelOptions, OutputOptions
 from ibk.options.data import READING
-from ibk.options.model import VOTING
+from ibk.options.registry import VOTING
 from ibk.report.machine import write_json_list
 from ibk.report.predictions import listing, predictions_table, with_empty_rows
 from ibk.report.training import ModelReport

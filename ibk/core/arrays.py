@@ -1,26 +1,15 @@
 """Array types, and the few array operations that NumPy lacks or does slowly."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+
+from ibk.runtime.blocks import row_blocks
 
 Floats = np.ndarray[Any, np.dtype[np.floating[Any]]]
 Ints = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
 Mask = np.ndarray[Any, np.dtype[np.bool_]]
 Array = np.ndarray[Any, np.dtype[Any]]
-
-# Work on this many float64 cells at a time stays in a core's own cache.
-CACHE_CELLS = 1 << 16
-
-
-def slices(total: int, size: int) -> Iterator[slice]:
-    size = max(1, size)
-    return (slice(start, min(start + size, total)) for start in range(0, total, size))
-
-
-def row_blocks(matrix: Array) -> Iterator[slice]:
-    return slices(len(matrix), CACHE_CELLS // max(1, matrix.shape[1]))
 
 
 def reduce_columns(operation: np.ufunc, matrix: Array, initial: float) -> Array:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, divide, label_codes, reduce_columns, row_blocks
+from ibk.core.arrays import Floats, Ints, divide, label_codes, reduce_columns
 from ibk.core.ties import ascending
+from ibk.runtime.blocks import row_blocks
 
 if TYPE_CHECKING:
     from ibk.core.dataset import Attribute, Dataset

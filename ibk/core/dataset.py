@@ -7,17 +7,18 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, Mask, label_codes, magnitude, slices, sum_by
+from ibk.core.arrays import Array, Floats, Ints, Mask, label_codes, magnitude, sum_by
 from ibk.core.content_order import row_order
+from ibk.runtime.blocks import CACHE_CELLS, slices
 
-Kind = Literal["numeric", "date", "nominal", "ordinal", "text"]
+AttributeKind = Literal["numeric", "date", "nominal", "ordinal", "text"]
 
 
 class Attribute(NamedTuple):
     """A column. Labels are stored as their positions in `labels`, and dates as milliseconds since 1970."""
 
     name: str
-    kind: Kind = "numeric"
+    kind: AttributeKind = "numeric"
     labels: tuple[str, ...] = ()
     position: int = 0  # 1-based, among all the columns of the file
     weight: float = 1.0  # as an ARFF header declares it
@@ -56,7 +57,7 @@ class Dataset:
     inputs: Floats  # rows × attributes
     target: Floats
     weights: Floats
-    numbers: Ints  # 1-based place of each row among the rows of its file
+    row_numbers: Ints  # 1-based place of each row among the rows of its file
     ids: Array | None = None
     groups: Ints | None = None
 
@@ -75,7 +76,7 @@ class Dataset:
         return cls(parts[0].name, parts[-1].schema, *arrays)  # type: ignore[arg-type]
 
     def _per_row(self) -> tuple[Array | None, ...]:
-        return self.inputs, self.target, self.weights, self.numbers, self.ids, self.groups
+        return self.inputs, self.target, self.weights, self.row_numbers, self.ids, self.groups
 
     @property
     def size(self) -> int:
@@ -111,7 +112,14 @@ class Dataset:
     def followed_by(self, more: "Dataset") -> "Dataset":
         """With rows that were conformed to this schema, numbered on from the last of these."""
         ids = None if self.ids is None else np.full(more.size, "", object) if more.ids is None else more.ids
-        return Dataset.join([self, replace(more, numbers=more.numbers + self.numbers[-1], ids=ids)])
+        return Dataset.join(
+            [self, replace(more, row_numbers=more.row_numbers + self.row_numbers[-1], ids=ids)]
+        )
+
+    def with_inputs(self, columns: Ints | Sequence[int]) -> "Dataset":
+        """With only the inputs at these positions, in this order."""
+        schema = self.schema._replace(inputs=tuple(self.schema.inputs[column] for column in columns))
+        return replace(self, schema=schema, inputs=self.inputs.take(columns, axis=1))
 
     def labelled(self) -> "Dataset":
         has_label = self.has_label

@@ -19,13 +19,13 @@ class Neighbours:
         self.offsets = np.zeros(len(counts) + 1, np.intp)
         np.add.accumulate(counts, out=self.offsets[1:])
         self.tie_tolerance = tie_tolerance
-        self._arrived: dict[tuple[int, ...], list[Ints]] = {}
+        self._added: dict[tuple[int, ...], list[Ints]] = {}
 
     def __len__(self) -> int:
         return len(self.counts)
 
     @cached_property
-    def owners(self) -> Ints:
+    def query_indices(self) -> Ints:
         """The query that each entry belongs to."""
         return self.spread(np.arange(len(self)))
 
@@ -35,10 +35,14 @@ class Neighbours:
 
     def total(self, per_entry: Floats) -> Floats:
         """For each query, the sum over its neighbours, added nearest first."""
-        return sum_by(self.owners, per_entry, len(self))
+        return sum_by(self.query_indices, per_entry, len(self))
 
     def kth_distance(self, k: int) -> Floats:
         return self.distances[self.offsets[:-1] + np.minimum(self.counts, k) - 1]
+
+    def last_distance(self) -> Floats:
+        """For each query, the distance to its farthest neighbour."""
+        return self.distances[self.offsets[1:] - 1]
 
     def first(self, k: int) -> tuple[Ints, Floats]:
         """Queries × k: rows and distances, with ties cut in row order. Every query must have k."""
@@ -58,13 +62,13 @@ class Neighbours:
         """The k nearest, and every row tied with the k-th."""
         return self.where(self.distances <= self.spread(tie_limit(self.kth_distance(k), self.tie_tolerance)))
 
-    def arrivals(self, ks: Iterable[int]) -> list[Ints]:
+    def added_by(self, ks: Iterable[int]) -> list[Ints]:
         """Kept, since every weighting of a sweep asks for the same."""
-        if (ks := tuple(ks)) not in self._arrived:
-            self._arrived[ks] = list(self._arrivals(ks))
-        return self._arrived[ks]
+        if (ks := tuple(ks)) not in self._added:
+            self._added[ks] = list(self._added_by(ks))
+        return self._added[ks]
 
-    def _arrivals(self, ks: Iterable[int]) -> Iterator[Ints]:
+    def _added_by(self, ks: Iterable[int]) -> Iterator[Ints]:
         """For each k, ascending, the entries that `truncate` keeps at that k and not at the one before."""
         ends, following = self.offsets[1:], self.offsets[:-1].copy()
         padded = np.append(self.distances, np.inf)
@@ -83,6 +87,7 @@ class Neighbours:
     @cached_property
     def _run_ends(self) -> Ints:
         last = np.append(
-            (self.distances[1:] != self.distances[:-1]) | (self.owners[1:] != self.owners[:-1]), True
+            (self.distances[1:] != self.distances[:-1]) | (self.query_indices[1:] != self.query_indices[:-1]),
+            True,
         )
         return (np.flatnonzero(last) + 1)[np.cumsum(last) - last]

@@ -1,33 +1,94 @@
-"""What a model says about a set of rows."""
+"""What a learner estimates for a set of rows, and what a model then predicts.
 
+Both may be stacked: the arrays then have a further first axis, with one entry for each setting that is tried.
+"""
+
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Schema
-from ibk.core.memory import require_memory
+from ibk.runtime.memory import require_memory
+
+
+class Estimate(NamedTuple):
+    """A learner's answer, before any class is chosen."""
+
+    scores: Floats  # rows × classes, which are probabilities; or rows × 1, the number
+    # Rows × classes: the distance to each class's nearest voter, which settles a tied vote. Rows without a tie may
+    # hold anything, and a stack shares one array.
+    nearest: Floats | None = None
+
+    @classmethod
+    def empty(cls, size: int, schema: Schema, stack: int | None = None) -> "Estimate":
+        """Room for `size` rows, to be filled by `put`. A class's scores lie together, which makes deciding quick."""
+        classes = _checked_classes(size, schema)
+        nearest = np.zeros((size, classes)) if classes else None
+        if stack is None:
+            return cls(np.empty((max(1, classes), size)).T, nearest)
+        return cls(np.empty((max(1, classes), stack, size)).transpose(1, 2, 0), nearest)
+
+    @classmethod
+    def stack(cls, parts: Sequence["Estimate"]) -> "Estimate":
+        """A stack of estimates for the same rows, whose voters come from the same lists of neighbours."""
+        size, outputs = parts[0].scores.shape
+        has_nearest = any(part.nearest is not None for part in parts)
+        scores = np.empty((outputs, len(parts), size)).transpose(1, 2, 0)
+        stack = cls(scores, np.empty((size, outputs)) if has_nearest else None)
+        stack.put_each(slice(None), parts)
+        return stack
+
+    def put_each(self, rows: Ints | slice, parts: Iterable["Estimate"]) -> None:
+        """Fills in these rows of a stack, from an estimate for each of its entries."""
+        nearest = last = None
+        for scores, part in zip(self.scores, parts, strict=True):
+            scores[rows] = part.scores
+            if part.nearest is not None and part.nearest is not last:
+                nearest, last = (
+                    part.nearest if nearest is None else np.minimum(nearest, part.nearest),
+                    part.nearest,
+                )
+        if self.nearest is not None and nearest is not None:
+            self.nearest[rows] = nearest
+
+    def put(self, rows: Ints | slice, part: "Estimate") -> None:
+        self.scores[..., rows, :] = part.scores
+        if self.nearest is not None and part.nearest is not None:
+            self.nearest[rows] = part.nearest
+
+    def take(self, rows: Ints | slice) -> "Estimate":
+        return Estimate(self.scores[..., rows, :], None if self.nearest is None else self.nearest[rows])
 
 
 class Prediction(NamedTuple):
+    """A model's answer."""
+
     values: Floats  # a class code or a number for each row; NaN where the model gives none
     probabilities: Floats  # rows × classes, so with no columns for a numeric target
 
     @classmethod
     def empty(cls, size: int, schema: Schema) -> "Prediction":
-        """Room for `size` predictions, to be filled by `put`."""
-        classes = len(schema.classes)
-        require_memory(8 * size * classes, f"a probability for each of {classes:,} classes on {size:,} rows")
-        return cls(np.empty(size), np.zeros((size, classes)))
+        """Room for `size` rows, to be filled by `put`."""
+        return cls(np.empty(size), np.zeros((size, _checked_classes(size, schema))))
 
     @classmethod
     def of_numbers(cls, values: Floats) -> "Prediction":
-        return cls(values, np.empty((len(values), 0)))
+        return cls(values, np.empty((*values.shape, 0)))
 
     def put(self, rows: Ints | slice, part: "Prediction") -> None:
-        """Classes that only the test rows have keep their probability of 0."""
+        """Fills in these rows. Classes that only the test rows have keep their probability of 0."""
         self.values[rows] = part.values
         self.probabilities[rows, : part.probabilities.shape[1]] = part.probabilities
 
     def take(self, rows: Ints | slice) -> "Prediction":
         return Prediction(self.values[rows], self.probabilities[rows])
+
+
+def _checked_classes(size: int, schema: Schema) -> int:
+    """The number of classes, if memory has room for a probability of each on so many rows."""
+    classes = len(schema.classes)
+    if classes > 1 and size > 1:
+        require_memory(8 * size * classes, f"a probability for each of {classes:,} classes on {size:,} rows")
+    return classes

@@ -1,7 +1,14 @@
-"""The distance between rows, defined once: d = (Σ weight · difference^p)^(1/p).
+"""How far apart rows are. A distance is defined once, here, and search only looks for the rows that it finds nearest.
 
-scale     what a difference of 1 means in each column, learned from the training rows
-profiles  how far apart labels are under the value difference metric
-metric    the fitted distance, and queries placed on its scale
-exact     differences and distances for given pairs, in float64
+protocol           what a `Distance` provides
+termwise           a base for distances that add up a term for each attribute
+minkowski          Euclidean, Manhattan, Chebyshev and Minkowski distance
+scaling            which columns count, and what a difference of 1 means in each
+extents            the ranges and deviations that scaling starts from
+running_ranges     WEKA's ranges, which every query widens
+value_differences  how far apart labels are under the value difference metric
+differences        the difference in each attribute, for numbers, labels and gaps
+space              `FeatureSpace`: stored rows, with their scaling and their distance
+pairwise           distances from a block of queries to the stored rows
+breakdown          a few distances, attribute by attribute, for `explain`
 """

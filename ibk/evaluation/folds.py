@@ -7,8 +7,8 @@ import numpy as np
 
 from ibk.core.arrays import Ints
 from ibk.core.dataset import Dataset
-from ibk.core.java_random import JavaRandom
 from ibk.errors import DataError, UsageError, counted
+from ibk.evaluation.java_random import JavaRandom
 
 
 class Split(NamedTuple):

@@ -1,93 +1,206 @@
-"""WEKA's summary figures. Predictions are pooled, never averaged by fold, and every sum uses row weights."""
+"""The one table of scores. Reports, the tuner, experiments and plots all read it.
 
-from collections.abc import Sequence
-from functools import cached_property
+A score names the statistics that it needs, and a formula on their sums. Sums pool over folds, so a score of a whole
+cross-validation is that of all its predictions together, as in WEKA, and never an average of the folds' scores.
+"""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, divide, sum_by
-from ibk.core.conventions import Conventions
-from ibk.core.dataset import target_unit
-from ibk.evaluation.classes import class_figures, threshold_steps
-from ibk.evaluation.totals import Scorer, Totals
-from ibk.evaluation.trial import Trial
-from ibk.evaluation.units import OWN_UNIT, ErrorUnit
+from ibk.core.arrays import Floats, divide, label_codes
+from ibk.core.dataset import Schema
+from ibk.errors import UsageError
+from ibk.evaluation.statistics import ScoredRows, Statistic, Statistics
 
 
-class Scores:
-    """Shares are fractions, and an undefined figure is NaN."""
+class Score(NamedTuple):
+    name: str  # in JSON, CSV, --print and --score
+    title: str
+    style: str  # how reports show it: percent, number or count
+    direction: (
+        Literal["higher", "lower"] | None
+    )  # which is better; higher means up to 1. None for a mere fact
+    target: Literal["classes", "numbers", "any"]
+    statistics: tuple[Statistic, ...]
+    formula: Callable[..., Floats]  # of the sums of those statistics, in their order
+    in_target_unit: bool = False  # whether it is measured in the unit of a numeric target
 
-    def __init__(
-        self,
-        trials: Sequence[Trial],
-        conventions: Conventions,
-        costs: Floats | None = None,
-        unit: ErrorUnit = OWN_UNIT,
-    ) -> None:
-        self._unit = unit
-        self._trials = trials
-        self._conventions = conventions
-        self._costs = costs
-        self.schema = trials[0].data.schema
-        self._actual = np.concatenate([trial.data.target[trial.rows] for trial in trials])
-        self._weights = np.concatenate([trial.data.weights[trial.rows] for trial in trials])
-        self._predicted = np.concatenate([trial.prediction.values for trial in trials])
-        self._labelled = ~np.isnan(self._actual)
-        self._scored = self._labelled & ~np.isnan(self._predicted)
+    @np.errstate(over="ignore", invalid="ignore", divide="ignore")
+    def by_fold(self, statistics: Statistics) -> Floats:
+        """Its value in each fold, along the last axis; NaN where it is undefined."""
+        values = self.formula(*(statistics.sums[statistic.__name__] for statistic in self.statistics))
+        return values * statistics.unit if self.in_target_unit else values
 
-        self.instances = float(self._weights[self._labelled].sum())
-        self.unlabelled = float(self._weights[~self._labelled].sum())
-        self.unclassified = float(self._weights[self._labelled & ~self._scored].sum())
+    def loss(self, value: Floats) -> Floats:
+        """The value as a loss, which is 0 at best."""
+        return 1 - value if self.direction == "higher" else value
 
-    @cached_property
-    def confusion(self) -> Floats:
-        """Rows are actual classes, columns predicted ones."""
-        classes, scored = len(self.schema.classes), self._scored
-        cells = (self._actual[scored] * classes + self._predicted[scored]).astype(np.intp)
-        return sum_by(cells, self._weights[scored], classes * classes).reshape(classes, classes)
+    def is_in(self, statistics: Statistics) -> bool:
+        """Whether the statistics hold all that it needs."""
+        return all(statistic.__name__ in statistics.sums for statistic in self.statistics)
 
-    @cached_property
-    def unanswered(self) -> Floats:
-        """For each class, the weight of the rows that have no answer and count as misses."""
-        rows = self._labelled & ~self._scored & self._trials[0].scores_unanswered
-        return sum_by(self._actual[rows].astype(np.intp), self._weights[rows], len(self.schema.classes))
 
-    @cached_property
-    def _totals(self) -> Totals:
-        unit = target_unit(self.schema, self._actual)
-        parts = [Scorer(trial, unit).totals(trial.prediction) for trial in self._trials]
-        return Totals.join(parts).in_units_of(self._unit.size)
+def labelled(rows: ScoredRows) -> Floats:
+    return rows.sum(1.0, rows.labelled)
 
-    @cached_property
-    def summary(self) -> dict[str, float]:
-        figures = self._totals.summary()
-        if self._costs is not None and not self.schema.is_regression:
-            costs = 1 - np.eye(len(self.confusion))  # for any class that only the test rows have
-            costs[: len(self._costs), : len(self._costs)] = self._costs
-            cost = float((self.confusion * costs).sum() + self.unanswered @ costs.max(axis=1))
-            figures |= {"total_cost": cost, "average_cost": float(divide(cost, self.instances))}
-        return figures
 
-    @property
-    def majority(self) -> int:
-        return self._totals.majority
+def scored(rows: ScoredRows) -> Floats:
+    return rows.sum(1.0)
 
-    @cached_property
-    def classes(self) -> dict[str, Floats]:
-        """Each figure for each class against the rest."""
-        return class_figures(self.confusion, self.unanswered, self.threshold_steps)
 
-    def threshold_steps(self, code: int) -> tuple[Floats, Floats]:
-        """The weight of this class's rows, and of the others, at each probability given to it, highest first."""
-        shares = np.concatenate([trial.prediction.probabilities[:, code] for trial in self._trials])
-        # Rounding differences must not rank one row above another.
-        shares = shares.round(12) if self._conventions.tie_tolerance else shares
-        return threshold_steps(shares, self._actual == code, self._ranked_weights)
+def correct(rows: ScoredRows) -> Floats:
+    return rows.sum(1.0, rows.predicted == rows.actual)
 
-    @cached_property
-    def _ranked_weights(self) -> Floats:
-        return self._weights * (self._labelled | self._conventions.unlabelled_rows_are_negatives)
 
-    def weighted_average(self, figure: str) -> float:
-        support = self.classes["instances"]
-        return float(divide((self.classes[figure] * support)[support > 0].sum(), support.sum()))
+def absolute_error(rows: ScoredRows) -> Floats:
+    return rows.sum(rows.errors[0])
+
+
+def squared_error(rows: ScoredRows) -> Floats:
+    return rows.sum(rows.errors[1])
+
+
+def prior_absolute_error(rows: ScoredRows) -> Floats:
+    return rows.sum(rows.prior_errors[0], rows.labelled)
+
+
+def prior_squared_error(rows: ScoredRows) -> Floats:
+    return rows.sum(rows.prior_errors[1], rows.labelled)
+
+
+def labelled_by_class(rows: ScoredRows) -> Floats:
+    return rows.sum_by_class(rows.actual, rows.labelled)
+
+
+def scored_by_class(rows: ScoredRows) -> Floats:
+    return rows.sum_by_class(rows.actual, rows.scored)
+
+
+def predicted_by_class(rows: ScoredRows) -> Floats:
+    return rows.sum_by_class(rows.predicted, rows.labelled & rows.answered)
+
+
+def priors_by_class(rows: ScoredRows) -> Floats:
+    """Each class's share of the training rows, summed over the tested rows."""
+    uses = np.bincount(rows.tested.prior_of_row, minlength=len(rows.tested.priors))
+    return rows.stacked((uses @ rows.tested.priors)[:, None], axes=2)
+
+
+def moments(rows: ScoredRows) -> Floats:
+    """Σx, Σy, Σx², Σy² and Σxy along the second last axis, for x actual and y predicted, less a typical target."""
+    x, y = rows.actual - rows.centre, rows.predicted - rows.centre
+    return np.stack([rows.sum(each) for each in (x, y, x * x, y * y, x * y)], axis=-2)
+
+
+def cost(rows: ScoredRows) -> Floats:
+    """Under the cost matrix. A class that it lacks costs 1 to confuse, and no answer costs as much as the worst."""
+    assert rows.costs is not None
+    costs = 1 - np.eye(rows.classes, rows.classes + 1)
+    costs[: len(rows.costs), : len(rows.costs)] = rows.costs
+    costs[:, -1] = costs[:, :-1].max(axis=1)
+    return rows.sum(costs[label_codes(rows.actual), label_codes(rows.predicted)])
+
+
+def majority(priors: Floats) -> int:
+    """The commonest class in training, from pooled `priors_by_class`. Leaving a row out can tip a single fold."""
+    return int(np.argmax(np.round(priors[:, 0], 6)))
+
+
+def _kappa(right: Floats, total: Floats, actual: Floats, predicted: Floats) -> Floats:
+    chance = (actual * predicted).sum(axis=-2) / actual.sum(axis=-2) ** 2
+    return np.where(chance >= 1, 1.0, (right / total - chance) / (1 - chance))
+
+
+def _correlation(sums: Floats, total: Floats) -> Floats:
+    """Pearson's; 0 if either side is constant to within rounding."""
+    x, y, xx, yy, xy = np.moveaxis(sums / total[..., None, :], -2, 0)
+    variances = [
+        np.where(square - mean**2 > 1e-13 * square, square - mean**2, 0)
+        for mean, square in ((x, xx), (y, yy))
+    ]
+    spread = np.sqrt(variances[0]) * np.sqrt(variances[1])
+    correlation = np.where((spread > 0) & (spread < np.inf), ((xy - x * y) / spread).clip(-1, 1), 0.0)
+    return np.where(total > 0, correlation, np.nan)
+
+
+def _root_mean(total: Floats, weight: Floats) -> Floats:
+    return np.sqrt(total / weight)
+
+
+def _same(total: Floats) -> Floats:
+    return total
+
+
+# In the order in which reports list them.
+SCORES = (
+    Score("instances", "Rows", "count", None, "any", (labelled,), _same),
+    Score("correct", "Correct", "count", None, "classes", (correct,), _same),
+    Score("accuracy", "Accuracy", "percent", "higher", "classes", (correct, labelled), divide),
+    Score(
+        "kappa",
+        "Kappa",
+        "number",
+        "higher",
+        "classes",
+        (correct, scored, scored_by_class, predicted_by_class),
+        _kappa,
+    ),
+    Score("correlation", "Correlation", "number", "higher", "numbers", (moments, scored), _correlation),
+    Score("mae", "MAE", "number", "lower", "any", (absolute_error, scored), divide, in_target_unit=True),
+    Score("rmse", "RMSE", "number", "lower", "any", (squared_error, scored), _root_mean, in_target_unit=True),
+    Score(
+        "rae",
+        "RAE",
+        "percent",
+        "lower",
+        "any",
+        (absolute_error, scored, prior_absolute_error, labelled),
+        lambda error, rows, prior_error, prior_rows: (error / rows) / (prior_error / prior_rows),
+    ),
+    Score(
+        "rrse",
+        "RRSE",
+        "percent",
+        "lower",
+        "any",
+        (squared_error, scored, prior_squared_error, labelled),
+        lambda error, rows, prior_error, prior_rows: (
+            _root_mean(error, rows) / _root_mean(prior_error, prior_rows)
+        ),
+    ),
+    Score(
+        "baseline",
+        "Baseline",
+        "percent",
+        None,
+        "classes",
+        (labelled_by_class, priors_by_class),
+        lambda weights, priors: weights[majority(priors)] / weights.sum(axis=0),
+    ),
+    Score(
+        "baseline", "Baseline", "number", None, "numbers", (prior_squared_error, labelled), _root_mean, True
+    ),
+)
+COST_SCORES = (
+    Score("total_cost", "Total cost", "count", None, "classes", (cost,), _same),
+    Score("average_cost", "Average cost", "number", "lower", "classes", (cost, labelled), divide),
+)
+
+
+def scores_for(schema: Schema, with_costs: bool = False) -> dict[str, Score]:
+    """The scores that suit this target, by name."""
+    unsuited = "classes" if schema.is_regression else "numbers"
+    return {score.name: score for score in SCORES + COST_SCORES * with_costs if score.target != unsuited}
+
+
+def find_score(name: str | None, schema: Schema) -> Score:
+    """The score of this name, or else the headline of a report: accuracy for classes and RMSE for numbers."""
+    name = name or ("rmse" if schema.is_regression else "accuracy")
+    if not (score := scores_for(schema, with_costs=True).get(name)):
+        needs, has = (
+            ("classes", "is numeric") if schema.is_regression else ("a numeric target", "has classes")
+        )
+        raise UsageError(f"--score {name} needs {needs}, and the target {has}")
+    return score

@@ -9,16 +9,16 @@ from functools import cache, partial
 from typing import Any
 
 from ibk import __version__
-from ibk.core import progress
 from ibk.errors import DataError, UsageError, note, quoted
-from ibk.experiment.bench import Bench
-from ibk.experiment.task import Task
+from ibk.experiment.fold_plan import FoldPlan
+from ibk.experiment.task import FitTask
 from ibk.experiment.worker import Answer, Answers, attempt_remotely, divided
+from ibk.runtime import progress
 
 _PATIENCE = 10  # seconds to reach the scheduler
 
 
-def run_on_cluster(address: str, tasks: Sequence[Task], counter: progress.Task) -> Answers:
+def run_on_cluster(address: str, tasks: Sequence[FitTask], counter: progress.Progress) -> Answers:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
@@ -38,13 +38,13 @@ def run_on_cluster(address: str, tasks: Sequence[Task], counter: progress.Task) 
     # Everything travels as bytes, so that only workers need ibk; and as a task, not by `scatter`, so that
     # the scheduler keeps a copy that outlives any worker.
     @cache
-    def sent(bench: Bench) -> Any:
-        return client.submit(bytes, pickle.dumps(bench), pure=False)
+    def sent(fold_plan: FoldPlan) -> Any:
+        return client.submit(bytes, pickle.dumps(fold_plan), pure=False)
 
-    def submit(task: Task, cores: int) -> Any:
+    def submit(task: FitTask, cores: int) -> Any:
         call = partial(attempt_remotely, task[1:], cores=cores, version=__version__)
         unpickled = client.submit(pickle.loads, pickle.dumps(call), pure=False)
-        return client.submit(operator.call, unpickled, sent(task.bench), pure=False)
+        return client.submit(operator.call, unpickled, sent(task.fold_plan), pure=False)
 
     try:
         if not (threads := client.nthreads().values()):

@@ -9,13 +9,13 @@ import numpy as np
 
 from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
-from ibk.experiment.bench import Bench
+from ibk.experiment.fold_plan import FoldPlan
+from ibk.experiment.fold_results import FoldResults
 from ibk.experiment.grid import expand
 from ibk.experiment.measure import Measurements
-from ibk.experiment.outcome import Cell
 from ibk.options import FoldOptions, ModelOptions
 
-Curves = dict[ModelOptions, dict[int, Cell]]  # each curve's setting, and its cell at each k or size
+Curves = dict[ModelOptions, dict[int, FoldResults]]  # each curve's setting, and its cell at each k or size
 
 _SIZES = 8
 _FEWEST_ROWS = 10
@@ -26,7 +26,10 @@ def k_settings(given: Mapping[str, Any], data: Dataset, sampling: FoldOptions) -
     asked = [setting.options for setting in expand(given)]
     if not all(options.takes("k") and ("k" not in given or isinstance(options.k, int)) for options in asked):
         raise UsageError("this plot needs --model knn or lwr, and numbers for -k, such as 1..25")
-    most, lwr = min(_training_sizes(Bench(data, sampling))), all(options.model == "lwr" for options in asked)
+    most, lwr = (
+        min(_training_sizes(FoldPlan(data, sampling))),
+        all(options.model == "lwr" for options in asked),
+    )
     defaults = {"k": f"{min(10, most)}..{min(150, most)}:10" if lwr else f"1..{min(25, most)}"}
     if not lwr and len(set(map(without_k, asked))) == 1:
         defaults["weighting"] = "none,inverse,similarity"
@@ -38,34 +41,37 @@ def without_k(options: ModelOptions) -> ModelOptions:
 
 
 def k_curves(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOptions) -> Curves:
-    bench = Bench(data, sampling)
-    measured = _measured([bench], settings)
+    fold_plan = FoldPlan(data, sampling)
+    measured = _measured([fold_plan], settings)
     curves: Curves = defaultdict(dict)
     for options in sorted(settings, key=lambda options: options.k):
-        curves[without_k(options)][int(options.k)] = measured.cell(bench, options)
+        curves[without_k(options)][int(options.k)] = measured.results(fold_plan, options)
     return curves
 
 
 def learning_curves(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOptions) -> Curves:
     """At sizes in equal ratios, from just enough rows for every k up to the largest training set."""
-    whole = Bench(data, sampling)
+    whole = FoldPlan(data, sampling)
     most = max(_training_sizes(whole))
     least = max([_FEWEST_ROWS, *(2 * options.k for options in settings if isinstance(options.k, int))])
     sizes = np.geomspace(max(1, min(least, most // 2)), most, _SIZES).round().astype(int).tolist()
-    benches = {size: replace(whole, training_rows=size) for size in sizes} | {most: whole}
-    measured = _measured(benches.values(), settings)
-    return {each: {size: measured.cell(bench, each) for size, bench in benches.items()} for each in settings}
+    fold_plans = {size: replace(whole, training_rows=size) for size in sizes} | {most: whole}
+    measured = _measured(fold_plans.values(), settings)
+    return {
+        each: {size: measured.results(fold_plan, each) for size, fold_plan in fold_plans.items()}
+        for each in settings
+    }
 
 
-def _measured(benches: Iterable[Bench], settings: Sequence[ModelOptions]) -> Measurements:
+def _measured(fold_plans: Iterable[FoldPlan], settings: Sequence[ModelOptions]) -> Measurements:
     measured = Measurements()
-    measured.make(dict.fromkeys(benches, settings))
+    measured.make(dict.fromkeys(fold_plans, settings))
     if errors := [error for met in measured.errors.values() for error in met]:
         raise min(errors, key=str)
     return measured
 
 
-def _training_sizes(bench: Bench) -> list[int]:
+def _training_sizes(fold_plan: FoldPlan) -> list[int]:
     """How many labelled rows each fold trains on."""
-    tested = np.bincount(bench.draw(bench.sampling.seed).of_row, bench.data.has_label)
+    tested = np.bincount(fold_plan.draw(fold_plan.sampling.seed).of_row, fold_plan.data.has_label)
     return np.maximum(tested.sum() - tested, 1).astype(int).tolist()

@@ -78,6 +78,8 @@ def expand(shared: Lists, named: Mapping[str, Lists] | None = None) -> list[Sett
     for value, error in refusals.items():
         if value not in taken:
             raise error
+    if len({setting.options.score for setting in settings}) > 1:
+        raise UsageError("--score takes one figure, since all settings are compared by it")
     return settings
 
 

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ibk.core import progress
-from ibk.core.parallel import jobs
 from ibk.errors import DataError
-from ibk.experiment.task import Task
+from ibk.experiment.task import FitTask
 from ibk.experiment.worker import Answers, attempt, attempt_remotely, divided
 from ibk.model.sharing import leaves_out_cheaply
+from ibk.runtime import progress
+from ibk.runtime.parallel import jobs
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -27,7 +27,7 @@ _MOST_COPIED_CELLS = 4_000_000
 _SECONDS_WORTH_PROCESSES = 0.6
 
 
-def run_locally(tasks: Sequence[Task], counter: progress.Task) -> Answers:
+def run_locally(tasks: Sequence[FitTask], counter: progress.Progress) -> Answers:
     suited = list(filter(_suits_a_process, tasks))
     if jobs() > 1 and sum(map(_seconds, suited)) >= _SECONDS_WORTH_PROCESSES:
         yield from _in_processes(divided(suited, jobs()), counter)
@@ -40,20 +40,20 @@ def run_locally(tasks: Sequence[Task], counter: progress.Task) -> Answers:
         yield task, attempt(task, fitted)
 
 
-def _suits_a_process(task: Task) -> bool:
+def _suits_a_process(task: FitTask) -> bool:
     many = len(task.variants) >= _MANY_VARIANTS
-    return task.bench.data.inputs.size < (_MOST_COPIED_CELLS if many else _SMALL_CELLS)
+    return task.fold_plan.data.inputs.size < (_MOST_COPIED_CELLS if many else _SMALL_CELLS)
 
 
-def _seconds(task: Task) -> float:
+def _seconds(task: FitTask) -> float:
     """Roughly. A model that learns anything takes several times as long to fit as plain kNN."""
-    data = task.bench.data
+    data = task.fold_plan.data
     fitting = 1.5e-3 if leaves_out_cheaply(data.schema, task.variants[0]) else 1e-2
-    voting = 1e-4 + 4e-7 * data.size / task.bench.folds
+    voting = 1e-4 + 4e-7 * data.size / task.fold_plan.folds
     return len(task.fits) * (fitting + len(task.variants) * voting)
 
 
-def _in_processes(tasks: Sequence[Task], counter: progress.Task) -> Answers:
+def _in_processes(tasks: Sequence[FitTask], counter: progress.Progress) -> Answers:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
@@ -68,7 +68,7 @@ def _in_processes(tasks: Sequence[Task], counter: progress.Task) -> Answers:
         before = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
             futures = {
-                executor.submit(attempt_remotely, task[1:], pickled(task.bench)): task for task in tasks
+                executor.submit(attempt_remotely, task[1:], pickled(task.fold_plan)): task for task in tasks
             }
         finally:
             signal.signal(signal.SIGINT, before)

@@ -14,7 +14,7 @@ from ibk.options.experiment import ComparisonOptions, RepeatedFolds
 from ibk.options.spec import parse_groups
 
 
-class Plan(NamedTuple):
+class Experiment(NamedTuple):
     paths: list[str]
     settings: list[Setting]
     baseline: int
@@ -29,7 +29,7 @@ class Plan(NamedTuple):
         return possible and not self.comparison.no_nested
 
 
-def make_plan(arguments: Sequence[str], given: Mapping[str, Any]) -> Plan:
+def make_experiment(arguments: Sequence[str], given: Mapping[str, Any]) -> Experiment:
     """`arguments` name data sets and at most one TOML file. They and the `given` options override the file."""
     files = [path for path in arguments if path.lower().endswith(".toml")]
     if len(files) > 1:
@@ -49,7 +49,7 @@ def make_plan(arguments: Sequence[str], given: Mapping[str, Any]) -> Plan:
     if "-" in paths and len({setting.options.weka for setting in settings}) > 1:
         raise UsageError("settings with and without --weka each read the data, so it must be in a file")
     baseline = find_baseline(settings, comparison.baseline)
-    return Plan(list(dict.fromkeys(paths)), settings, baseline, sampling, reading, comparison)
+    return Experiment(list(dict.fromkeys(paths)), settings, baseline, sampling, reading, comparison)
 
 
 def _read(path: str) -> tuple[list[str], dict[str, Any], dict[str, dict[str, Any]]]:

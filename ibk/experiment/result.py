@@ -10,9 +10,9 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Dataset
 from ibk.errors import IbkError
-from ibk.experiment.outcome import Cell, Outcome
-from ibk.experiment.plan import Plan
-from ibk.experiment.statistics import Test, corrected_t_test, critical_difference, friedman, holm, ranks
+from ibk.experiment.fold_results import FoldResults, RepeatResults
+from ibk.experiment.plan import Experiment
+from ibk.experiment.significance import Test, corrected_t_test, critical_difference, friedman, holm, ranks
 
 VERDICTS = ("win", "tie", "loss")
 
@@ -29,14 +29,14 @@ class Difference(NamedTuple):
 class Comparison:
     """Every setting on one data set."""
 
-    def __init__(self, data: Dataset, cells: Sequence[Cell], plan: Plan) -> None:
-        self.data, self.cells, self._plan = data, cells, plan
-        self.figure = cells[0].figure
-        self._sign = 1 if self.figure == "accuracy" else -1
+    def __init__(self, data: Dataset, results: Sequence[FoldResults], plan: Experiment) -> None:
+        self.data, self.results, self._plan = data, results, plan
+        self.score = results[0].score
+        self._sign = 1 if self.score.direction == "higher" else -1
 
     @cached_property
     def ranks(self) -> Floats:
-        return ranks(np.array([-self._sign * cell.score for cell in self.cells]))
+        return ranks(np.array([-self._sign * result.value for result in self.results]))
 
     @property
     def best(self) -> int:
@@ -45,9 +45,9 @@ class Comparison:
     @cached_property
     def differences(self) -> dict[int, Difference]:
         """For each setting but the baseline. Holm's correction covers the tests on this data set."""
-        baseline, scores = self._plan.baseline, [cell.by_fold[self.figure] for cell in self.cells]
+        baseline, scores = self._plan.baseline, [result.fold_values for result in self.results]
         tests = {
-            index: corrected_t_test(own, scores[baseline], 1 / (self.cells[0].folds - 1))
+            index: corrected_t_test(own, scores[baseline], 1 / (self.results[0].folds - 1))
             for index, own in enumerate(scores)
             if index != baseline
         }
@@ -65,22 +65,19 @@ class Comparison:
     @cached_property
     def choices(self) -> Ints:
         """Repeats × folds: the first setting with the least loss in that fold's inner cross-validation."""
-        losses = np.array([[outcome.inner_losses for outcome in cell.repeats] for cell in self.cells])
+        losses = np.array([[outcome.inner_losses for outcome in result.repeats] for result in self.results])
         return np.apply_along_axis(ranks, 0, losses).argmin(axis=0)
 
     @cached_property
-    def nested(self) -> Cell | None:
-        """Each fold as its own choice scored it. Only `score` and `deviation` are meaningful."""
+    def nested(self) -> FoldResults | None:
+        """Each fold as its own choice scored it. Only `value` and `deviation` are meaningful."""
         if not self._plan.nested:
             return None
-        return Cell(
-            [
-                Outcome.join(
-                    [self.cells[choice].repeats[repeat].fold(fold) for fold, choice in enumerate(row)]
-                )
-                for repeat, row in enumerate(self.choices)
-            ]
-        )
+        repeats = [
+            RepeatResults.of_choices([self.results[choice].repeats[repeat] for choice in row])
+            for repeat, row in enumerate(self.choices)
+        ]
+        return FoldResults(self.data.schema, self.score, repeats)
 
 
 class Ranking(NamedTuple):
@@ -90,7 +87,7 @@ class Ranking(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    plan: Plan
+    plan: Experiment
     comparisons: Sequence[Comparison]
     failures: Mapping[str, IbkError]  # the data sets that were left out
 

@@ -1,97 +1,96 @@
 """Fitting one model, and scoring all the settings that it serves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, label_codes, slices, sum_by
-from ibk.core.prediction import Prediction
+from ibk.core.arrays import Floats, Ints
+from ibk.core.conventions import conventions
 from ibk.evaluation.folds import Split
-from ibk.evaluation.totals import Scorer
-from ibk.evaluation.trial import Trial, prior
-from ibk.experiment.bench import Bench
-from ibk.experiment.outcome import Outcome
+from ibk.evaluation.predictions import OutOfFoldPredictions
+from ibk.evaluation.priors import prior
+from ibk.evaluation.scores import scores_for
+from ibk.evaluation.statistics import ScoredRows, Statistic, Statistics
+from ibk.evaluation.summary import needed_by
+from ibk.experiment.fold_plan import FoldPlan
 from ibk.model.evaluate import cross_validate
-from ibk.model.fit import Model
-from ibk.model.sharing import pool_for
+from ibk.model.fit import Model, trains
+from ibk.model.sharing import shared_index_for
 from ibk.options import ModelOptions
-from ibk.search.pool import Pool
+from ibk.runtime.blocks import slices
+from ibk.search.shared_index import SharedIndex
 
 _MOST_PROBABILITIES = 1 << 25  # held at once
-_NOTHING = np.empty(0)
+
+
+class FitResults(NamedTuple):
+    """What one fit gave for all the variants, on the folds that it tested."""
+
+    statistics: Statistics  # a stack, with an entry for each variant
+    stored: Floats  # variants × folds: the share of training rows kept
 
 
 class Scoring:
-    """`fold` and `pair` give a result for each variant."""
+    """Scores variants, which are settings that share a fitted model, on the folds of one plan."""
 
-    def __init__(self, bench: Bench, variants: Sequence[ModelOptions]) -> None:
-        self._bench, self._variants = bench, variants
-        self._pool = _shared_pool(bench, max(variants, key=lambda options: options.k == "auto"))
+    def __init__(self, fold_plan: FoldPlan, variants: Sequence[ModelOptions]) -> None:
+        self._plan, self._variants = fold_plan, variants
+        self._shared = _shared_index(fold_plan, max(variants, key=lambda options: options.k == "auto"))
+        self._compared = fold_plan.score(variants[0]).statistics
+        self._all = needed_by(scores_for(fold_plan.data.schema, fold_plan.costs is not None).values())
 
-    def fold(self, split: Split) -> list[Outcome]:
-        data, first = self._bench.data, np.zeros_like(split.test)
-        priors = prior(data.take(split.train), len(data.schema.classes))[None]
-        unanswered = Trial(data, split.test, Prediction.of_numbers(_NOTHING), priors, first, [])
-        scorer = Scorer(unanswered, self._bench.error_unit)
-        return [
-            Outcome(
-                scorer.totals(prediction),
-                np.array([facts["stored"]]),
-                self._costs(split.test, prediction, first),
-                _NOTHING,
-            )
-            for prediction, facts in self._answers(split)
-        ]
+    def fold(self, split: Split) -> FitResults:
+        """Every statistic, on one fold."""
+        return self._test(split, None, self._all)
 
-    def pair(self, fold_of_row: Ints, split: Split) -> list[Floats]:
-        """The loss on each of the two folds that are tested."""
-        if not self._bench.data.has_label[split.train].any():
-            return [np.zeros(2)] * len(self._variants)
-        sides = np.unique(fold_of_row[split.test], return_inverse=True)[1]
-        return [sum_by(sides, self._losses(split.test, answer)) for answer, _ in self._answers(split)]
+    def pair(self, fold_of_row: Ints, split: Split) -> FitResults | None:
+        """The statistics of the compared score, on two folds whose rows come in turn; None if nothing can train."""
+        if not trains(self._plan.data, self._variants[0])[split.train].any():
+            return None
+        return self._test(split, fold_of_row[split.test], self._compared)
 
-    def leave_one_out(self, options: ModelOptions) -> Outcome:
-        evaluation = cross_validate(self._bench.data, options, self._bench.sampling)
-        (trial,) = evaluation.trials
-        assert trial.folds is not None
-        totals = Scorer(trial, self._bench.error_unit).totals(trial.prediction)
-        return Outcome(
-            totals._replace(folds=totals.folds.take(np.argsort(trial.folds), axis=1)),
-            np.resize([facts["stored"] for facts in trial.facts], len(trial.rows)),
-            self._costs(trial.rows, trial.prediction, trial.folds - 1),
-            _NOTHING,
+    def leave_one_out(self) -> FitResults:
+        """Every statistic, on a fold for each row. There is only one variant."""
+        (tested,) = cross_validate(self._plan.data, self._variants[0], self._plan.sampling).repeats
+        assert tested.folds is not None
+        order = np.argsort(tested.folds)
+        stack = tested.prediction.take(order[None])
+        tested = tested._replace(
+            rows=tested.rows[order],
+            prediction=stack,
+            prior_of_row=tested.prior_of_row[order],
+            folds=tested.folds[order],
         )
+        stored = np.resize([params["stored"] for params in tested.fitted_params], (1, len(order)))
+        return FitResults(self._collect(tested, self._all), stored)
 
-    def _answers(self, split: Split) -> Iterator[tuple[Prediction, dict[str, Any]]]:
-        train, test = map(self._bench.data.take, split)
-        model = Model(train, self._variants[0], pool=self._pool)
-        each = test.size * (len(test.schema.classes) + 1)
-        for some in slices(len(self._variants), _MOST_PROBABILITIES // each):
-            yield from model.predict_variants(test, self._variants[some])
+    def _test(self, split: Split, folds: Ints | None, statistics: Iterable[Statistic]) -> FitResults:
+        data, first = self._plan.data, np.zeros_like(split.test)
+        train, test = map(data.take, split)
+        model = Model(train, self._variants[0], shared=self._shared)
+        priors = prior(train, len(data.schema.classes), conventions(model.options.weka))[None]
+        order, parts, stored = list[int](), [], list[float]()
+        for some in slices(
+            len(self._variants), _MOST_PROBABILITIES // (test.size * (len(data.schema.classes) + 1))
+        ):
+            for indices, stack, params in model.predict_variants(test, self._variants[some]):
+                tested = OutOfFoldPredictions(data, split.test, stack, priors, first, params, folds)
+                parts.append(self._collect(tested, statistics))
+                order += [some.start + index for index in indices]
+                stored += [each["stored"] for each in params]
+        places = np.argsort(order)
+        return FitResults(Statistics.join(parts, axis=0).of_settings(places), np.array(stored)[places, None])
 
-    def _costs(self, rows: Ints, prediction: Prediction, folds: Ints) -> Floats:
-        return _NOTHING if self._bench.costs is None else sum_by(folds, self._losses(rows, prediction))
-
-    def _losses(self, rows: Ints, prediction: Prediction) -> Floats:
-        """Of each row: its cost, or else its error, which is squared for a number."""
-        data, costs, predicted = self._bench.data, self._bench.costs, prediction.values
-        actual = data.target[rows]
-        with np.errstate(over="ignore", invalid="ignore"):
-            if costs is not None:
-                errors = costs[label_codes(actual), label_codes(predicted)]
-            elif data.schema.is_regression:
-                unit = self._bench.error_unit
-                errors = (predicted / unit - actual / unit) ** 2
-            else:
-                errors = predicted != actual
-            return np.where(np.isnan(actual), 0, errors * data.weights[rows])
+    def _collect(self, tested: OutOfFoldPredictions, statistics: Iterable[Statistic]) -> Statistics:
+        rows = ScoredRows(tested, self._plan.target_scale, self._plan.costs)
+        return Statistics.collect(rows, statistics, by_fold=self._compared)
 
 
 @lru_cache(1)
-def _shared_pool(bench: Bench, options: ModelOptions) -> Pool | None:
-    """Tasks come repeat after repeat, and so the next one usually finds the neighbours that this one found."""
-    if bench.training_rows is not None:
+def _shared_index(fold_plan: FoldPlan, options: ModelOptions) -> SharedIndex | None:
+    """The last one is kept, since tasks come repeat after repeat and the next usually asks for the same neighbours."""
+    if fold_plan.training_rows is not None:
         return None
-    return pool_for(bench.data, options, bench.sampling.repeats + bench.nested)
+    return shared_index_for(fold_plan.data, options, fold_plan.sampling.repeats + fold_plan.nested)

@@ -16,14 +16,15 @@ import numpy as np
 
 from ibk import __version__
 from ibk.errors import DataError, counted, error_at, note
-from ibk.evaluation.totals import Totals
-from ibk.experiment.bench import Bench
-from ibk.experiment.outcome import Outcome
+from ibk.evaluation.statistics import Statistics
+from ibk.experiment.fold_plan import FoldPlan
+from ibk.experiment.fold_results import RepeatResults
+from ibk.experiment.format_1 import from_format_1
 from ibk.formats.output import replacing, sole_writer
 from ibk.model.sharing import leaves_out_cheaply
 from ibk.options import ModelOptions
 
-_FORMAT = 1
+_FORMAT = 2
 _TEXTBOOK_SINCE = "0.1.0"  # plain kNN learns nothing, so its results hold for every version from this one on
 _SIGNATURE = b'{"ibk": "experiment results", "format": '
 _HEADER = _SIGNATURE + b"%d}\n" % _FORMAT
@@ -36,10 +37,10 @@ def _digest(*parts: bytes | memoryview) -> str:
     return digest.hexdigest()[:24]
 
 
-def _fingerprint(bench: Bench) -> str:
+def _fingerprint(fold_plan: FoldPlan) -> str:
     """Of the rows as they were read, so it also covers every option that affects reading; and of the costs."""
-    data = bench.data
-    arrays = (data.inputs, data.target, data.weights, data.groups, bench.costs)
+    data = fold_plan.data
+    arrays = (data.inputs, data.target, data.weights, data.groups, fold_plan.costs)
     held = (b"-" if array is None else np.ascontiguousarray(array).data for array in arrays)
     return _digest(ascii(data.schema).encode(), *held)
 
@@ -53,19 +54,20 @@ class Store:
             self._read()
         self.tidy()  # also rids the file of a torn line, before anything follows it
 
-    def get(self, bench: Bench, options: ModelOptions, seed: int) -> Outcome | None:
-        if not (line := self._lines.get(self._key(bench, options, seed))):
+    def get(self, fold_plan: FoldPlan, options: ModelOptions, seed: int) -> RepeatResults | None:
+        if not (line := self._lines.get(self._key(fold_plan, options, seed))):
             return None
-        unit, *lists = json.loads(line)["outcome"]
-        by_fold, classes, *arrays = (np.array(each, float) for each in lists)
-        saved = Outcome(Totals(by_fold, classes, unit), *arrays)
-        return None if bench.nested and not saved.inner_losses.size else saved
+        outcome = json.loads(line)["outcome"]
+        saved = (
+            _from_json(outcome) if isinstance(outcome, dict) else from_format_1(outcome, fold_plan, options)
+        )
+        return None if fold_plan.nested and not saved.inner_losses.size else saved
 
-    def add(self, bench: Bench, seed: int, outcomes: Mapping[ModelOptions, Outcome]) -> None:
+    def add(self, fold_plan: FoldPlan, seed: int, outcomes: Mapping[ModelOptions, RepeatResults]) -> None:
         lines = {}
-        for options, (totals, *arrays) in outcomes.items():
-            key = self._key(bench, options, seed)
-            lines[key] = _line(key, [totals.unit, *map(_listed, (totals.folds, totals.classes, *arrays))])
+        for options, results in outcomes.items():
+            key = self._key(fold_plan, options, seed)
+            lines[key] = _line(key, _as_json(results))
         try:
             with open(self._path, "ab") as file:
                 file.writelines(lines.values())
@@ -78,11 +80,11 @@ class Store:
             file.write(_HEADER)
             file.writelines(self._lines[key] for key in sorted(self._lines))
 
-    def _key(self, bench: Bench, options: ModelOptions, seed: int) -> str:
+    def _key(self, fold_plan: FoldPlan, options: ModelOptions, seed: int) -> str:
         """All that an outcome depends on."""
-        is_textbook = leaves_out_cheaply(bench.data.schema, options) and not bench.data.is_weighted
+        is_textbook = leaves_out_cheaply(fold_plan.data.schema, options) and not fold_plan.data.is_weighted
         version = _TEXTBOOK_SINCE if is_textbook else __version__
-        parts = [self._fingerprint(bench), options.changed(), bench.folds, seed, version]
+        parts = [self._fingerprint(fold_plan), options.changed(), fold_plan.folds, seed, version]
         return json.dumps(parts).replace('"', "'")
 
     def _read(self) -> None:
@@ -92,7 +94,7 @@ class Store:
                 raise error_at(
                     self._path, "it holds something other than ibk's results; give -o another name"
                 )
-            if header.rstrip() != _HEADER.rstrip():
+            if header.removeprefix(_SIGNATURE).rstrip() not in (b"1}", b"2}"):
                 raise error_at(self._path, "a newer ibk wrote it; upgrade ibk, or give -o another name")
             damaged = 0
             for line in file:
@@ -107,6 +109,19 @@ class Store:
                 damaged += 1
         if damaged:
             note(f"{self._path}: dropped {counted(damaged, 'unfinished or damaged line')}")
+
+
+def _as_json(results: RepeatResults) -> dict[str, Any]:
+    statistics, stored, inner_losses = results
+    sums = {name: _listed(each) for name, each in statistics.sums.items()}
+    return {"unit": statistics.unit, "sums": sums, "stored": _listed(stored), "inner": _listed(inner_losses)}
+
+
+def _from_json(saved: Mapping[str, Any]) -> RepeatResults:
+    statistics = Statistics(
+        {name: np.array(each, float) for name, each in saved["sums"].items()}, saved["unit"]
+    )
+    return RepeatResults(statistics, np.array(saved["stored"], float), np.array(saved["inner"], float))
 
 
 def _listed(array: Any) -> object:

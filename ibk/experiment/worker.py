@@ -9,12 +9,12 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ibk import __version__
-from ibk.core import progress
-from ibk.core.arrays import slices
-from ibk.core.parallel import using_jobs
 from ibk.errors import DataError, IbkError, Note
-from ibk.experiment.bench import Bench
-from ibk.experiment.task import Pieces, Task
+from ibk.experiment.fold_plan import FoldPlan
+from ibk.experiment.task import FitTask, Pieces
+from ibk.runtime import progress
+from ibk.runtime.blocks import slices
+from ibk.runtime.parallel import using_jobs
 
 
 class Answer(NamedTuple):
@@ -22,8 +22,8 @@ class Answer(NamedTuple):
     notes: Sequence[Note] = ()
 
 
-Answers = Generator[tuple[Task, Answer], None, None]  # in the order in which they finish
-Runner = Callable[[Sequence[Task], progress.Task], Answers]
+Answers = Generator[tuple[FitTask, Answer], None, None]  # in the order in which they finish
+Runner = Callable[[Sequence[FitTask], progress.Progress], Answers]
 
 _one_at_a_time = threading.Lock()  # notes are recorded for a whole process, and Dask's workers have threads
 
@@ -36,7 +36,7 @@ def recorded_notes() -> Iterator[list[Note]]:
     notes += [each.message for each in heard if isinstance(each.message, Note)]
 
 
-def divided(tasks: Sequence[Task], workers: int) -> list[Task]:
+def divided(tasks: Sequence[FitTask], workers: int) -> list[FitTask]:
     """If there are too few tasks to go round, each is cut into several."""
     parts = -(-workers // len(tasks))
     return [
@@ -46,7 +46,7 @@ def divided(tasks: Sequence[Task], workers: int) -> list[Task]:
     ]
 
 
-def attempt(task: Task, fitted: Callable[[], None] = lambda: None) -> Answer:
+def attempt(task: FitTask, fitted: Callable[[], None] = lambda: None) -> Answer:
     pieces: Pieces | IbkError
     with recorded_notes() as notes:
         try:
@@ -59,16 +59,16 @@ def attempt(task: Task, fitted: Callable[[], None] = lambda: None) -> Answer:
 
 
 def attempt_remotely(
-    fields: Sequence[Any], bench: bytes, cores: int = 1, version: str = __version__
+    fields: Sequence[Any], fold_plan: bytes, cores: int = 1, version: str = __version__
 ) -> Answer:
     """The task's bench comes pickled, apart from its other fields, since many tasks share it."""
     if version != __version__:
         return Answer(DataError(f"a worker has ibk {__version__}, not {version}; install the same on all"))
     with _one_at_a_time, using_jobs(cores):
-        return attempt(Task(_unpickled(bench), *fields))
+        return attempt(FitTask(_unpickled(fold_plan), *fields))
 
 
 @lru_cache(1)
-def _unpickled(bench: bytes) -> Bench:
+def _unpickled(fold_plan: bytes) -> FoldPlan:
     """The same object each time, so that tasks can share its search."""
-    return pickle.loads(bench)
+    return pickle.loads(fold_plan)

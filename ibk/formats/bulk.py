@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ibk.core.arrays import Array, Floats
-from ibk.core.parallel import jobs
 from ibk.formats.sheet import Texts
+from ibk.runtime.parallel import jobs
 
 WORTH_LOADING = 1_500_000  # characters
 _LONGEST_CODE = 64  # longer runs of digits are counted without a look at their end

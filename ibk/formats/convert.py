@@ -9,7 +9,6 @@ from typing import TextIO
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints
-from ibk.core.binning import bin_codes, learn_bins
 from ibk.core.dataset import Attribute
 from ibk.errors import UsageError, caution, listed, note, quoted
 from ibk.formats.arff.reader import read_arff
@@ -27,6 +26,7 @@ from ibk.formats.output import named_format
 from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.formats.source import Source
 from ibk.options import DataOptions
+from ibk.preprocessing.binning import bin_codes, learn_bins
 
 FORMATS = ("arff", "csv")
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ibk.core.dataset import Schema
-from ibk.core.memory import require_memory
 from ibk.errors import DataError, error_at, note, quoted, suggestion
 from ibk.formats.columns.numbers import is_missing_mark
 from ibk.formats.delimited.layout import Layout
@@ -17,6 +16,7 @@ from ibk.formats.sheet import Sheet
 from ibk.formats.source import Source
 from ibk.formats.typed import cell_text, typed_values
 from ibk.options import DataOptions
+from ibk.runtime.memory import require_memory
 
 _UNCALCULATED = (
     "the formula has no saved result; open the workbook in a spreadsheet, recalculate it and save it"

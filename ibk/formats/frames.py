@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ibk.core.dataset import Attribute, Schema
-from ibk.core.memory import require_memory
 from ibk.errors import DataError, error_at, quoted
 from ibk.formats.delimited.layout import text_column
 from ibk.formats.limits import check_columns
 from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.formats.source import Source
 from ibk.formats.typed import cell_text, typed_values
+from ibk.runtime.memory import require_memory
 
 
 def frame_sheet(frame: pd.DataFrame, name: str) -> Sheet:

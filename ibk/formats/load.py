@@ -5,9 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ibk.core.arrays import slices
 from ibk.core.dataset import Dataset, Schema
-from ibk.core.memory import require_memory
 from ibk.errors import error_at, note
 from ibk.formats.arff.reader import is_arff, read_arff
 from ibk.formats.columns.cautions import review
@@ -16,6 +14,8 @@ from ibk.formats.sheet import Sheet
 from ibk.formats.source import Source
 from ibk.formats.table import Table
 from ibk.options import DataOptions
+from ibk.runtime.blocks import slices
+from ibk.runtime.memory import require_memory
 
 Path = str | os.PathLike[str]
 
@@ -108,7 +108,7 @@ def read_batches(path: Path, schema: Schema, options: DataOptions) -> Iterator[D
             _note_empty_rows(sheet, done)
             rows = conform(sheet, schema, options, done + 1)
             yield from map(rows.take, slices(rows.size, _BATCH_CELLS // (1 + len(schema.classes))))
-            done = int(rows.numbers[-1]) if rows.size else done
+            done = int(rows.row_numbers[-1]) if rows.size else done
         if not done:
             yield rows
 

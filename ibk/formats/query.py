@@ -55,7 +55,7 @@ def _check_names_an_input(cells: dict[str, str], train: Dataset) -> None:
         if idle := [name for name in cells if name not in own]:
             note(f"--query gives {listed(idle)}, which the model does not use")
     elif schema.id and schema.id.name in cells and train.ids is not None:
-        numbers = train.numbers[train.ids == cells[schema.id.name]]
+        numbers = train.row_numbers[train.ids == cells[schema.id.name]]
         row = numbers[0] if len(numbers) else "N"
         raise UsageError(
             f"--query: {quoted(schema.id.name)} is an ID, not an input; explain a row with --row {row}"

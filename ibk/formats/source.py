@@ -9,10 +9,10 @@ from typing import IO, NamedTuple, Self
 
 import numpy as np
 
-from ibk.core.memory import available_memory, keep_freed_memory
 from ibk.errors import DataError, error_at, quoted, suggestion
 from ibk.formats import bundled
 from ibk.formats.limits import LONGEST_LINE
+from ibk.runtime.memory import available_memory, keep_freed_memory
 
 BLOCK_CHARACTERS = 1 << 22
 _LAST_BLOCK_LEAST = 1 << 16

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Array, Floats, Ints, label_codes, slices
+from ibk.core.arrays import Array, Floats, Ints, label_codes
 from ibk.core.dataset import Attribute, Dataset, Schema
-from ibk.core.parallel import run_each
+from ibk.runtime.blocks import CACHE_CELLS, slices
+from ibk.runtime.parallel import run_each
 
 
 class Field(NamedTuple):
@@ -23,7 +24,7 @@ class Table(NamedTuple):
     groups: Floats | None = None
     missing: tuple[str, ...] = ()
     has_header: bool = True
-    numbers: Ints | None = None  # of the rows, as in the file
+    row_numbers: Ints | None = None  # of the rows, as in the file
 
     def _with_role(self, role: str) -> list[tuple[Attribute, Floats]]:
         return [(f.attribute, f.values) for f in self.fields if f.role == role and f.values is not None]
@@ -49,7 +50,7 @@ class Table(NamedTuple):
             matrix,
             actual,
             self.weights,
-            np.arange(1, size + 1) if self.numbers is None else self.numbers,
+            np.arange(1, size + 1) if self.row_numbers is None else self.row_numbers,
             row_names(*ids[0]) if ids else None,
             groups,
         )

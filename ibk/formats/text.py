@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ibk.core.memory import require_memory
 from ibk.errors import error_at
 from ibk.formats.source import Source
+from ibk.runtime.memory import require_memory
 
 _GROWTH = 10  # bytes of Python objects for each character read
 

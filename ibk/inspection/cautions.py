@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ibk.core.dataset import Dataset
+from ibk.distance.space import given_weights
 from ibk.errors import caution, listed, quoted
 from ibk.evaluation.units import error_unit
 from ibk.formats.columns.cautions import has_own_classes, ignore_option
@@ -13,7 +14,6 @@ from ibk.inspection.leaks import Leak, find_leaks
 from ibk.inspection.numbering import row_counters, sample_numbers
 from ibk.inspection.time_order import find_time_order
 from ibk.model.evaluate import Evaluation
-from ibk.model.steps import given_weights
 from ibk.options import ModelOptions
 
 _MOST_LEAKS = 3  # that each get a warning of their own
@@ -46,7 +46,7 @@ def review_inputs(data: Dataset, options: ModelOptions | None = None) -> None:
 
 def review_evaluation(evaluation: Evaluation) -> None:
     """Warns of all that could make this score mislead."""
-    data, options, tested = evaluation.data, evaluation.options, evaluation.trials[0].data
+    data, options, tested = evaluation.data, evaluation.options, evaluation.repeats[0].data
     review_inputs(data, options)
     if tested is data:
         review_folds(data, options, evaluation.folds)
@@ -78,7 +78,7 @@ def review_folds(data: Dataset, options: ModelOptions, folds: int | None) -> Non
 
 
 def review_gain(evaluation: Evaluation) -> None:
-    if evaluation.scores.instances > 1 and not evaluation.gains:
+    if evaluation.performance.instances > 1 and not evaluation.summary.beats_baseline:
         caution_of_no_gain("the model does", evaluation.data)
 
 

@@ -10,18 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask, distinct_rows, magnitude, row_blocks
+from ibk.core.arrays import Floats, Ints, Mask, distinct_rows, magnitude
 from ibk.core.content_order import row_order
 from ibk.core.conventions import TEXTBOOK
 from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours
-from ibk.core.tally import Electorate
-from ibk.distance.metric import Metric
+from ibk.distance.space import FeatureSpace, given_weights
 from ibk.inspection.sampling import evenly
 from ibk.model.fit import trains
-from ibk.model.steps import given_weights
 from ibk.options import ModelOptions
+from ibk.runtime.blocks import row_blocks
 from ibk.search import Search
+from ibk.voting.aggregation import VoteAggregator
+from ibk.voting.decision import DecisionRule
 
 _LEAST_ROWS = 10
 _SAMPLE = 400
@@ -45,12 +46,12 @@ class CopyEffect(NamedTuple):
     without_copies: float
 
 
-def near_copies(neighbours: Neighbours, metric: Metric) -> Mask:
+def near_copies(neighbours: Neighbours, space: FeatureSpace) -> Mask:
     """For each neighbour, whether it is very near its query, and far nearer than the other rows are."""
     distances = neighbours.distances
     following = np.append(distances[1:], 0)
     following[neighbours.offsets[1:] - 1] = 0
-    near = distances <= _NEAR * math.sqrt(metric.weights[metric.numeric].sum())
+    near = distances <= _NEAR * math.sqrt(space.scaler.weights[space.scaler.numeric].sum())
     before_gap = near & (distances <= _GAP * following)
     reach = np.maximum.reduceat(np.where(before_gap, distances, 0), neighbours.offsets[:-1])
     return distances <= neighbours.spread(reach)
@@ -66,7 +67,7 @@ def find_copy_effect(data: Dataset, options: ModelOptions, test: Dataset | None 
     tested = data if test is None else test.labelled()
     if data.size < _LEAST_ROWS or not tested.size:
         return None
-    equal_votes = options.model == "knn" and options.weighting == "none" and isinstance(options.k, int)
+    equal_votes = options.entry.leaves_one_out and options.weighting == "none" and isinstance(options.k, int)
     k = int(options.k) if equal_votes else 1  # a weighted vote follows the nearest row when that is a copy
     if k > _MOST_K:
         return None
@@ -90,10 +91,7 @@ def find_copy_effect(data: Dataset, options: ModelOptions, test: Dataset | None 
 
 
 def _narrowed(data: Dataset, columns: Ints) -> Dataset:
-    if len(columns) == len(data.schema.inputs):
-        return data
-    schema = data.schema._replace(inputs=tuple(data.schema.inputs[column] for column in columns))
-    return replace(data, schema=schema, inputs=data.inputs.take(columns, axis=1))
+    return data if len(columns) == len(data.schema.inputs) else data.with_inputs(columns)
 
 
 class _Probe:
@@ -109,8 +107,8 @@ class _Probe:
         self._leaders, self._kinds = distinct_rows(np.column_stack(marks)) if has_twins else (kinds, kinds)
         self._counts = np.bincount(self._kinds)
         self._distinct = data.take(self._leaders) if has_twins else data
-        self._metric = Metric(self._distinct, ModelOptions(), weights)
-        self._search = Search(self._metric)
+        self._space = FeatureSpace.fit(self._distinct, ModelOptions(), weights)
+        self._search = Search(self._space)
 
     def meets_copies(self) -> bool:
         """Whether enough rows have copies to be worth searching the whole sample."""
@@ -147,9 +145,9 @@ class _Probe:
 
     def _neighbours(self, rows: Ints) -> tuple[Neighbours, Floats, Mask]:
         """The nearest distinct rows; how many rows that can vote each stands for; and which are copies."""
-        queries = self._metric.encoded_queries(self._metric.encode(self._tested.inputs[rows]))
+        queries = self._space.encoded_queries(self._space.scaler.encode(self._tested.inputs[rows]))
         neighbours = self._search.neighbours(queries, self._k + _MOST_NEAR_COPIES + 1)
-        counts, copies = self._counts[neighbours.rows] * 1.0, near_copies(neighbours, self._metric)
+        counts, copies = self._counts[neighbours.rows] * 1.0, near_copies(neighbours, self._space)
         if self._is_own:
             asked, found = neighbours.spread(rows), self._leaders[neighbours.rows]
             counts -= self._kinds[asked] == neighbours.rows
@@ -198,8 +196,9 @@ class _Probe:
         reach = np.maximum.reduceat(within, neighbours.offsets[:-1]) * (1 + TEXTBOOK.tie_tolerance)
         votes = counts * (neighbours.distances <= neighbours.spread(reach))
         votes += neighbours.spread(neighbours.total(votes) == 0)  # none outside the group: the same both ways
-        voters = Electorate(replace(self._distinct, weights=self._counts * 1.0), TEXTBOOK)
-        predicted = voters.decide(neighbours.where(votes > 0), votes[votes > 0]).values
+        voters = replace(self._distinct, weights=self._counts * 1.0)
+        estimate = VoteAggregator(voters, TEXTBOOK).estimate(neighbours.where(votes > 0), votes[votes > 0])
+        predicted = DecisionRule(voters, TEXTBOOK).decide(estimate).values
         actual = self._tested.target[rows]
         if not self._data.schema.is_regression:
             return (predicted != actual) * 1.0

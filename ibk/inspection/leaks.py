@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask, divide, label_codes, magnitude, row_blocks
+from ibk.core.arrays import Floats, Ints, Mask, divide, label_codes, magnitude
 from ibk.core.dataset import Attribute, Dataset
-from ibk.distance.metric import missing_columns
+from ibk.distance.extents import missing_columns
 from ibk.inspection.sampling import evenly
+from ibk.runtime.blocks import row_blocks
 
 _LEAST_ROWS = 12
 # Errors of a rule on one column, over those of always predicting the commonest class.

@@ -1,4 +1,4 @@
-"""A row of weight n and n copies of a row are the same evidence, and leave-one-out treats them alike."""
+"""Which rows are copies of each other. A row of weight n and n copies of a row are the same evidence."""
 
 from dataclasses import replace
 
@@ -10,14 +10,14 @@ from ibk.core.dataset import Dataset
 _MOST_COPIES = 5
 
 
-def copy_kinds(train: Dataset) -> tuple[Ints, Ints]:
-    """One row of each kind, and each row's kind.
+def copy_kinds(train: Dataset, equal_inputs: tuple[Ints, Ints] | None = None) -> tuple[Ints, Ints]:
+    """The first row of each kind, and each row's kind, where a kind is a row together with its copies.
 
-    Rows with equal inputs are copies only if all their targets agree. Otherwise they are repeated
-    measurements, and leaving out just those that agree would tilt the rest against the answer. Nor is a
-    row that occurs many times a copy, since it is likely to occur again.
+    Rows with equal inputs are copies only if all their targets agree. Otherwise they are repeated measurements, and
+    leaving out just those that agree would tilt the rest against the answer. Nor is a row that occurs many times a
+    copy, since it is likely to occur again. `equal_inputs` is `distinct_rows` of the inputs, if that is at hand.
     """
-    leaders, places = distinct_rows(train.inputs)
+    leaders, places = equal_inputs or distinct_rows(train.inputs)
     if len(leaders) == train.size:
         return leaders, places
     disputed = np.bincount(places, train.target != train.target[leaders[places]]) > 0
@@ -26,6 +26,6 @@ def copy_kinds(train: Dataset) -> tuple[Ints, Ints]:
 
 
 def merged(train: Dataset) -> tuple[Dataset, Ints]:
-    """Copies as one heavier row, and the place among these of each row of `train`."""
+    """The rows with each set of copies as one heavier row, and for each row of `train` its position among them."""
     leaders, kinds = copy_kinds(train)
     return replace(train.take(leaders), weights=sum_by(kinds, train.weights)), kinds

@@ -1,40 +1,88 @@
 """What every kind of model provides, and what it is built from."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ibk.core.arrays import Array
-from ibk.core.conventions import conventions
+from ibk.core.conventions import Conventions, conventions
 from ibk.core.dataset import Dataset, weight_unit
-from ibk.core.prediction import Prediction
-from ibk.distance.metric import Metric
+from ibk.core.prediction import Estimate
+from ibk.distance.space import FeatureSpace
 from ibk.options import ModelOptions
+from ibk.options.registry import imported
 from ibk.search import Search
-from ibk.search.pool import Pool
+from ibk.voting.decision import DecisionRule
 
 # learn(name, step) runs the step, or returns what it gave when the model was saved.
 Learn = Callable[[str, Callable[[], Any]], Array]
 
 
-class Materials(NamedTuple):
+class FitContext(NamedTuple):
+    """What a model has prepared by the time that its learner is fitted."""
+
     train: Dataset  # labelled, binned, and only the rows that are kept
-    metric: Metric  # fitted to those rows
+    search: Search  # among those rows
     options: ModelOptions
     learn: Learn
-    pool: Pool | None = None
+    decision: DecisionRule  # the model's, for judging settings and explaining ties
+
+    @property
+    def space(self) -> FeatureSpace:
+        return self.search.space
+
+    @property
+    def conventions(self) -> Conventions:
+        return self.search.space.scaler.conventions
 
 
-class Learner(Protocol):
-    train: Dataset
-    search: Search
+class Variants(NamedTuple):
+    """A stack of estimates, one for each of some settings."""
 
-    def predict(self, data: Dataset) -> Prediction: ...
+    indices: Sequence[int]  # among the settings that were asked for
+    estimate: Estimate
+    fitted_params: Sequence[Mapping[str, Any]]
 
-    def facts(self) -> Mapping[str, Any]:
-        """What fitting chose, under the name of the option that was left to it."""
 
-    def account(self, query: Dataset) -> Any:
-        """The working behind the prediction for one row, for the model's view in `report.explain`."""
+class Learner(ABC):
+    """Constructing one fits it. Whatever it learns must pass through `context.learn`, so that it is saved."""
+
+    def __init__(self, context: FitContext) -> None:
+        self.context = context
+
+    @abstractmethod
+    def estimate(self, data: Dataset) -> Estimate:
+        """Each row's number or class probabilities. The model, not the learner, chooses the class."""
+
+    @abstractmethod
+    def explain(self, query: Dataset) -> Any:
+        """The details behind the estimate for one row, for the learner's report in `ibk.report.learners`."""
+
+    def fitted_params(self) -> Mapping[str, Any]:
+        """What fitting chose, under the name of each option that was left to it."""
+        return {}
+
+    def stored_count(self) -> int:
+        """How many rows, or things that stand for rows, it predicts from."""
+        return self.context.train.size
+
+    def box_members(self) -> Sequence[Sequence[int]]:
+        """For a learner that merges rows into boxes, the training rows of each, so that plots can draw them."""
+        return ()
+
+    def estimate_variants(self, data: Dataset, variants: Sequence[ModelOptions]) -> Iterator[Variants]:
+        """Estimates under options that differ from its own only in those that its entry lists as `swept`."""
+        estimate = Estimate.stack([self.estimate(data)] * len(variants))
+        yield Variants(range(len(variants)), estimate, [self.fitted_params()] * len(variants))
+
+    def estimate_left_out(self) -> Estimate:
+        """Each training row as if it were absent. Only for a learner whose entry says `leaves_one_out`."""
+        raise NotImplementedError
+
+
+def fit_learner(context: FitContext) -> Learner:
+    """The learner that `--model` names, fitted."""
+    return imported(context.options.entry.learner)(context)
 
 
 def learned_weight_unit(train: Dataset, options: ModelOptions, learn: Learn) -> float:

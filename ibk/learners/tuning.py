@@ -1,98 +1,136 @@
-"""Choosing kNN's k or bandwidth by leave-one-out on the training rows."""
+"""The one tuner: of some candidate settings, the first with the best leave-one-out score on the training rows.
 
-from collections.abc import Callable, Iterator
-from functools import partial
+Every learner that tunes anything does so here, and so under the same rules:
+
+- each row counts by its weight;
+- a row is left out together with its copies, which would otherwise give its answer away;
+- where only some rows can be afforded, they are a sample that the order of the file does not affect.
+
+Under WEKA's conventions the first two do not hold, since IBk has neither.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ibk.core.arrays import Ints
-from ibk.core.dataset import Dataset
-from ibk.core.prediction import Prediction
+from ibk.core.arrays import Floats, Ints, distinct_rows, magnitude, sum_by
+from ibk.core.prediction import Estimate
 from ibk.core.ties import first_least
-from ibk.learners.voting import Voters
-from ibk.options import ModelOptions
-from ibk.search import Found, Search
-from ibk.search.distinct import run_distinct
+from ibk.evaluation.predictions import OutOfFoldPredictions
+from ibk.evaluation.priors import prior
+from ibk.evaluation.scores import Score, find_score
+from ibk.evaluation.statistics import ScoredRows, Statistics, TargetScale
+from ibk.learners.copies import copy_kinds
+from ibk.learners.learner import FitContext
+from ibk.runtime.blocks import CACHE_CELLS
+from ibk.search import NeighbourBatch
 
-_WIDTH_SAMPLE = 40
-_SCORED_PAIRS = 4_000_000
+T = TypeVar("T")
+# record(rows, estimates) takes, for some of the training rows, each candidate's estimate with the row left out.
+# They come in the candidates' order, one by one or as a single stack.
+Record = Callable[[Ints, Iterable[Estimate] | Estimate], None]
+# predict(rows, record) records all the given rows, in any number of blocks and from any thread.
+Predict = Callable[[Ints, Record], None]
 
 
-def best_k(search: Search, voters: Voters, options: ModelOptions) -> int:
-    """The smallest k with the least error. One search at the largest k serves them all."""
-    ks = range(1, min(options.max_k, voters.train.size - 1) + 1)
-    if len(ks) <= 1:
-        return 1
-    sweep = partial(voters.sweep, weighting=options.weighting, ks=ks)
-    return ks[_least_error(search, voters, options, len(ks), sweep)]
+class Choice(NamedTuple, Generic[T]):
+    candidate: T
+    loss: float  # of that candidate; 0 is perfect
 
 
-def best_bandwidth(search: Search, voters: Voters, options: ModelOptions) -> float:
-    train = voters.train
-    widths = bandwidth_choices(train, search, options.weighting, least_k=1)
-    if len(widths) == 1:
-        return widths[0]
+def tuning_score(context: FitContext, default: str | None = None) -> Score:
+    """The score of `--score`, or else the learner's own default, or else accuracy or RMSE."""
+    return find_score(context.options.score or default, context.train.schema)
 
-    def predictions(found: Found) -> Iterator[Prediction]:
-        return (
-            voters.decide(found.neighbours, voters.votes(found, options.weighting, width)) for width in widths
+
+class LeaveOneOut:
+    """Judges candidates on the context's training rows, or on a sample of at most so many."""
+
+    def __init__(self, context: FitContext, most_rows: int | None = None) -> None:
+        self._context, train = context, context.train
+        rows = np.arange(train.size) if most_rows is None else train.sample(most_rows)
+        self._is_plain = context.conventions.plain_tuning
+        weights = np.ones(len(rows)) if self._is_plain else train.weights[rows] / magnitude(train.weights)
+        self._equal_inputs = distinct_rows(train.inputs)
+        if len(self._equal_inputs[0]) < train.size:
+            # Equal rows get equal estimates, so the first of them is tested for all.
+            marks = [self._equal_inputs[1][rows], train.target[rows], train.weights[rows]]
+            leaders, kinds = distinct_rows(np.column_stack(marks))
+            rows, weights = rows[leaders], sum_by(kinds, weights)
+        self._rows, self._tested = rows, replace(train, weights=sum_by(rows, weights, train.size))
+        self._scale, self._prior = (
+            TargetScale.of(train),
+            prior(train, len(train.schema.classes), context.conventions),
         )
 
-    sample = train.sample(max(100, _SCORED_PAIRS // train.size))
-    return widths[_least_error(search, voters, options, len(widths), predictions, sample)]
+    def select(
+        self, candidates: Sequence[T], predict: Predict | Estimate, score: Score, tolerance: float = 0
+    ) -> Choice[T]:
+        """The first candidate whose loss is within the relative tolerance, or within rounding, of the least.
+
+        Where leave-one-out has a closed form, `predict` can be its result: a stack for all the training rows.
+        """
+        total: list[Statistics] = []
+        lock = threading.Lock()
+
+        def record(rows: Ints, estimates: Iterable[Estimate] | Estimate) -> None:
+            stacks = [estimates] if isinstance(estimates, Estimate) else _stacked(estimates)
+            block = Statistics.join([self._statistics(rows, stack, score) for stack in stacks], axis=0)
+            with lock:  # the order of these additions can change only what the tolerance for rounding hides
+                total[:] = [total[0].plus(block) if total else block]
+
+        if isinstance(predict, Estimate):
+            record(self._rows, predict if len(self._rows) == self._tested.size else predict.take(self._rows))
+        else:
+            predict(self._rows, record)
+        losses: Floats = score.loss(score.by_fold(total[0]._replace(unit=1.0))[:, 0])
+        best = first_least(losses, tolerance or self._context.conventions.tie_tolerance)
+        return Choice(candidates[best], float(np.fmin(losses[best], np.inf)))
+
+    def by_neighbours(self, k: int, estimates: Callable[[NeighbourBatch], Iterable[Estimate]]) -> Predict:
+        """The `predict` of candidates that all work from a row's k nearest others, so that one search serves all."""
+        search, kinds = self._context.search, self._copy_kinds
+        queries = search.space.own_queries()._replace(row_numbers=self._context.train.row_numbers)
+
+        def predict(rows: Ints, record: Record) -> None:
+            def consume(batch: NeighbourBatch) -> None:
+                record(
+                    batch.query_indices,
+                    estimates(batch if kinds is None else _without_copies(batch, kinds, k)),
+                )
+
+            search.run(queries, k if kinds is None else k + int(np.bincount(kinds).max()) - 1, consume, rows)
+
+        return predict
+
+    @cached_property
+    def _copy_kinds(self) -> Ints | None:
+        """A number for each row that it shares with its copies; None if there are none to leave out."""
+        leaders, kinds = copy_kinds(self._context.train, self._equal_inputs)
+        return None if self._is_plain or len(leaders) in (1, len(kinds)) else kinds
+
+    def _statistics(self, rows: Ints, stack: Estimate, score: Score) -> Statistics:
+        prediction, first = self._context.decision.decide(stack), np.zeros(len(rows), np.intp)
+        tested = OutOfFoldPredictions(self._tested, rows, prediction, self._prior[None], first, [])
+        return Statistics.collect(ScoredRows(tested, self._scale), score.statistics)
 
 
-def bandwidth_choices(train: Dataset, search: Search, weighting: str, least_k: int) -> list[float]:
-    """Down from several times the spread of the rows to a width that usually holds `least_k` of them."""
-    ends = [np.empty((0, 2))]
-
-    def measure(found: Found) -> None:
-        distances, starts = found.neighbours.distances, found.neighbours.offsets[:-1]
-        apart = np.where((distances > 0) & (distances < 1e300), distances, np.nan)
-        farthest = np.fmax.reduceat(apart, starts)
-        enough = found.neighbours.kth_distance(least_k)
-        ends.append(np.column_stack([enough.clip(np.fmin.reduceat(apart, starts), farthest), farthest]))
-
-    if train.size > 1:
-        search.run(search.metric.own_queries(), train.size, measure, train.sample(_WIDTH_SAMPLE))
-    known = np.vstack(ends)
-    known = known[~np.isnan(known[:, 0])]
-    if not len(known):
-        return [1.0]
-    enough, spread = np.median(known, axis=0)
-    span = 3 if weighting == "gaussian" else 1  # how many bandwidths away the kernel runs out
-    return (np.geomspace(3 * spread, enough, 12) / span).tolist()
+def _without_copies(batch: NeighbourBatch, kinds: Ints, k: int) -> NeighbourBatch:
+    neighbours = batch.neighbours
+    others = kinds[neighbours.rows] != neighbours.spread(kinds[batch.query_indices])
+    return batch._replace(neighbours=neighbours.where(others).truncate(k))
 
 
-def _least_error(
-    search: Search,
-    voters: Voters,
-    options: ModelOptions,
-    count: int,
-    predictions: Callable[[Found], Iterator[Prediction]],
-    sample: Ints | None = None,
-) -> int:
-    """The first of `count` ways to vote with the fewest errors, or the least squared error.
-
-    Every row is searched for `count` neighbours; or, given a sample, those rows for all.
-    """
-    train, unit = voters.train, voters.target_unit
-    regression, power = train.schema.is_regression, 1 if options.weka and not options.mean_squared else 2
-    losses = np.zeros((count, train.size), np.float64 if regression else bool)
-
-    def score(found: Found) -> None:
-        actual = train.target[found.which]
-        for loss, (predicted, _) in zip(losses, predictions(found), strict=True):
-            loss[found.which] = (
-                np.abs(predicted / unit - actual / unit) ** power if regression else predicted != actual
-            )
-
-    queries = search.metric.own_queries()._replace(numbers=train.numbers)
-    if sample is None:
-        skipped = run_distinct(search, queries, count, score, [train.target, train.weights])
-        losses[:, skipped.queries] = losses[:, skipped.stand_ins]
-    else:
-        search.run(queries, train.size, score, sample)
-    conventions = search.metric.conventions
-    shares = 1 if conventions.weights_are_counts else train.weights / train.weights.max()
-    return first_least([np.nansum(loss * shares) for loss in losses], conventions.tie_tolerance)
+def _stacked(estimates: Iterable[Estimate]) -> Iterator[Estimate]:
+    """The estimates in stacks of a bounded size, since scoring a stack takes hardly longer than scoring one."""
+    pending: list[Estimate] = []
+    for estimate in estimates:
+        if len(pending) * estimate.scores.size > 2 * CACHE_CELLS:
+            yield Estimate.stack(pending)
+            pending = []
+        pending.append(estimate)
+    yield Estimate.stack(pending)

@@ -10,65 +10,58 @@ from ibk.core.arrays import Floats
 from ibk.core.conventions import conventions
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
-from ibk.core.progress import tracked
 from ibk.errors import DataError, counted
 from ibk.evaluation.folds import Folds, percentage_split
-from ibk.evaluation.scores import Scores
-from ibk.evaluation.totals import beats_baseline, score_deviation
-from ibk.evaluation.trial import Trial, priors_without_each, run_splits, trial_on
+from ibk.evaluation.performance import Performance
+from ibk.evaluation.predictions import OutOfFoldPredictions, predict_splits, predict_test_set
+from ibk.evaluation.priors import priors_without_each
+from ibk.evaluation.summary import Summary
 from ibk.evaluation.units import error_unit
 from ibk.model.fit import Model, trains
-from ibk.model.sharing import fits_side_by_side, leaves_out_cheaply, pool_for
+from ibk.model.sharing import fits_side_by_side, leaves_out_cheaply, shared_index_for
 from ibk.options import FoldOptions, ModelOptions
+from ibk.runtime.progress import tracked
 
 
 class Evaluation:
-    """A model's trials, one for each repeat, and how they came about."""
+    """A model's predictions for rows that it was not trained on, how they came about, and their scores."""
 
     def __init__(
-        self, data: Dataset, options: ModelOptions, method: str, trials: list[Trial], folds: int | None = None
+        self,
+        data: Dataset,
+        options: ModelOptions,
+        method: str,
+        repeats: list[OutOfFoldPredictions],
+        folds: int | None = None,
     ) -> None:
         self.data = data
         self.options = options
-        self.method = method
-        self.trials = trials
+        self.method = method  # in words, for a report's first line
+        self.repeats = repeats
         self.folds = folds  # None for a split, a test file or leave-one-out
         self.costs: Floats | None = None  # may be set until the scores are first asked for
 
     @cached_property
-    def scores(self) -> Scores:
-        return self._scores_of(self.trials)
-
-    def _scores_of(self, trials: list[Trial]) -> Scores:
-        return Scores(trials, conventions(self.options.weka), self.costs, error_unit(self.data.schema))
-
-    @property
-    def facts(self) -> list[Mapping[str, Any]]:
-        """Of every model that was fitted."""
-        return [facts for trial in self.trials for facts in trial.facts]
+    def performance(self) -> Performance:
+        return Performance(
+            self.repeats, conventions(self.options.weka), self.costs, error_unit(self.data.schema)
+        )
 
     @property
-    def headline(self) -> str:
-        return "rmse" if self.data.schema.is_regression else "accuracy"
-
-    @cached_property
-    def summary(self) -> dict[str, float]:
-        figures = {**self.scores.summary, "stored": float(np.mean([facts["stored"] for facts in self.facts]))}
-        if len(self.trials) > 1:
-            each = [self._scores_of([trial]).summary[self.headline] for trial in self.trials]
-            figures[f"{self.headline}_sd"] = score_deviation(np.array(each))
-        return figures
+    def summary(self) -> Summary:
+        return self.performance.summary
 
     @property
-    def gains(self) -> bool:
-        """Whether the model beats the baseline."""
-        return beats_baseline(self.summary)
+    def fitted_params(self) -> list[Mapping[str, Any]]:
+        """Those of every model that was fitted."""
+        return [params for tested in self.repeats for params in tested.fitted_params]
 
 
 def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) -> Evaluation:
-    method = sampling.phrase(grouped=data.groups is not None)
-    # WEKA adds unequal votes in each fold's shuffled order, and the last bit can decide its ties.
-    order_matters = options.weka and (data.weights != data.weights[0]).any()
+    """Predicts each fold by a model fitted on the others, once for each repeat."""
+    method, rules = sampling.phrase(grouped=data.groups is not None), conventions(options.weka)
+    # Unequal votes that are added in each fold's own order can differ in the last bit, which decides WEKA's ties.
+    order_matters = rules.shuffles_training_rows and (data.weights != data.weights[0]).any()
     if (
         sampling.loo
         and data.groups is None
@@ -76,55 +69,61 @@ def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) 
         and not order_matters
     ):
         return Evaluation(data, options, method, [_leave_one_out(data, options, sampling.seed)])
-
-    trials, fit = [], partial(Model, options=options, pool=pool_for(data, options, sampling.repeats))
+    fit = partial(Model, options=options, shared=shared_index_for(data, options, sampling.repeats))
+    repeats, threaded = [], fits_side_by_side(data, options)
     for repeat in tracked(range(sampling.repeats), "Repeating", sampling.repeats):
         folds = Folds(data, None if sampling.loo else sampling.folds, sampling.seed + repeat)
-        trials.append(
-            run_splits(data, fit, folds.splits(options.weka), folds.count, fits_side_by_side(data, options))
-        )
-    return Evaluation(data, options, method, trials, None if sampling.loo else sampling.folds)
+        splits = folds.splits(rules.shuffles_training_rows)
+        repeats.append(predict_splits(data, fit, splits, folds.count, rules, threaded))
+    return Evaluation(data, options, method, repeats, None if sampling.loo else sampling.folds)
 
 
 def classify(data: Dataset, options: ModelOptions, seed: int) -> Evaluation:
-    """Each labelled row by all the others, or by 10 folds where that would take a fit for each row."""
-    labelled = np.flatnonzero(data.has_label)
-    if leaves_out_cheaply(data.schema, options) or len(labelled) <= FoldOptions.folds:
+    """Predicts each labelled row by all the others, or by 10 folds where that would take a fit for each row."""
+    if leaves_out_cheaply(data.schema, options) or np.count_nonzero(data.has_label) <= FoldOptions.folds:
         return cross_validate(data, options, FoldOptions(seed=seed, loo=True))
     evaluation = cross_validate(data, options, FoldOptions(seed=seed))
     unlabelled = np.flatnonzero(~data.has_label)
     if len(unlabelled):  # these deserve the model of all labelled rows, not of nine tenths
-        trial = evaluation.trials[0]
-        trial.prediction.put(
-            np.argsort(trial.rows)[unlabelled], Model(data, options).predict(data.take(unlabelled))
-        )
+        tested = evaluation.repeats[0]
+        prediction = Model(data, options).predict(data.take(unlabelled))
+        tested.prediction.put(np.argsort(tested.rows)[unlabelled], prediction)
     return evaluation
 
 
 def hold_out(data: Dataset, options: ModelOptions, percentage: float, seed: int | None) -> Evaluation:
-    split = percentage_split(data, percentage, seed, options.weka)
+    """Trains on a percentage of the rows, and predicts the rest. With no seed, the first rows train."""
+    rules = conventions(options.weka)
+    split = percentage_split(data, percentage, seed, rules.shuffles_training_rows)
     method = (
         f"trained on {percentage:g}% and tested on the other {counted(len(split.test), 'row')}, seed {seed}"
     )
-    return Evaluation(data, options, method, [run_splits(data, partial(Model, options=options), [split], 1)])
+    return Evaluation(
+        data, options, method, [predict_splits(data, partial(Model, options=options), [split], 1, rules)]
+    )
 
 
-def try_on(data: Dataset, options: ModelOptions, test: Dataset) -> Evaluation:
+def evaluate_on(data: Dataset, options: ModelOptions, test: Dataset) -> Evaluation:
+    """Trains on `data`, and predicts `test`."""
     method = f"tested on the {counted(test.size, 'row')} of {test.name}"
-    return Evaluation(data, options, method, [trial_on(test, Model(data, options), data)])
+    tested = predict_test_set(test, Model(data, options), data, conventions(options.weka))
+    return Evaluation(data, options, method, [tested])
 
 
-def _leave_one_out(data: Dataset, options: ModelOptions, seed: int) -> Trial:
-    model = Model(data, options)
+def _leave_one_out(data: Dataset, options: ModelOptions, seed: int) -> OutOfFoldPredictions:
+    """What a fold for each row would give, from a single model."""
+    model, rules = Model(data, options), conventions(options.weka)
     if model.train.size < 2:
         raise DataError(f"{data.name}: only 1 row has a label, and testing it needs another; try --test FILE")
     prediction = Prediction.empty(data.size, data.schema)
     prediction.put(np.flatnonzero(trains(data, options)), model.predict_left_out())
-    unlabelled = np.flatnonzero(~trains(data, options))
-    if len(unlabelled):
-        # Under WEKA's running ranges a row would affect the next, and here each is a fold of its own.
-        for rows in unlabelled[:, None] if options.weka else [unlabelled]:
+    others = np.flatnonzero(~trains(data, options))
+    if len(others):
+        # Under running ranges a row would affect the next, and here each is a fold of its own.
+        for rows in others[:, None] if rules.running_ranges else [others]:
             prediction.put(rows, model.predict(data.take(rows)))
-    priors, prior_of_row = priors_without_each(data)
+    priors, prior_of_row = priors_without_each(data, rules)
     folds = Folds(data, None, seed).of_row + 1
-    return Trial(data, np.arange(data.size), prediction, priors, prior_of_row, [model.facts()], folds)
+    return OutOfFoldPredictions(
+        data, np.arange(data.size), prediction, priors, prior_of_row, [model.fitted_params()], folds
+    )

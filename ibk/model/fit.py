@@ -1,7 +1,5 @@
 """From training rows and options to a model. Whatever is learned is learned here, from those rows alone."""
 
-import importlib
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,90 +8,81 @@ from typing import Any
 import numpy as np
 
 from ibk.core.arrays import Array, Floats, Mask
-from ibk.core.binning import bin_codes, learn_bins
 from ibk.core.conventions import conventions
-from ibk.core.dataset import Dataset
+from ibk.core.dataset import Attribute, Dataset
 from ibk.core.prediction import Prediction
 from ibk.errors import DataError, quoted
-from ibk.learners.knn import NearestNeighbours
-from ibk.learners.learner import Learner, Materials, learned_weight_unit
-from ibk.model.steps import rows_and_metric
+from ibk.evaluation.scores import find_score
+from ibk.learners.learner import FitContext, fit_learner, learned_weight_unit
+from ibk.model.steps import rows_and_space
 from ibk.options import ModelOptions
-from ibk.search.pool import Pool
-
-# Each is imported only when it is used.
-_LEARNERS = {
-    "knn": ("learners.knn", "NearestNeighbours"),
-    "lwr": ("learners.local.regression", "LocalRegression"),
-    "rbf": ("learners.rbf.network", "Network"),
-    "nnge": ("learners.nnge", "Exemplars"),
-    "auto": ("model.blend.blend", "Blend"),
-}
+from ibk.search import Search
+from ibk.search.shared_index import SharedIndex
+from ibk.voting.decision import DecisionRule
 
 
 class Model:
+    """Constructing one fits it: bins, scale, attribute weights, the rows to keep, and then the learner."""
+
     def __init__(
         self,
         train: Dataset,
         options: ModelOptions,
         learned: Mapping[str, Array] | None = None,
-        pool: Pool | None = None,
+        shared: SharedIndex | None = None,
     ) -> None:
-        """Steps whose results are in `learned` are not run again, which is how a saved model comes back."""
+        """Steps whose results are in `learned` are not run again, which is how a saved model comes back.
+
+        The models of one cross-validation can search through one `shared` index.
+        """
         self.options = options
         self.learned = dict(learned or {})
-        usable = trains(train, options)
-        if not usable.any():
-            target = quoted(train.schema.target.name)
-            if train.has_label.any():
-                raise DataError(
-                    f"{train.name}: every training row with a value for {target} has a weight of 0"
-                )
-            raise DataError(f"{train.name}: no training row has a value for {target}; is --class right?")
-        offered = train if usable.all() else train.take(np.flatnonzero(usable))
-        self.train = offered.take(slice(-options.window, None)) if options.window else offered
+        if options.score:
+            find_score(options.score, train.schema)  # refuses one that does not suit the target
+        offered = _usable_rows(train, options)
         self._offered = offered.size
+        self.train = offered.take(slice(-options.window, None)) if options.window else offered
         learn = partial(_recall, self.learned)  # not a method: a cycle would keep each fold's rows in memory
-        binning = any(attribute.binning for attribute in train.schema.inputs)
-        self._bins = (
-            learn_bins(self.train, learned_weight_unit(self.train, options, learn)) if binning else {}
-        )
-        rows, metric = rows_and_metric(self.binned(self.train), options, learn)
-        self._materials = Materials(rows, metric, options, learn, None if self._bins else pool)
-        module, name = _LEARNERS[options.model]
-        self.learner: Learner = getattr(importlib.import_module(f"ibk.{module}"), name)(self._materials)
+        self._bins: dict[int, Attribute] = {}
+        if any(attribute.binning for attribute in train.schema.inputs):
+            from ibk.preprocessing.binning import learn_bins
+
+            self._bins, shared = learn_bins(self.train, learned_weight_unit(self.train, options, learn)), None
+        self.stored, space = rows_and_space(
+            self.binned(self.train), options, learn
+        )  # the rows that it predicts from
+        self.search = Search(space, shared, self.stored.row_numbers)
+        self.decision = DecisionRule(self.stored, space.scaler.conventions)
+        self.learner = fit_learner(FitContext(self.stored, self.search, options, learn, self.decision))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds what a model file does. An index is only a cache, and may hold compiled code."""
+        return Model, (self.train, self.options, self.learned), {"_offered": self._offered}
 
     def predict(self, data: Dataset) -> Prediction:
-        return self.learner.predict(self.binned(data))
+        return self.decision.decide(self.learner.estimate(self.binned(data)))
+
+    def predict_left_out(self) -> Prediction:
+        """Each training row, as a model fitted without it would predict it. Needs `leaves_out_cheaply`."""
+        return self.decision.decide(self.learner.estimate_left_out(), np.arange(self.stored.size))
 
     def predict_variants(
         self, data: Dataset, variants: Sequence[ModelOptions]
-    ) -> list[tuple[Prediction, dict[str, Any]]]:
-        """Predictions and facts under options that equal this model's `without_voting`. kNN searches once for all."""
-        if not isinstance(self.learner, NearestNeighbours):
-            return [(self.predict(data), self.facts())] * len(variants)
-        data, ks = self.binned(data), defaultdict(list)
-        unsaved = self._materials._replace(learn=lambda _, step: np.asarray(step()))
-        learners = [self.learner.revoted(unsaved._replace(options=options)) for options in variants]
-        # WEKA judges ties before the root, which a list of distances cannot redo for a smaller k.
-        for learner in () if self.learner.metric.conventions.ties_before_root else learners:
-            if learner.k < learner.train.size:
-                ks[learner.weighting].append(learner.k)
-        swept = self.learner.sweep(data, ks) if ks else {}
-        return [
-            (
-                swept.get((learner.weighting, learner.k)) or learner.predict(data),
-                {**self.facts(), **learner.facts()},
-            )
-            for learner in learners
-        ]
+    ) -> Iterator[tuple[Sequence[int], Prediction, list[dict[str, Any]]]]:
+        """Predicts under options that equal this model's `without_swept`, with no further fit.
+
+        Yields some indices of the variants, a stack of their predictions, and their `fitted_params`.
+        """
+        own = self.fitted_params()
+        for indices, estimate, params in self.learner.estimate_variants(self.binned(data), variants):
+            yield indices, self.decision.decide(estimate), [{**own, **each} for each in params]
 
     def predict_each(self, batches: Iterable[Dataset]) -> Iterator[tuple[Dataset, Prediction]]:
-        """The same as predicting all the batches at once, in the memory of one."""
+        """Each batch with its prediction: the same as predicting them all at once, in the memory of one."""
         extremes = np.empty((0, len(self.train.schema.inputs)))
         for batch in batches:
             inputs = batch.inputs
-            if self._materials.metric.conventions.running_ranges and batch.size:
+            if conventions(self.options.weka).running_ranges and batch.size:
                 # Two rows stand for all that came before, since only their extremes leave a trace.
                 inputs = np.vstack([extremes, inputs])
                 extremes = np.vstack([np.fmin.reduce(inputs), np.fmax.reduce(inputs)])
@@ -101,33 +90,29 @@ class Model:
             yield batch, prediction.take(slice(len(inputs) - batch.size, None))
 
     def with_options(self, given: Mapping[str, Any]) -> "Model":
-        """With another k or weighting, and the distance and rows as they were learned."""
+        """This model with another k or weighting, and the distance and rows as they were learned."""
         # Each was chosen to suit the options that are now replaced.
         stale = {*given, "ridge", *(["bandwidth"] if "weighting" in given else [])}
         learned = {name: value for name, value in self.learned.items() if name not in stale}
         return Model(self.train, self.options.updated(given), learned) if given else self
 
-    def predict_left_out(self) -> Prediction:
-        """Each training row, as a model fitted without it would predict it. Needs `leaves_out_cheaply`."""
-        assert isinstance(self.learner, NearestNeighbours)
-        return self.learner.predict_left_out()
-
-    def facts(self) -> dict[str, Any]:
+    def fitted_params(self) -> dict[str, Any]:
         """The share of rows stored, and what was chosen for each option left to the model."""
-        facts = self.learner.facts()
-        return {"stored": facts.get("boxes", self.learner.train.size) / self._offered, **facts}
+        return {"stored": self.learner.stored_count() / self._offered, **self.learner.fitted_params()}
 
     @property
     def attribute_weights(self) -> Floats:
-        """Of every input, as the distance uses them."""
-        metric, weights = self._materials.metric, np.zeros(len(self.train.schema.inputs))
-        weights[metric.columns] = metric.weights
+        """The weight of every input, as the distance uses it."""
+        scaler, weights = self.search.space.scaler, np.zeros(len(self.train.schema.inputs))
+        weights[scaler.columns] = scaler.weights
         return weights
 
     def binned(self, data: Dataset) -> Dataset:
-        """The rows as the learner sees them."""
+        """The rows as the learner sees them, with any `--discretize` inputs cut into this model's bins."""
         if not self._bins:
             return data
+        from ibk.preprocessing.binning import bin_codes
+
         inputs, attributes = data.inputs.copy(), list(data.schema.inputs)
         for column, attribute in self._bins.items():
             inputs[:, column], attributes[column] = bin_codes(attribute, inputs[:, column]), attribute
@@ -139,7 +124,18 @@ def trains(data: Dataset, options: ModelOptions) -> Mask:
     return data.has_label & ((data.weights > 0) | conventions(options.weka).weightless_rows_train)
 
 
+def _usable_rows(train: Dataset, options: ModelOptions) -> Dataset:
+    usable = trains(train, options)
+    if usable.any():
+        return train if usable.all() else train.take(np.flatnonzero(usable))
+    target = quoted(train.schema.target.name)
+    if train.has_label.any():
+        raise DataError(f"{train.name}: every training row with a value for {target} has a weight of 0")
+    raise DataError(f"{train.name}: no training row has a value for {target}; is --class right?")
+
+
 def _recall(learned: dict[str, Array], name: str, step: Callable[[], Any]) -> Array:
+    """The value learned under this name, for which the step is run only if there is none yet."""
     if name not in learned:
         learned[name] = np.asarray(step())
     return learned[name]

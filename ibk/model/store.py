@@ -12,16 +12,17 @@ import numpy as np
 from ibk import __version__
 from ibk.core.arrays import Array
 from ibk.core.dataset import Attribute, Dataset, Schema
-from ibk.core.memory import require_memory
 from ibk.errors import DataError, IbkError, error_at, note
 from ibk.formats.load import MODEL_MANIFEST, holds_model
 from ibk.formats.output import replacing
 from ibk.formats.source import Source
 from ibk.model.fit import Model, trains
 from ibk.options import ModelOptions
+from ibk.runtime.memory import require_memory
 
 FORMAT = 2
-_ROW_ARRAYS = ("inputs", "target", "weights", "numbers")
+# The name in the file of each array of the training rows.
+_ROW_ARRAYS = {"inputs": "inputs", "target": "target", "weights": "weights", "numbers": "row_numbers"}
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -39,7 +40,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         },
         "ids": None if train.ids is None else train.ids.tolist(),
     }
-    arrays = {name: getattr(train, name) for name in _ROW_ARRAYS}
+    arrays = {name: getattr(train, field) for name, field in _ROW_ARRAYS.items()}
     arrays |= {f"learned/{name}": array for name, array in model.learned.items()}
     # A ZipInfo of our own carries no time, so the same model gives the same bytes.
     with replacing(path) as file, zipfile.ZipFile(_unseekable(file), "w") as archive:

@@ -1,27 +1,15 @@
 """Options that define the distance and the model."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
+from ibk.options.registry import DISTANCES, LEARNERS, WEKA_DISTANCES, LearnerEntry
 from ibk.options.spec import Options, option
 from ibk.options.values import FLAG, WEIGHTS, choice, number, or_auto, whole
 
 KERNELS = ("linear", "epanechnikov", "tricube", "gaussian")
-VOTING = ("k", "max_k", "weighting", "bandwidth")  # what a saved model can change without being trained again
-
-DISTANCE = ("metric", "p", "normalize", "nominal_distance", "weights", "learn_weights")
-_TAKES = {
-    "knn": (*VOTING, *DISTANCE, "keep", "success_weights", "weka", "mean_squared"),
-    "lwr": (*VOTING, *DISTANCE, "keep", "degree", "ridge", "solver", "weka"),
-    "rbf": (*DISTANCE, "keep", "units", "centres", "width", "ridge"),
-    "nnge": ("weights", "learn_weights", "keep"),
-    "auto": (),
-}
-_OWN_DEFAULTS: dict[str, dict[str, Any]] = {
-    "lwr": {"k": "auto", "max_k": 400, "weighting": "tricube"},
-    "nnge": {"learn_weights": "information"},
-}
+SCORE_NAMES = ("accuracy", "kappa", "correlation", "mae", "rmse", "rae", "rrse")
+_OF_EVERY_MODEL = ("model", "window", "score")
 _REFINEMENTS = {"k": ("max_k", "mean_squared", "bandwidth"), "weighting": ("bandwidth",), "metric": ("p",)}
 _POSITIVE = or_auto(number("X", "a number above 0", lambda value: value > 0))
 
@@ -31,7 +19,7 @@ class ModelOptions(Options):
 
     model: str = option(
         "knn",
-        choice(*_TAKES),
+        choice(*LEARNERS),
         "Nearest neighbours, locally weighted regression, an RBF network, generalised exemplars, or an "
         "average of learned distances with nothing to tune.",
     )
@@ -47,9 +35,7 @@ class ModelOptions(Options):
         choice("none", "inverse", "similarity", "inverse-square", *KERNELS),
         "A neighbour's vote: 1, 1/distance, 1 − distance, 1/distance², or a kernel of distance over the k-th.",
     )
-    metric: str = option(
-        "euclidean", choice("euclidean", "manhattan", "chebyshev", "minkowski"), "How differences add up."
-    )
+    metric: str = option("euclidean", choice(*DISTANCES), "How differences add up.")
     p: float = option(2.0, number("P", "a number from 1 up", lambda p: p >= 1), "Minkowski's power.", "-p")
     normalize: str = option(
         "range", choice("range", "zscore", "rank", "none"), "How numeric attributes are put on one scale."
@@ -84,21 +70,27 @@ class ModelOptions(Options):
     centres: str = option("auto", choice("auto", "em", "kmeans", "rows"), "rbf: how the units are placed.")
     width: float | str = option("auto", _POSITIVE, "rbf: a factor on every unit's width.")
 
+    score: str | None = option(
+        None,
+        choice(*SCORE_NAMES),
+        "The figure that tuning optimises and experiments compare. By default accuracy, or rmse for a number.",
+    )
+
     @classmethod
     def defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        return super().defaults(given) | _OWN_DEFAULTS.get(given.get("model", ""), {})
+        return super().defaults(given) | dict(LEARNERS[given.get("model", cls.model)].defaults)
 
     def check(self, given: set[str]) -> None:
-        for name in sorted(given - {"model", "window"}):
-            takers = " or ".join(model for model, names in _TAKES.items() if name in names)
-            self.only_with(given, name, name in _TAKES[self.model], f"to --model {takers}")
+        for name in sorted(given):
+            takers = " or ".join(model for model, entry in LEARNERS.items() if name in entry.options)
+            self.only_with(given, name, self.takes(name), f"to --model {takers}")
         self.only_with(given, "p", self.metric == "minkowski", "with --metric minkowski")
         self.only_with(given, "max_k", self.k == "auto", "with -k auto")
         self.only_with(given, "degree", self.degree <= 2, "as 1 or 2")
-        self.only_with(
-            given, "bandwidth", self.k == "all" and self.weighting in KERNELS, "with -k all and a kernel"
-        )
+        self.only_with(given, "bandwidth", self.has_bandwidth, "with -k all and a kernel")
         self.only_with(given, "mean_squared", self.weka and self.k == "auto", "with --weka and -k auto")
+        self.only_with(given, "mean_squared", not self.score, "without --score")
+        self.only_with(given, "weka", self.metric in WEKA_DISTANCES, "to the distances that WEKA has")
         self.only_with(given, "weka", self.normalize in ("range", "none"), "with --normalize range or none")
         self.only_with(given, "weka", self.nominal_distance == "overlap", "with --nominal-distance overlap")
         self.only_with(
@@ -115,8 +107,19 @@ class ModelOptions(Options):
         )
         self.only_with(given, "weka", not self.success_weights, "without --success-weights")
 
+    @property
+    def entry(self) -> LearnerEntry:
+        """What the registry says of `--model`."""
+        return LEARNERS[self.model]
+
+    @property
+    def has_bandwidth(self) -> bool:
+        """Whether a kernel is scaled by `--bandwidth`, as it is when there is no k-th neighbour to scale it."""
+        return self.k == "all" and self.weighting in KERNELS
+
     def takes(self, name: str) -> bool:
-        return name in (*_TAKES[self.model], "model", "window")
+        """Whether the option of this name means anything to the model."""
+        return name in self.entry.options or name in _OF_EVERY_MODEL
 
     def updated(self, given: Mapping[str, Any]) -> "ModelOptions":
         """These options with some replaced. Any that only refined a replaced one go with it."""
@@ -125,11 +128,8 @@ class ModelOptions(Options):
         kept = {name: value for name, value in self.changed().items() if name not in dropped}
         return self.parse({**kept, **given})
 
-    def without_voting(self) -> "ModelOptions":
-        """Options that are equal here can share one fitted model, through `Model.predict_variants`."""
-        voting = {*VOTING, "mean_squared"} if self.model == "knn" else set()
-        return self.parse({name: value for name, value in self.changed().items() if name not in voting})
-
-    @property
-    def power(self) -> float:
-        return {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf}.get(self.metric, self.p)
+    def without_swept(self) -> "ModelOptions":
+        """These options, less those whose values can all be tried on one fitted model by `Model.predict_variants`."""
+        return self.parse(
+            {name: value for name, value in self.changed().items() if name not in self.entry.swept}
+        )

@@ -6,18 +6,18 @@ from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from ibk.errors import UsageError, quoted, suggestion
-from ibk.options.values import Kind
+from ibk.options.values import ValueType
 
 
 class Spec(NamedTuple):
     name: str
     flag: str
     default: Any
-    kind: Kind
+    kind: ValueType
     help: str
 
 
-def option(default: Any, kind: Kind, help: str, flag: str | None = None) -> Any:
+def option(default: Any, kind: ValueType, help: str, flag: str | None = None) -> Any:
     return dataclasses.field(default=default, metadata={"kind": kind, "help": help, "flag": flag})
 
 

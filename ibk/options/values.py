@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 
-class Kind(NamedTuple):
+class ValueType(NamedTuple):
     metavar: str
     expects: str
     parse: Callable[[Any], Any]  # raises ValueError, TypeError or LookupError
@@ -24,22 +24,22 @@ def _flag(value: Any) -> bool:
     return bool(value)
 
 
-FLAG = Kind("", "true or false", _flag, lambda _: [])
+FLAG = ValueType("", "true or false", _flag, lambda _: [])
 
 
-def text(metavar: str, expects: str = "text", parse: Callable[[str], str] = str) -> Kind:
-    return Kind(metavar, expects, lambda value: parse(str(value)))
+def text(metavar: str, expects: str = "text", parse: Callable[[str], str] = str) -> ValueType:
+    return ValueType(metavar, expects, lambda value: parse(str(value)))
 
 
-def choice(*words: str) -> Kind:
+def choice(*words: str) -> ValueType:
     def parse(value: Any) -> str:
         _require(value in words)
         return str(value)
 
-    return Kind("|".join(words), f"{', '.join(words[:-1])} or {words[-1]}", parse, choices=words)
+    return ValueType("|".join(words), f"{', '.join(words[:-1])} or {words[-1]}", parse, choices=words)
 
 
-def whole(least: int, *words: str) -> Kind:
+def whole(least: int, *words: str) -> ValueType:
     def parse(value: Any) -> int | str:
         if value in words:
             return str(value)
@@ -48,23 +48,23 @@ def whole(least: int, *words: str) -> Kind:
 
     bound = f" from {least} up" if least >= 0 else ""
     expects = f"a whole number{bound}" + "".join(f", or {word}" for word in words)
-    return Kind("|".join(("N", *words)), expects, parse, choices=words)
+    return ValueType("|".join(("N", *words)), expects, parse, choices=words)
 
 
-def number(metavar: str, expects: str, allowed: Callable[[float], bool]) -> Kind:
+def number(metavar: str, expects: str, allowed: Callable[[float], bool]) -> ValueType:
     def parse(value: Any) -> float:
         result = float(str(value).removesuffix("%") if metavar == "PCT" else value)
         _require(math.isfinite(result) and allowed(result))
         return result
 
-    return Kind(metavar, expects, parse)
+    return ValueType(metavar, expects, parse)
 
 
-def or_auto(kind: Kind) -> Kind:
+def or_auto(kind: ValueType) -> ValueType:
     def parse(value: Any) -> Any:
         return "auto" if value == "auto" else kind.parse(value)
 
-    return Kind(f"{kind.metavar}|auto", f"{kind.expects}, or auto", parse, choices=("auto",))
+    return ValueType(f"{kind.metavar}|auto", f"{kind.expects}, or auto", parse, choices=("auto",))
 
 
 def _several(value: Any) -> tuple[str, ...]:
@@ -72,8 +72,8 @@ def _several(value: Any) -> tuple[str, ...]:
     return tuple(map(str, value)) if several else (str(value),)
 
 
-def texts(metavar: str) -> Kind:
-    return Kind(metavar, "text", _several, list, repeatable=True)
+def texts(metavar: str) -> ValueType:
+    return ValueType(metavar, "text", _several, list, repeatable=True)
 
 
 # Lists stay unsplit here: only the file can tell whether a comma is part of a column's name.
@@ -106,7 +106,7 @@ def _weights(value: Any) -> tuple[tuple[str, float], ...]:
     return weights
 
 
-WEIGHTS = Kind(
+WEIGHTS = ValueType(
     "COL=W,...",
     "columns with weights of 0 or more, such as 'age=2,height=0.5'",
     _weights,
@@ -126,7 +126,7 @@ def _orders(value: Mapping[str, Any] | Iterable[Any]) -> tuple[tuple[str, tuple[
     return tuple(orders)
 
 
-ORDERS = Kind(
+ORDERS = ValueType(
     "COL=A,B,...",
     "a column and its distinct labels in order, such as 'size=low,mid,high'",
     _orders,

@@ -4,7 +4,7 @@ import numpy as np
 
 from ibk.core.arrays import Ints
 from ibk.core.dataset import Dataset
-from ibk.distance.metric import Metric
+from ibk.distance.space import FeatureSpace
 from ibk.reduction.drop import drop3
 from ibk.reduction.editing import enn
 from ibk.reduction.incremental import ib2, ib3
@@ -12,10 +12,10 @@ from ibk.reduction.incremental import ib2, ib3
 _METHODS = {"ib2": ib2, "ib3": ib3, "enn": enn, "drop3": drop3}
 
 
-def rows_to_keep(method: str, train: Dataset, metric: Metric) -> Ints:
+def rows_to_keep(method: str, train: Dataset, space: FeatureSpace) -> Ints:
     """Ascending. If a method would keep nothing, all rows stay."""
     if train.size == 1:
         return np.arange(1)
     order = np.arange(train.size) if method == "enn" else train.shuffled()  # only ENN is blind to order
-    kept = _METHODS[method](train.take(order), metric.restricted(order))
+    kept = _METHODS[method](train.take(order), space.take(order))
     return np.sort(order[kept]) if len(kept) else np.arange(train.size)

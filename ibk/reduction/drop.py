@@ -2,30 +2,31 @@
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, distinct_rows, slices, stable_order
+from ibk.core.arrays import Floats, Ints, distinct_rows, stable_order
 from ibk.core.dataset import Dataset
-from ibk.core.parallel import stop_if_abandoned
-from ibk.core.progress import tracked
 from ibk.core.ties import ascending, tie_limit
-from ibk.distance.exact import distances_between
-from ibk.distance.metric import Metric
+from ibk.distance.pairwise import distances_between
+from ibk.distance.space import FeatureSpace
 from ibk.reduction.editing import NEIGHBOURS, enn
+from ibk.runtime.blocks import slices
+from ibk.runtime.parallel import stop_if_abandoned
+from ibk.runtime.progress import tracked
 from ibk.search import Search
 from ibk.search.job import BLOCK_PAIRS
 
 _RESERVE = 48  # neighbours found ahead for each row, since most will be dropped
 
 
-def drop3(train: Dataset, metric: Metric) -> Ints:
-    edited = enn(train, metric)
-    edited = edited[_first_few_copies(np.column_stack([metric.rows[edited], train.target[edited]]))]
+def drop3(train: Dataset, space: FeatureSpace) -> Ints:
+    edited = enn(train, space)
+    edited = edited[_first_few_copies(np.column_stack([space.rows[edited], train.target[edited]]))]
     if len(edited) <= NEIGHBOURS + 1:
         return edited
-    metric, codes = metric.restricted(edited), train.codes[edited]
-    lists = _NeighbourLists(metric)
+    space, codes = space.take(edited), train.codes[edited]
+    lists = _NeighbourLists(space)
     classes = codes.tolist()
     # Rows far from any other class go first, so that those on the borders are judged last.
-    order = ascending(_enemy_distances(metric, codes))[::-1]
+    order = ascending(_enemy_distances(space, codes))[::-1]
     for row in tracked(order.tolist(), "Choosing rows", len(order)):
         stop_if_abandoned()
         gain = 0
@@ -51,14 +52,14 @@ def _verdict(classes: list[int]) -> int:
     return classes[1] if classes[1] == classes[2] else classes[0]
 
 
-def _enemy_distances(metric: Metric, codes: Ints) -> Floats:
+def _enemy_distances(space: FeatureSpace, codes: Ints) -> Floats:
     """From each row to the nearest of another class: the least over the bits in which classes can differ."""
     distances = np.full(len(codes), np.inf)
     for bit in range(int(codes.max()).bit_length()):
         side = (codes >> bit) % 2 == 1
         for asking in (side, ~side) if 0 < side.sum() < len(side) else ():
-            queries = metric.encoded_queries(metric.rows[asking])
-            _, nearest = Search(metric.restricted(np.flatnonzero(~asking))).first(queries, 1)
+            queries = space.encoded_queries(space.rows[asking])
+            _, nearest = Search(space.take(np.flatnonzero(~asking))).first(queries, 1)
             distances[asking] = np.minimum(distances[asking], nearest[:, 0])
     return distances
 
@@ -66,12 +67,12 @@ def _enemy_distances(metric: Metric, codes: Ints) -> Floats:
 class _NeighbourLists:
     """For every row, dropped or not, its nearest rows among those that remain, with one to spare."""
 
-    def __init__(self, metric: Metric) -> None:
-        self._metric = metric
-        self.remaining = len(metric.rows)
+    def __init__(self, space: FeatureSpace) -> None:
+        self._space = space
+        self.remaining = len(space.rows)
         self.alive = np.ones(self.remaining, bool)
         count = min(_RESERVE, self.remaining - 1)
-        found, _ = Search(metric).first(metric.own_queries(), count)
+        found, _ = Search(space).first(space.own_queries(), count)
         self.nearest: list[list[int]] = found[:, : NEIGHBOURS + 1].tolist()
         self._reserves: list[list[int]] = found[:, :NEIGHBOURS:-1].tolist()  # nearest last
         self.listers: list[set[int]] = [set() for _ in self.nearest]
@@ -96,10 +97,10 @@ class _NeighbourLists:
 
     def _refill(self, listers: Ints) -> None:
         rows, count = np.flatnonzero(self.alive), min(4 * _RESERVE, self.remaining)
-        for lister, keys in zip(
-            listers.tolist(), distances_between(self._metric, listers, rows), strict=True
+        for lister, distances in zip(
+            listers.tolist(), distances_between(self._space, listers, rows), strict=True
         ):
-            near = np.flatnonzero(keys <= tie_limit(np.partition(keys, count - 1)[count - 1]))
-            ordered = rows[near[ascending(keys[near])[:count]]].tolist()
+            near = np.flatnonzero(distances <= tie_limit(np.partition(distances, count - 1)[count - 1]))
+            ordered = rows[near[ascending(distances[near])[:count]]].tolist()
             known = {lister, *self.nearest[lister]}
             self._reserves[lister] = [row for row in reversed(ordered) if row not in known]

@@ -6,47 +6,54 @@ import numpy as np
 
 from ibk.core.arrays import Floats, Ints, distinct_rows
 from ibk.core.dataset import Dataset
-from ibk.core.prediction import Prediction
-from ibk.core.tally import Electorate
-from ibk.distance.metric import Metric
-from ibk.search import Found, Search
+from ibk.core.prediction import Estimate, Prediction
+from ibk.distance.space import FeatureSpace
+from ibk.search import NeighbourBatch, Search
 from ibk.search.distinct import run_distinct
+from ibk.voting.aggregation import VoteAggregator
+from ibk.voting.decision import DecisionRule
 
 NEIGHBOURS = 3
 
 
-def judged_by_neighbours(train: Dataset, metric: Metric) -> Prediction:
+def judged_by_neighbours(train: Dataset, space: FeatureSpace) -> Prediction:
     """What each row's nearest others say that it is."""
-    electorate, prediction = Electorate(train, metric.conventions), Prediction.empty(train.size, train.schema)
+    conventions = space.scaler.conventions
+    aggregator, estimate = (
+        VoteAggregator(train, conventions, leaves_one_out=True),
+        Estimate.empty(train.size, train.schema),
+    )
 
-    def judge(found: Found) -> None:
+    def vote(batch: NeighbourBatch) -> None:
         # WEKA keeps rows of weight 0, and where all are such they count equally.
-        weights = train.weights[found.neighbours.rows] + np.finfo(float).tiny
-        prediction.put(found.which, electorate.decide(found.neighbours, weights, found.which))
+        votes = train.weights[batch.neighbours.rows] + np.finfo(float).tiny
+        estimate.put(batch.query_indices, aggregator.estimate(batch.neighbours, votes))
 
-    marks = [train.target, train.weights]
-    return run_distinct(Search(metric), metric.own_queries(), NEIGHBOURS, judge, marks).fill(prediction)
+    run_distinct(Search(space), space.own_queries(), NEIGHBOURS, vote, [train.target, train.weights]).fill(
+        estimate
+    )
+    return DecisionRule(train, conventions).decide(estimate, np.arange(train.size))
 
 
-def enn(train: Dataset, metric: Metric) -> Ints:
+def enn(train: Dataset, space: FeatureSpace) -> Ints:
     """Drops the rows that their neighbours misclassify, all decided at once."""
-    return np.flatnonzero(judged_by_neighbours(train, metric).values == train.target)
+    return np.flatnonzero(judged_by_neighbours(train, space).values == train.target)
 
 
-def success_factors(train: Dataset, metric: Metric) -> Floats:
+def success_factors(train: Dataset, space: FeatureSpace) -> Floats:
     """For each row, its uses as a neighbour over its correct uses, both starting from 1."""
     uses, correct = np.ones((2, train.size), np.int64)
-    leaders, kinds = distinct_rows(np.column_stack([metric.rows, train.target]))
+    leaders, kinds = distinct_rows(np.column_stack([space.rows, train.target]))
     copies, lock = np.bincount(kinds)[kinds], threading.Lock()
 
-    def count(found: Found) -> None:
-        rows, times = found.neighbours.rows, found.neighbours.spread(copies[found.which])
-        agrees = train.target[rows] == found.neighbours.spread(train.target[found.which])
+    def count(batch: NeighbourBatch) -> None:
+        rows, times = batch.neighbours.rows, batch.neighbours.spread(copies[batch.query_indices])
+        agrees = train.target[rows] == batch.neighbours.spread(train.target[batch.query_indices])
         with lock:
             np.add.at(uses, rows, times)
             np.add.at(correct, rows[agrees], times[agrees])
 
     if train.size > 1:
-        Search(metric).run(metric.own_queries(), NEIGHBOURS, count, leaders)
+        Search(space).run(space.own_queries(), NEIGHBOURS, count, leaders)
     # The first copy of a row was searched for them all, and so was never counted itself: they share equally.
     return (np.bincount(kinds, uses) / np.bincount(kinds, correct))[kinds]

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask, slices
+from ibk.core.arrays import Floats, Ints, Mask
 from ibk.core.dataset import Dataset
-from ibk.core.progress import task
 from ibk.core.ties import first_least, tie_limit
-from ibk.distance.exact import distances_between
-from ibk.distance.metric import Metric
+from ibk.distance.pairwise import distances_between
+from ibk.distance.space import FeatureSpace
+from ibk.runtime.blocks import slices
+from ibk.runtime.progress import in_progress
 from ibk.search import Search
 
 _BLOCK = 256
@@ -17,25 +18,27 @@ _ACCEPT, _REJECT = 0.9, 0.7  # z for the two confidence bounds
 
 
 def _blocks(size: int) -> Iterator[Ints]:
-    with task("Choosing rows", size) as progress:
+    with in_progress("Choosing rows", size) as progress:
         for block in slices(size, _BLOCK):
             yield np.arange(block.start, block.stop)
             progress.done = block.stop
 
 
-def ib2(train: Dataset, metric: Metric) -> Ints:
+def ib2(train: Dataset, space: FeatureSpace) -> Ints:
     """A row that contradicts a kept copy of itself replaces it. Were both kept, rare classes would outvote common."""
     codes, kept = train.codes, np.zeros(train.size, bool)
     for block in _blocks(train.size):
         nearest, distances = np.full(len(block), -1), np.full(len(block), np.inf)
         if len(stored := np.flatnonzero(kept)):
-            queries = metric.encoded_queries(metric.rows[block])
-            rows, found = Search(metric.restricted(stored)).first(queries, 1)
+            queries = space.encoded_queries(space.rows[block])
+            rows, found = Search(space.take(stored)).first(queries, 1)
             nearest, distances = stored[rows[:, 0]], found[:, 0]
-        among, place = distances_between(metric, block, block), 0
+        among, place = distances_between(space, block, block), 0
         while len(wrong := np.flatnonzero(((codes[nearest] != codes[block]) | (nearest < 0))[place:])):
             place += int(wrong[0])
-            closer = (tie_limit(among[place], metric.conventions.tie_tolerance) < distances) | (nearest < 0)
+            closer = (tie_limit(among[place], space.scaler.conventions.tie_tolerance) < distances) | (
+                nearest < 0
+            )
             if distances[place] == 0:
                 kept[nearest[place]] = False
                 closer |= nearest == nearest[place]
@@ -75,21 +78,21 @@ class _Records:
         return wilson_bounds(successes, attempts, _REJECT)[1] < least_frequency
 
 
-def ib3(train: Dataset, metric: Metric) -> Ints:
+def ib3(train: Dataset, space: FeatureSpace) -> Ints:
     """Only rows with a good record classify, and rows with a poor one are dropped, which weeds out noise."""
     codes, random = train.codes, np.random.default_rng(0)
     records, kept = _Records(codes), np.empty(0, np.intp)
     for block in _blocks(train.size):
         rows = np.concatenate([kept, block])
         alive = np.arange(len(rows)) < len(kept)
-        for place, distances in enumerate(distances_between(metric, block, rows), len(kept)):
+        for place, distances in enumerate(distances_between(space, block, rows), len(kept)):
             code, judges = codes[rows[place]], np.flatnonzero(alive & records.acceptable(rows))
             if len(judges):
                 judge = judges[first_least(distances[judges])]
             else:
                 judge = random.choice(np.flatnonzero(alive)) if alive.any() else place
             near = np.flatnonzero(
-                alive & (distances <= tie_limit(distances[judge], metric.conventions.tie_tolerance))
+                alive & (distances <= tie_limit(distances[judge], space.scaler.conventions.tie_tolerance))
             )
             alive[near[records.update(rows[near], code)]] = False
             alive[place] = judge == place or codes[rows[judge]] != code

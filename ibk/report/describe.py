@@ -14,7 +14,6 @@ from ibk.report.sections import Line, Span, shown
 if TYPE_CHECKING:
     from ibk.model.fit import Model
 
-_MODEL_NAMES = {"lwr": "local regression", "rbf": "RBF network", "nnge": "NNge", "auto": "blend of distances"}
 _SETTINGS = ("k", "bandwidth", "degree", "solver", "units", "centres", "width", "ridge")
 
 
@@ -65,16 +64,18 @@ def chosen_text(values: Sequence[Any]) -> str:
     return f"{shown(min(values), 'number')} to {shown(max(values), 'number')}"
 
 
-def model_phrase(options: ModelOptions, facts: Sequence[Mapping[str, Any]] = ()) -> str:
-    """`facts` are those of each model that was fitted."""
-    words = [_MODEL_NAMES[options.model]] if options.model != "knn" else []
+def model_phrase(options: ModelOptions, fitted_params: Sequence[Mapping[str, Any]] = ()) -> str:
+    """`fitted_params` are those of each model that was fitted."""
+    words = [options.entry.title] if options.entry.title else []
     for name in _SETTINGS:
-        if chosen := [each[name] for each in facts if name in each]:
+        if chosen := [each[name] for each in fitted_params if name in each]:
             words.append(f"{name} = {chosen_text(chosen)} (chosen)")
         elif name in options.changed() or (name == "k" and options.takes("k")):
             words.append(f"{name} = {shown(getattr(options, name), 'value')}")
     if options.takes("weighting") and options.weighting != "none":
         words.append(f"{options.weighting} weighting")
+    if options.score and any(len(each) > 1 for each in fitted_params):
+        words.append(f"tuned for {options.score}")
     return ", ".join(words + step_phrases(options))
 
 
@@ -105,7 +106,7 @@ def step_phrases(options: ModelOptions) -> list[str]:
 
 
 def model_title(model: "Model") -> Line:
-    return Line([*data_phrases(model.train), model_phrase(model.options, [model.facts()])], " · ")
+    return Line([*data_phrases(model.train), model_phrase(model.options, [model.fitted_params()])], " · ")
 
 
 def option_fields(*groups: Options) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ibk.errors import counted
+from ibk.evaluation.summary import FIGURES
 from ibk.model.evaluate import Evaluation
 from ibk.model.fit import Model
-from ibk.options import DataOptions, HoldoutOptions, Options
-from ibk.report.blend import view_sections
+from ibk.options import DataOptions, Options
 from ibk.report.describe import (
     data_fields,
     data_phrases,
@@ -19,25 +19,11 @@ from ibk.report.describe import (
     target_fields,
     with_error_unit,
 )
+from ibk.report.learners.summary import model_summary
 from ibk.report.predictions import predictions_table
 from ibk.report.sections import Figures, Heading, Line, Matrix, Section, Span, Table, shown
 
-# Every summary figure, in the order of the CSV columns.
-FIGURES = (
-    *("instances", "correct", "accuracy", "kappa", "mae", "rmse", "rae", "rrse", "correlation", "baseline"),
-    *("stored", "total_cost", "average_cost", "accuracy_sd", "rmse_sd"),
-)
-_SIDE_FIGURES = {
-    "kappa": ("Kappa", "number"),
-    "correlation": ("Correlation", "number"),
-    "mae": ("MAE", "number"),
-    "rmse": ("RMSE", "number"),
-    "rae": ("RAE", "percent"),
-    "rrse": ("RRSE", "percent"),
-    "total_cost": ("Total cost", "count"),
-    "average_cost": ("Average cost", "number"),
-    "stored": ("Rows stored", "percent"),
-}
+_IN_HEADLINE = ("instances", "correct", "baseline")
 _CLASS_FIGURES = {
     "precision": "Precision",
     "recall": "Recall",
@@ -52,26 +38,33 @@ _MOST_LISTED = 20
 
 
 class EvaluationReport:
-    def __init__(self, evaluation: Evaluation, sampling: Options, reading: DataOptions) -> None:
+    def __init__(
+        self,
+        evaluation: Evaluation,
+        sampling: Options,
+        reading: DataOptions,
+        whole_model: Model | None = None,
+    ) -> None:
+        """`whole_model` was fitted on all rows, for a learner whose summary shows one."""
+        self._whole_model = whole_model
         self.evaluation = evaluation
         self._sampling = sampling
         self._reading = reading
-        self._scores = evaluation.scores
-        self._schema = evaluation.scores.schema
+        self._performance = evaluation.performance
+        self._schema = evaluation.performance.schema
 
     def sections(self) -> list[Section]:
         evaluation = self.evaluation
-        model = model_phrase(evaluation.options, evaluation.facts)
+        model = model_phrase(evaluation.options, evaluation.fitted_params)
         sections: list[Section] = [Line([*data_phrases(evaluation.data), model, evaluation.method], " · ")]
-        if self._scores.instances:
+        if self._performance.instances:
             sections += [self._headline(), self._side_figures()]
             if not self._schema.is_regression:
                 sections += [self._confusion(), self._class_table()]
-        if evaluation.options.model == "nnge" and isinstance(self._sampling, HoldoutOptions):
-            from ibk.report.rules import rule_sections
-
-            sections += rule_sections(Model(evaluation.data, evaluation.options), most=_MOST_LISTED // 2)
-        return [*sections, *view_sections(evaluation.facts), *self._unlabelled()]
+        summary = model_summary(evaluation.options)
+        if self._whole_model:
+            sections += summary.model_sections(self._whole_model, brief=True)
+        return [*sections, *summary.choice_sections(evaluation.fitted_params), *self._unlabelled()]
 
     def document(self) -> dict[str, Any]:
         evaluation = self.evaluation
@@ -79,15 +72,17 @@ class EvaluationReport:
             "data": data_fields(evaluation.data),
             "options": {**option_fields(evaluation.options, self._sampling), **self._reading.changed()},
             "method": evaluation.method,
-            "summary": evaluation.summary,
+            "summary": dict(evaluation.summary),
             "confusion": None,
             "classes": [],
         }
         if not self._schema.is_regression:
-            document["confusion"] = {"labels": self._schema.classes, "counts": self._scores.confusion}
+            document["confusion"] = {"labels": self._schema.classes, "counts": self._performance.confusion}
             document["classes"] = self.class_records()
         return document | (
-            {"models": evaluation.facts} if any(len(facts) > 1 for facts in evaluation.facts) else {}
+            {"models": evaluation.fitted_params}
+            if any(len(fitted_params) > 1 for fitted_params in evaluation.fitted_params)
+            else {}
         )
 
     def records(self) -> list[Mapping[str, Any]]:
@@ -105,45 +100,53 @@ class EvaluationReport:
         ]
 
     def class_records(self) -> list[dict[str, Any]]:
-        figures = self._scores.classes
+        figures = self._performance.classes
         return [
             {"label": label, **{name: values[code] for name, values in figures.items()}}
             for code, label in enumerate(self._schema.classes)
         ]
 
     def _headline(self) -> Line:
-        summary, name = self.evaluation.summary, self.evaluation.headline
-        style = "number" if self._schema.is_regression else "percent"
+        summary = self.evaluation.summary
+        name, title, style, *_ = summary.headline
         spread = f" ± {shown(summary[f'{name}_sd'], style)}" if f"{name}_sd" in summary else ""
         score, baseline = shown(summary[name], style) + spread, shown(summary["baseline"], style)
         instances = shown(summary["instances"], "count")
         if self._schema.is_regression:
             score, baseline = (with_error_unit(text, self._schema) for text in (score, baseline))
-            parts = [f"RMSE {score}", f"over {instances} rows", f"baseline {baseline} (always the mean)"]
+            parts = [f"{title} {score}", f"over {instances} rows", f"baseline {baseline} (always the mean)"]
         else:
-            majority = self._schema.classes[self._scores.majority]
+            majority = self._schema.classes[summary.majority]
             correct = f"{shown(summary['correct'], 'count')} of {instances} correct"
-            parts = [f"Accuracy {score}", correct, f"baseline {baseline} (always {majority})"]
-        if self._scores.unclassified:
-            parts[1] += f", {shown(self._scores.unclassified, 'count')} unanswered"
+            parts = [f"{title} {score}", correct, f"baseline {baseline} (always {majority})"]
+        if self._performance.unclassified:
+            parts[1] += f", {shown(self._performance.unclassified, 'count')} unanswered"
         return Line(
-            [Span(parts[0], "good" if self.evaluation.gains else "bad"), parts[1], Span(parts[2], "quiet")],
+            [
+                Span(parts[0], "good" if self.evaluation.summary.beats_baseline else "bad"),
+                parts[1],
+                Span(parts[2], "quiet"),
+            ],
             "   ",
         )
 
     def _side_figures(self) -> Figures:
-        summary = self.evaluation.summary
-        hidden = {self.evaluation.headline, "stored" if summary["stored"] == 1 else ""}
-        return Figures(
-            [
-                (title, error_text(summary[name], self._schema) if name == "mae" else summary[name], style)
-                for name, (title, style) in _SIDE_FIGURES.items()
-                if name in summary.keys() - hidden
-            ]
-        )
+        """Every score that the headline has not shown."""
+        summary, items = self.evaluation.summary, []
+        for name, score in summary.scores.items():
+            if name not in (summary.headline.name, *_IN_HEADLINE):
+                has_unit = score.in_target_unit and self._schema.is_regression
+                items.append(
+                    (
+                        score.title,
+                        error_text(summary[name], self._schema) if has_unit else summary[name],
+                        score.style,
+                    )
+                )
+        return Figures(items + [("Rows stored", summary["stored"], "percent")] * (summary["stored"] != 1))
 
     def _confusion(self) -> Section:
-        labels, counts = self._schema.classes, self._scores.confusion
+        labels, counts = self._schema.classes, self._performance.confusion
         if len(labels) <= _MOST_MATRIX_CLASSES:
             return Matrix(labels, counts)
         errors = [(a, b) for a, b in np.argwhere(counts).tolist() if a != b]
@@ -167,21 +170,21 @@ class EvaluationReport:
         ]
         averages = [
             "Weighted mean",
-            self._scores.instances,
-            *map(self._scores.weighted_average, _CLASS_FIGURES),
+            self._performance.instances,
+            *map(self._performance.weighted_average, _CLASS_FIGURES),
         ]
         return Table("", headings, rows, averages)
 
     def _unlabelled(self) -> Sequence[Section]:
-        trial = self.evaluation.trials[0]
-        places = np.flatnonzero(~trial.data.has_label[trial.rows])
+        tested = self.evaluation.repeats[0]
+        places = np.flatnonzero(~tested.data.has_label[tested.rows])
         if not len(places):
             return []
-        listed = places[np.argsort(trial.rows[places])][:_MOST_LISTED]
+        listed = places[np.argsort(tested.rows[places])][:_MOST_LISTED]
         remark = (
             f"the first {len(listed)}; --predictions FILE writes them all"
             if len(listed) < len(places)
             else ""
         )
-        table = predictions_table(trial.data.take(trial.rows[listed]), trial.prediction.take(listed))
+        table = predictions_table(tested.data.take(tested.rows[listed]), tested.prediction.take(listed))
         return [table._replace(title=f"{counted(len(places), 'row')} without a label", remark=remark)]

@@ -8,7 +8,7 @@ import numpy as np
 from ibk.core.arrays import Array, Floats, Ints
 from ibk.core.dataset import Attribute, Dataset
 from ibk.core.prediction import Prediction
-from ibk.evaluation.trial import Trial
+from ibk.evaluation.predictions import OutOfFoldPredictions
 from ibk.formats.cells import cell_values
 from ibk.formats.delimited.writer import write_csv
 from ibk.formats.sheet import Texts
@@ -28,7 +28,7 @@ def listing(
     data: Dataset, prediction: Prediction, folds: Ints | None = None, repeat: int | None = None
 ) -> Listing:
     target = data.schema.target
-    fields = [(Attribute("row"), data.numbers.astype(float))]
+    fields = [(Attribute("row"), data.row_numbers.astype(float))]
     if repeat is not None:
         fields.append((Attribute("repeat"), np.full(data.size, float(repeat))))
     fields += [
@@ -56,10 +56,10 @@ def _spread(values: Array, places: Ints, size: int, gap: Any = np.nan) -> Array:
 
 def _filled(data: Dataset, prediction: Prediction, first: int) -> tuple[Dataset, Prediction]:
     """With a row for every number from `first` on. Those that were empty in the file have no prediction."""
-    size = int(data.numbers[-1]) - first + 1 if data.size else 0
+    size = int(data.row_numbers[-1]) - first + 1 if data.size else 0
     if size == data.size:
         return data, prediction
-    places = data.numbers - first
+    places = data.row_numbers - first
     inputs, target, values, shares = (
         _spread(each, places, size) for each in (data.inputs, data.target, *prediction)
     )
@@ -77,21 +77,21 @@ def with_empty_rows(batches: Iterable[tuple[Dataset, Prediction]]) -> Iterator[t
         yield data, prediction
 
 
-def trial_listings(trials: Sequence[Trial]) -> list[Listing]:
+def prediction_listings(repeats: Sequence[OutOfFoldPredictions]) -> list[Listing]:
     listings = []
-    for repeat, trial in enumerate(trials, 1):
-        order = np.argsort(trial.rows)
-        folds = None if trial.folds is None else trial.folds[order]
-        data, prediction = trial.data.take(trial.rows[order]), trial.prediction.take(order)
-        if data.size == trial.data.size > 0:
-            folds = None if folds is None else _spread(folds, data.numbers - 1, int(data.numbers[-1]))
+    for repeat, tested in enumerate(repeats, 1):
+        order = np.argsort(tested.rows)
+        folds = None if tested.folds is None else tested.folds[order]
+        data, prediction = tested.data.take(tested.rows[order]), tested.prediction.take(order)
+        if data.size == tested.data.size > 0:
+            folds = None if folds is None else _spread(folds, data.row_numbers - 1, int(data.row_numbers[-1]))
             data, prediction = _filled(data, prediction, 1)
-        listings.append(listing(data, prediction, folds, repeat if len(trials) > 1 else None))
+        listings.append(listing(data, prediction, folds, repeat if len(repeats) > 1 else None))
     return listings
 
 
-def write_predictions(file: TextIO, trials: Sequence[Trial], header: bool) -> None:
-    for index, part in enumerate(trial_listings(trials)):
+def write_predictions(file: TextIO, repeats: Sequence[OutOfFoldPredictions], header: bool) -> None:
+    for index, part in enumerate(prediction_listings(repeats)):
         write_csv(file, *part, header=header and not index)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ibk.errors import counted
 from ibk.formats.cells import cell_values
+from ibk.inspection.mislabelled import Suspects
 from ibk.model.fit import Model
-from ibk.model.suspects import Suspects
 from ibk.report.describe import data_fields, data_phrases, option_fields, step_phrases
 from ibk.report.rows import figure_column, row_columns, row_records, value_column
 from ibk.report.sections import Heading, Line, Section, Span, Table
@@ -18,7 +18,7 @@ class ReductionReport:
     def __init__(self, model: Model, path: str | None, suspects: Suspects | None) -> None:
         """`path` is where the kept rows were written, if they were."""
         self._model, self._path, self._suspects = model, path, suspects
-        self._kept = model.learner.train
+        self._kept = model.stored
 
     def sections(self) -> list[Section]:
         model = self._model
@@ -34,8 +34,8 @@ class ReductionReport:
         document: dict[str, Any] = {"data": data_fields(model.train), "options": option_fields(model.options)}
         if self._path:
             document |= {
-                "stored": model.facts()["stored"],
-                "kept": self._kept.numbers,
+                "stored": model.fitted_params()["stored"],
+                "kept": self._kept.row_numbers,
                 "classes": self._classes(),
             }
         if self._suspects:

@@ -23,7 +23,7 @@ def figure_column(title: str, style: Style, values: Array) -> Column:
 
 def row_columns(rows: Dataset) -> list[Column]:
     """What names a row: its number in the file, and its ID if it has one."""
-    columns = [figure_column("Row", "value", rows.numbers)]
+    columns = [figure_column("Row", "value", rows.row_numbers)]
     if rows.ids is not None and rows.schema.id:
         columns.append((Heading(rows.schema.id.name), rows.ids.tolist()))
     return columns
@@ -32,7 +32,7 @@ def row_columns(rows: Dataset) -> list[Column]:
 def row_records(rows: Dataset, **fields: Iterable[Any]) -> list[dict[str, Any]]:
     """Each row's number and ID, and then its value of each field."""
     ids = [None] * rows.size if rows.ids is None else rows.ids
-    return records_of({"row": rows.numbers.tolist(), "id": ids, **fields})
+    return records_of({"row": rows.row_numbers.tolist(), "id": ids, **fields})
 
 
 def records_of(columns: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:

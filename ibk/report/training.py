@@ -5,9 +5,8 @@ from typing import Any
 
 from ibk.errors import counted
 from ibk.model.fit import Model
-from ibk.report.blend import view_sections
 from ibk.report.describe import data_fields, model_title, option_fields
-from ibk.report.rules import rule_sections, rules
+from ibk.report.learners.summary import model_summary
 from ibk.report.sections import Line, Section, Span
 
 
@@ -15,18 +14,17 @@ class ModelReport:
     def __init__(self, model: Model, path: str) -> None:
         self._model = model
         self._path = path
+        self._summary = model_summary(model.options)
 
     def sections(self) -> list[Section]:
         model = self._model
         saved = [Span(f"Saved {counted(model.train.size, 'row')} to {self._path}", "good")]
         if model.options.keep:
-            saved.append(
-                Span(f"{model.learner.train.size:,} kept to predict from; the others only set the scale")
-            )
+            saved.append(Span(f"{model.stored.size:,} kept to predict from; the others only set the scale"))
         return [
             model_title(model),
-            *rule_sections(model),
-            *view_sections([model.facts()]),
+            *self._summary.model_sections(model),
+            *self._summary.choice_sections([model.fitted_params()]),
             Line(saved, "   "),
         ]
 
@@ -36,13 +34,17 @@ class ModelReport:
             "model": self._path,
             "data": data_fields(model.train),
             "options": option_fields(model.options),
-            "learned": model.facts(),
-            **({"rules": rules(model)} if model.options.model == "nnge" else {}),
+            "learned": model.fitted_params(),
+            **self._summary.model_document(model),
         }
 
     def records(self) -> list[Mapping[str, Any]]:
         model = self._model
-        learned = {f"learned_{name}": value for name, value in model.facts().items() if name != "views"}
+        learned = {
+            f"learned_{name}": value
+            for name, value in model.fitted_params().items()
+            if not isinstance(value, list)
+        }
         return [
             {
                 "model": self._path,

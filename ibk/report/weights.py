@@ -5,6 +5,7 @@ from typing import Any
 
 from ibk.core.arrays import Mask
 from ibk.core.dataset import Attribute
+from ibk.evaluation.scores import find_score
 from ibk.model.evaluate import Evaluation
 from ibk.model.fit import Model
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields, with_error_unit
@@ -31,7 +32,7 @@ class WeightsReport:
         self._model, self._before, self._after, self._chance = model, before, after, chance
 
     def sections(self) -> list[Section]:
-        model, name = self._model, self._after.headline
+        model, score = self._model, find_score(self._model.options.score, self._model.train.schema)
         records = sorted(self.records(), key=lambda record: -record["weight"])
         rows = [
             (
@@ -50,12 +51,10 @@ class WeightsReport:
             Heading(""),
             Heading("", "bar"),
         ]
-        before, after = (each.summary[name] for each in (self._before, self._after))
-        style, better = ("percent", after >= before) if name == "accuracy" else ("number", after <= before)
-        change = (
-            f"{'Accuracy' if name == 'accuracy' else 'RMSE'} {shown(before, style)} → {shown(after, style)}"
-        )
-        change = with_error_unit(change, model.train.schema)
+        before, after = (each.summary[score.name] for each in (self._before, self._after))
+        better = after >= before if score.direction == "higher" else after <= before
+        change = f"{score.title} {shown(before, score.style)} → {shown(after, score.style)}"
+        change = with_error_unit(change, model.train.schema) if score.in_target_unit else change
         return [
             Line([*data_phrases(model.train), model_phrase(model.options)], " · "),
             Table("", headings, rows),
@@ -76,8 +75,8 @@ class WeightsReport:
             "weights": {record["attribute"]: record["weight"] for record in self.records()},
             "scores": {record["attribute"]: record["score"] for record in self.records()},
             "chance": [record["attribute"] for record in self.records() if record["chance"]],
-            "before": self._before.summary,
-            "after": self._after.summary,
+            "before": dict(self._before.summary),
+            "after": dict(self._after.summary),
         }
 
     def records(self) -> list[Mapping[str, Any]]:

@@ -1,4 +1,4 @@
-"""Equal queries would each meet the same crowd of ties, so only the first of a kind is searched."""
+"""Searching only once for queries that are equal, since each would meet the same crowd of ties."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -6,28 +6,35 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Array, Ints, distinct_rows
-from ibk.core.prediction import Prediction
-from ibk.distance.metric import Queries
+from ibk.core.prediction import Estimate
+from ibk.distance.space import Queries
 from ibk.search.engine import Search
-from ibk.search.job import Found
+from ibk.search.job import NeighbourBatch
 
 _FEW_QUERIES = 32
 
 
 class Skipped(NamedTuple):
+    """The queries that were not searched."""
+
     queries: Ints
     stand_ins: Ints  # for each, the equal query that was searched
 
-    def fill(self, prediction: Prediction) -> Prediction:
+    def fill(self, estimate: Estimate) -> Estimate:
+        """Copies to each skipped query the estimate of its equal, and returns the estimate."""
         if len(self.queries):
-            prediction.put(self.queries, prediction.take(self.stand_ins))
-        return prediction
+            estimate.put(self.queries, estimate.take(self.stand_ins))
+        return estimate
 
 
 def run_distinct(
-    search: Search, queries: Queries, k: int, consume: Callable[[Found], None], marks: Sequence[Array] = ()
+    search: Search,
+    queries: Queries,
+    k: int,
+    consume: Callable[[NeighbourBatch], None],
+    marks: Sequence[Array] = (),
 ) -> Skipped:
-    """Queries count as equal only if they agree in their `marks` too."""
+    """Like `Search.run`, but skips each query that equals an earlier one, both in its values and in the `marks`."""
     every = np.arange(len(queries.values))
     if len(every) <= _FEW_QUERIES:
         search.run(queries, k, consume, every)

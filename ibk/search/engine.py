@@ -4,67 +4,73 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Floats, Ints, distinct_rows, slices, stable_order
-from ibk.core.memory import keep_freed_memory
+from ibk.core.arrays import Floats, Ints, distinct_rows, stable_order
 from ibk.core.neighbours import Neighbours
-from ibk.core.parallel import even_shares, run_each
-from ibk.core.progress import task
-from ibk.distance.metric import Metric, Queries
-from ibk.search.choice import Chooser, Index
-from ibk.search.job import Found, Job, first_count, is_short
-from ibk.search.pool import Pool
+from ibk.distance.space import FeatureSpace, Queries
+from ibk.runtime.blocks import CACHE_CELLS, slices
+from ibk.runtime.memory import keep_freed_memory
+from ibk.runtime.parallel import even_shares, run_each
+from ibk.runtime.progress import in_progress
+from ibk.search.back_ends import Index, IndexChooser
+from ibk.search.job import Job, NeighbourBatch, first_count, is_short
+from ibk.search.shared_index import SharedIndex
 
 _WORTH_SORTING = 32  # queries
 _WORTH_THREADS = 4e6  # nanoseconds
 
 
 class Search:
-    def __init__(self, metric: Metric, pool: Pool | None = None, numbers: Ints | None = None) -> None:
-        """With a pool, the training rows' `numbers` and those of any numbered queries must all be in it."""
-        self.metric = metric
-        self._pool, self._numbers = pool, numbers
-        # A pool weighs loading Numba against all the folds at once, unless they search each row many times.
-        self._chooser = Chooser(metric, may_load=pool is None or pool.remembers)
+    """Finds the k nearest stored rows of a feature space, and every row tied with the k-th."""
 
-    def __reduce__(self) -> tuple[type, tuple[Metric]]:
-        """An index is only a cache, and may hold compiled code."""
-        return Search, (self.metric,)
+    def __init__(
+        self, space: FeatureSpace, shared: SharedIndex | None = None, row_numbers: Ints | None = None
+    ) -> None:
+        """With a `shared` index, the `row_numbers` of the stored rows and of any numbered queries must all be in it."""
+        self.space = space
+        self._shared, self._row_numbers = shared, row_numbers
+        # A shared index weighs loading Numba against all the folds at once, unless they search each row many times.
+        self._chooser = IndexChooser(space, may_load=shared is None or shared.remembers)
 
     def run(
-        self, queries: Queries, k: int, consume: Callable[[Found], None], which: Ints | None = None
+        self, queries: Queries, k: int, consume: Callable[[NeighbourBatch], None], chosen: Ints | None = None
     ) -> None:
-        """Hands every query's neighbours to `consume` once, in blocks, from any thread and in any order.
+        """Hands every query's neighbours to `consume` once, in batches, from any thread and in any order.
 
-        `which` picks some of the queries, in ascending order.
+        `chosen` picks some of the queries, in ascending order.
         """
-        which = np.arange(len(queries.values)) if which is None else which
-        k = min(k, len(self.metric.rows) - (queries.own_rows is not None))
-        for part in np.split(which, np.searchsorted(which, queries.breaks)) if queries.breaks else [which]:
+        chosen = np.arange(len(queries.values)) if chosen is None else chosen
+        k = min(k, len(self.space.rows) - (queries.own_rows is not None))
+        for part in np.split(chosen, np.searchsorted(chosen, queries.breaks)) if queries.breaks else [chosen]:
             if len(part):
                 self._run_part(queries, k, consume, part)
 
-    def _run_part(self, queries: Queries, k: int, consume: Callable[[Found], None], which: Ints) -> None:
-        scale = self.metric.scale if queries.stages is None else queries.scale(which[-1:])  # the widest
+    def _run_part(
+        self, queries: Queries, k: int, consume: Callable[[NeighbourBatch], None], chosen: Ints
+    ) -> None:
+        """Searches for queries that one index can serve."""
+        scale = (
+            self.space.scaler.scale if queries.stages is None else queries.scale(chosen[-1:])
+        )  # the widest
         index = None
-        if self.metric.rows.size and is_short(first_count(k), self.metric):
-            if self._pool and self._numbers is not None and queries.numbers is not None:
-                index = self._pool.index_for(self.metric, self._numbers, scale, k)
-            index = index or self._chooser.index_for(queries.values, scale, k, len(which))
-        if index and len(which) > _WORTH_SORTING:
-            which = which[stable_order(_places(index, queries.values, which))]
-        job = Job(self.metric, queries, k, consume, index)
-        if len(which) * (index.cost if index else self._chooser.exhaustive).query_cost < _WORTH_THREADS:
-            job.settle(which)
+        if self.space.distance.lower_bound and self.space.rows.size and is_short(first_count(k), self.space):
+            if self._shared and self._row_numbers is not None and queries.row_numbers is not None:
+                index = self._shared.index_for(self.space, self._row_numbers, scale, k)
+            index = index or self._chooser.index_for(queries.values, scale, k, len(chosen))
+        if index and len(chosen) > _WORTH_SORTING:
+            chosen = chosen[stable_order(_sort_keys(index, queries.values, chosen))]
+        job = Job(self.space, queries, k, consume, index)
+        if len(chosen) * (index.cost if index else self._chooser.exhaustive).query_cost < _WORTH_THREADS:
+            job.settle(chosen)
             return
         if index is None:
             keep_freed_memory()
-        with task("Finding neighbours", len(which)) as progress:
+        with in_progress("Finding neighbours", len(chosen)) as progress:
 
             def work(part: slice) -> None:
-                job.settle(which[part])
+                job.settle(chosen[part])
                 progress.done += part.stop - part.start
 
-            run_each(work, even_shares(len(which), 8 * job.block(job.count())))
+            run_each(work, even_shares(len(chosen), 8 * job.block(job.count())))
 
     def first(self, queries: Queries, k: int) -> tuple[Ints, Floats]:
         """Queries × k: the nearest rows and their distances, with ties cut in row order.
@@ -80,23 +86,32 @@ class Search:
             return np.take_along_axis(rows, others, axis=1), np.take_along_axis(distances, others, axis=1)
         rows, distances = np.empty((len(leaders), k), np.intp), np.empty((len(leaders), k))
 
-        def keep(found: Found) -> None:
-            rows[kinds[found.which]], distances[kinds[found.which]] = found.neighbours.first(k)
+        def keep(batch: NeighbourBatch) -> None:
+            rows[kinds[batch.query_indices]], distances[kinds[batch.query_indices]] = batch.neighbours.first(
+                k
+            )
 
         self.run(queries, k, keep, leaders)
         return (rows, distances) if len(leaders) == len(kinds) else (rows[kinds], distances[kinds])
 
+    def single(self, inputs: Floats, k: int) -> NeighbourBatch:
+        """The neighbours of one query, 1 × inputs, in the units of the file."""
+        batches: list[NeighbourBatch] = []
+        self.run(self.space.queries(inputs), k, batches.append)
+        return batches[0]
+
     def neighbours(self, queries: Queries, k: int) -> Neighbours:
-        """All the neighbours at once, in query order."""
-        found: list[tuple[Ints, Neighbours]] = []
-        self.run(queries, k, lambda part: found.append((part.which, part.neighbours)))
-        owners = np.concatenate([block.spread(which) for which, block in found])
+        """The neighbours of all the queries at once, in their order, with every tie. It suits few queries."""
+        batches: list[NeighbourBatch] = []
+        self.run(queries, k, batches.append)
+        owners = np.concatenate([batch.neighbours.spread(batch.query_indices) for batch in batches])
         order = stable_order(owners)
-        rows = np.concatenate([block.rows for _, block in found])[order]
-        distances = np.concatenate([block.distances for _, block in found])[order]
-        return Neighbours(rows, distances, np.bincount(owners), self.metric.conventions.tie_tolerance)
+        rows = np.concatenate([batch.neighbours.rows for batch in batches])[order]
+        distances = np.concatenate([batch.neighbours.distances for batch in batches])[order]
+        return Neighbours(rows, distances, np.bincount(owners), self.space.scaler.conventions.tie_tolerance)
 
 
-def _places(index: Index, values: Floats, which: Ints) -> Ints:
-    parts = slices(len(which), CACHE_CELLS // values.shape[1])
-    return np.concatenate([index.shortlist.places(values.take(which[part], axis=0)) for part in parts])
+def _sort_keys(index: Index, values: Floats, chosen: Ints) -> Ints:
+    """A key for each chosen query, such that those with near keys are quicker to search together."""
+    parts = slices(len(chosen), CACHE_CELLS // values.shape[1])
+    return np.concatenate([index.shortlist.sort_keys(values.take(chosen[part], axis=0)) for part in parts])

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, slices
+from ibk.core.arrays import Floats, Ints
+from ibk.runtime.blocks import slices
 
 ROW_MULTIPLE = 64  # callers pad their rows to this, so that groups come out even
 NEVER = 1e30  # the score of padding
@@ -31,7 +32,7 @@ def smallest_products(rows: Floats, queries: Floats, count: int) -> tuple[Ints, 
 
 def _descend(rows: Floats, queries: Floats, count: int, group: int) -> tuple[Ints, Floats]:
     size, groups = len(queries), len(rows) // group
-    owners = np.arange(size)[:, None]
+    query_indices = np.arange(size)[:, None]
     branch = _power_of_two(math.sqrt(groups / count) / 2)
     tops = -(-groups // branch)
     tile = ROW_MULTIPLE * max(1, round(_TILE_CELLS / size / ROW_MULTIPLE))
@@ -41,9 +42,9 @@ def _descend(rows: Floats, queries: Floats, count: int, group: int) -> tuple[Int
 
     top_minima = np.minimum.reduce(minima.reshape(branch, -1)).reshape(tops, -1)
     chosen, top_scores = smallest(np.ascontiguousarray(top_minima.T), count)
-    scores = minima.reshape(branch, -1).take(chosen * size + owners, axis=1)
+    scores = minima.reshape(branch, -1).take(chosen * size + query_indices, axis=1)
     places, scores = smallest(scores.transpose(1, 0, 2).reshape(size, -1), count)
-    chosen = chosen[owners, places % count] + places // count * tops
+    chosen = chosen[query_indices, places % count] + places // count * tops
     floor = np.minimum(scores[:, -1:], top_scores[:, -1:])
     if group > 1:
         start = chosen // (tile // group) * tile
@@ -51,7 +52,7 @@ def _descend(rows: Floats, queries: Floats, count: int, group: int) -> tuple[Int
         members = (start + chosen - start // group)[:, :, None] + stride[:, :, None] * np.arange(group)
         members = members.reshape(size, -1)
         places, scores = smallest(products_with(rows, members, queries), count)
-        chosen = members[owners, places]
+        chosen = members[query_indices, places]
     return chosen, np.minimum(scores, floor)
 
 

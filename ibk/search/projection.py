@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, slices
-from ibk.core.parallel import run_each
+from ibk.core.arrays import Floats, Ints
+from ibk.runtime.blocks import slices
+from ibk.runtime.parallel import run_each
+from ibk.search.embedding import ROUNDING
 from ibk.search.minima import products_with, smallest, smallest_products
-from ibk.search.positions import ROUNDING
 
 _SAMPLE = 2000
 _MOST_COMPONENTS = 256

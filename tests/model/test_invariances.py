@@ -12,10 +12,10 @@ import pytest
 from samples import dataset
 
 from ibk.core.dataset import Attribute
-from ibk.core.parallel import using_jobs
-from ibk.model.explain import explain
+from ibk.inspection.explanation import explain
 from ibk.model.fit import Model
 from ibk.options import ModelOptions
+from ibk.runtime.parallel import using_jobs
 
 ANY_TARGET = [
     {"k": 3, "weighting": "inverse", "normalize": "rank", "nominal_distance": "vdm"},
@@ -138,7 +138,9 @@ def test_the_usual_distance_of_an_explanation_ignores_row_order():
     rng = np.random.default_rng(0)
     data = dataset(rng.exponential(size=(900, 3)), rng.integers(0, 2, 900), 2)
     usual = {
-        explain(Model(data.take(rng.permutation(900)), ModelOptions()), data.take(slice(1))).remoteness.usual
+        explain(
+            Model(data.take(rng.permutation(900)), ModelOptions()), data.take(slice(1))
+        ).outlier_score.usual
         for _ in range(3)
     }
     assert len(usual) == 1

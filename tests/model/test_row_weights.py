@@ -25,7 +25,7 @@ def test_k_is_chosen_by_weight():
     inputs = np.concatenate([pairs, 100 + rng.random(200)])[:, None]
     data = dataset(inputs, np.concatenate([np.floor(pairs) % 2, rng.random(200) < 0.3]), 2)
     heavy = replace(data, weights=np.where(inputs[:, 0] < 100, 1.0, 0.001))
-    chosen = [Model(each, ModelOptions(k="auto", max_k=15)).facts()["k"] for each in (data, heavy)]
+    chosen = [Model(each, ModelOptions(k="auto", max_k=15)).fitted_params()["k"] for each in (data, heavy)]
     assert chosen[0] > 1
     assert chosen[1] == 1
 
@@ -88,5 +88,5 @@ def test_a_model_of_format_1_with_rows_of_weight_zero_is_fitted_again(tmp_path):
     old.train = replace(data, weights=(np.arange(150) >= 20) * 1.0)
     with pytest.warns(Note, match="weight 0"):
         loaded = load_model(as_format_1(old, tmp_path / "m"))
-    expected = Model(data.take(slice(20, None)), options).learner.train.numbers
-    assert loaded.learner.train.numbers.tolist() == expected.tolist()
+    expected = Model(data.take(slice(20, None)), options).stored.row_numbers
+    assert loaded.stored.row_numbers.tolist() == expected.tolist()

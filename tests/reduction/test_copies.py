@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from samples import dataset, mixed
 
-from ibk.distance.exact import Ruler
+from ibk.distance.pairwise import PairwiseDistances
 from ibk.model.fit import Model
 from ibk.options import ModelOptions
 
@@ -24,13 +24,13 @@ def copies(size, noise):
 )
 def test_work_and_memory_grow_with_the_rows_and_the_classes_survive(given):
     originals, data = copies(6000, noise=0.02)
-    queries, start = [], Ruler.__init__
+    queries, start = [], PairwiseDistances.__init__
 
-    def counting(ruler, metric, asked, which):
+    def counting(measurer, metric, asked, which):
         queries.append(len(which) * len(metric.rows))
-        start(ruler, metric, asked, which)
+        start(measurer, metric, asked, which)
 
-    with patch.object(Ruler, "__init__", counting):
+    with patch.object(PairwiseDistances, "__init__", counting):
         tracemalloc.start()
         model = Model(data, ModelOptions.parse(given))
         peak = tracemalloc.get_traced_memory()[1]
@@ -43,8 +43,8 @@ def test_work_and_memory_grow_with_the_rows_and_the_classes_survive(given):
 def test_success_weights_of_copies_with_gaps_equal_counting_every_row():
     data = mixed(1, 25, missing=0.3).take(np.random.default_rng(0).integers(0, 25, 90))
     model = Model(data, ModelOptions(success_weights=True))
-    search = Model(data, ModelOptions()).learner.search
-    found = search.neighbours(search.metric.own_queries(), 3)
+    search = Model(data, ModelOptions()).search
+    found = search.neighbours(search.space.own_queries(), 3)
     agrees = data.target[found.rows] == found.spread(data.target)
     uses, correct = (1 + np.bincount(found.rows, counts, data.size) for counts in (None, agrees))
     assert model.learned["success"] == pytest.approx(uses / correct)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
-from ibk.cases.design.function import Function, Influence, Kind
+from ibk.cases.design.function import Function, Influence, InfluenceType
 
-Chain = tuple[Kind, ...]
+Chain = tuple[InfluenceType, ...]
 
 
 class Rewrite(NamedTuple):
@@ -14,7 +14,7 @@ class Rewrite(NamedTuple):
     steps: tuple[Influence, ...]
 
 
-def chains(kind: Kind, known: Collection[Kind], depth: int) -> Iterator[Chain]:
+def chains(kind: InfluenceType, known: Collection[InfluenceType], depth: int) -> Iterator[Chain]:
     """Ways from one type to another through influences that some device has, shortest first."""
     start, sign, end = kind
     kinds = sorted(known)
@@ -41,7 +41,7 @@ def rewritten(
 ) -> tuple[Function, list[Rewrite]]:
     """Chains that leave one quantity in the same way share their new quantities. `letter` shortens a type."""
     types = dict(query.types)
-    fresh: dict[tuple[str, Kind], str] = {}
+    fresh: dict[tuple[str, InfluenceType], str] = {}
     influences: list[Influence] = []
     rewrites = []
     for influence in query.influences:

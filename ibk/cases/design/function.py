@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-Kind = tuple[str, int, str]  # an influence's sign between the types of its ends
+InfluenceType = tuple[str, int, str]  # an influence's sign between the types of its ends
 
 
 class Influence(NamedTuple):
@@ -31,12 +31,12 @@ class Function:
         self.signs = {(source, target): sign for source, sign, target in influences}
         self._effects: dict[tuple[str, str], set[int]] = {}
 
-    def kind(self, influence: Influence) -> Kind:
+    def kind(self, influence: Influence) -> InfluenceType:
         return self.types[influence.source], influence.sign, self.types[influence.target]
 
     @cached_property
-    def by_kind(self) -> Mapping[Kind, list[Influence]]:
-        groups: dict[Kind, list[Influence]] = {}
+    def by_kind(self) -> Mapping[InfluenceType, list[Influence]]:
+        groups: dict[InfluenceType, list[Influence]] = {}
         for influence in self.influences:
             groups.setdefault(self.kind(influence), []).append(influence)
         return groups

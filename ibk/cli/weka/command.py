@@ -14,8 +14,8 @@ from ibk.cli.weka.flags import Flags, inputs_in_range, listing_style, model_opti
 from ibk.core.conventions import WEKA
 from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
-from ibk.evaluation.scores import Scores
-from ibk.evaluation.trial import Trial, trial_on
+from ibk.evaluation.performance import Performance
+from ibk.evaluation.predictions import OutOfFoldPredictions, predict_test_set
 from ibk.formats.costs import read_costs
 from ibk.formats.load import read_test
 from ibk.formats.output import check_output
@@ -121,9 +121,9 @@ class _Run:
         elif "-split-percentage" in flags:
             yield self._scored("test split", self._on_split)
         else:
-            trial, seconds = _timed(self._on_folds)
+            tested, seconds = _timed(self._on_folds)
             title = "Cross-validation" if self._data.schema.is_regression else "Stratified cross-validation"
-            yield timing("perform cross-validation", seconds) + "\n" + self._scores(title, trial)
+            yield timing("perform cross-validation", seconds) + "\n" + self._scores(title, tested)
 
     def _predictions(self) -> Iterator[str]:
         assert self._style is not None
@@ -133,42 +133,44 @@ class _Run:
             else inputs_in_range(self._style.attributes, self._data.schema, "-p")
         )
         if self._test is not None:
-            title, trial = "on test data", self._on_test()
+            title, tested = "on test data", self._on_test()
         elif "-no-cv" in self._flags:
-            title, trial = "on training data", self._on_training()
+            title, tested = "on training data", self._on_training()
         elif "-split-percentage" in self._flags:
-            title, trial = "on test split", self._on_split()
+            title, tested = "on test split", self._on_split()
         else:
-            title, trial = "under cross-validation", self._on_folds()
-        return listing_lines(title, trial, self._style, shown)
+            title, tested = "under cross-validation", self._on_folds()
+        return listing_lines(title, tested, self._style, shown)
 
-    def _scored(self, rows: str, run: Callable[[], Trial]) -> str:
-        trial, seconds = _timed(run)
-        return timing(f"test model on {rows}", seconds) + self._scores(f"Error on {rows}", trial)
+    def _scored(self, rows: str, run: Callable[[], OutOfFoldPredictions]) -> str:
+        tested, seconds = _timed(run)
+        return timing(f"test model on {rows}", seconds) + self._scores(f"Error on {rows}", tested)
 
-    def _scores(self, title: str, trial: Trial) -> str:
+    def _scores(self, title: str, tested: OutOfFoldPredictions) -> str:
         per_class = "-do-not-output-per-class-statistics" not in self._flags
-        return scores_text(title, Scores([trial], WEKA, self._costs), per_class, relative="-t" in self._flags)
+        return scores_text(
+            title, Performance([tested], WEKA, self._costs), per_class, relative="-t" in self._flags
+        )
 
-    def _on_training(self) -> Trial:
-        return trial_on(self._data, self._model, self._data)
+    def _on_training(self) -> OutOfFoldPredictions:
+        return predict_test_set(self._data, self._model, self._data, WEKA)
 
-    def _on_test(self) -> Trial:
+    def _on_test(self) -> OutOfFoldPredictions:
         assert self._test is not None
         if not self._reports_training or self._model.train.size == self._data.size:
-            return trial_on(self._test, self._model, self._data)
+            return predict_test_set(self._test, self._model, self._data, WEKA)
         # The training report has widened the model's ranges by the rows that it does not hold.
-        both = trial_on(Dataset.join([self._data, self._test]), self._model, self._data)
+        both = predict_test_set(Dataset.join([self._data, self._test]), self._model, self._data, WEKA)
         tail = np.arange(self._data.size, both.data.size)
         return both._replace(
             rows=tail, prediction=both.prediction.take(tail), prior_of_row=both.prior_of_row[tail]
         )
 
-    def _on_split(self) -> Trial:
+    def _on_split(self) -> OutOfFoldPredictions:
         seed = None if "-preserve-order" in self._flags else self._seed
-        return hold_out(self._data, self._model.options, self._percentage, seed).trials[0]
+        return hold_out(self._data, self._model.options, self._percentage, seed).repeats[0]
 
-    def _on_folds(self) -> Trial:
+    def _on_folds(self) -> OutOfFoldPredictions:
         return cross_validate(
             self._data, self._model.options, FoldOptions(seed=self._seed, folds=self._folds)
-        ).trials[0]
+        ).repeats[0]

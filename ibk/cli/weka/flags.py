@@ -8,6 +8,7 @@ from typing import TypeVar
 from ibk.core.dataset import Schema
 from ibk.errors import UsageError, quoted
 from ibk.options import ModelOptions
+from ibk.options.registry import WEKA_DISTANCES
 from ibk.report.weka.listing import ListingStyle
 
 T = TypeVar("T")
@@ -113,7 +114,7 @@ def model_options(flags: Flags, schema: Schema) -> ModelOptions:
     function = Flags(words, f"-A {valued}", switches, f"ibk weka's {search}").get("-A", "EuclideanDistance")
     name, words = _class_and_words(function, "-A")
     metric = name.removesuffix("Distance").lower()
-    if metric not in ModelOptions.specs()["metric"].kind.choices:
+    if metric not in WEKA_DISTANCES:
         raise UsageError(
             f"ibk weka lacks the distance {quoted(name)}; it has Euclidean, Manhattan, Chebyshev and Minkowski"
         )

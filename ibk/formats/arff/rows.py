@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints
-from ibk.core.memory import require_memory
 from ibk.errors import caution, counted, error_at, quoted
 from ibk.formats import bulk
 from ibk.formats.arff.header import weight
@@ -16,6 +15,7 @@ from ibk.formats.arff.tokens import lone_token, runs_on, tokens
 from ibk.formats.arff.values import BadValue, Converter
 from ibk.formats.sheet import Texts
 from ibk.formats.source import Source
+from ibk.runtime.memory import require_memory
 
 _IDLE_LINES = re.compile(r"(?:[ \t]*+(?:%[^\n]*+)?\n)*+")
 

@@ -5,11 +5,12 @@ from typing import TextIO
 
 import numpy as np
 
-from ibk.core.arrays import Floats, slices
+from ibk.core.arrays import Floats
 from ibk.core.dataset import Attribute
 from ibk.formats.arff.header import TARGET_COMMENT
 from ibk.formats.arff.tokens import quote
 from ibk.formats.sheet import Texts, number_text
+from ibk.runtime.blocks import slices
 
 
 def write_arff(

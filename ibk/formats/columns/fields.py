@@ -3,7 +3,6 @@
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints
-from ibk.core.binning import bin_codes, binned_attribute, find_cuts
 from ibk.errors import UsageError, listed, note, quoted
 from ibk.formats.columns.labels import clean_label
 from ibk.formats.columns.requests import Requests
@@ -11,6 +10,7 @@ from ibk.formats.columns.typer import Typed, Typer
 from ibk.formats.limits import MOST_CLASSES
 from ibk.formats.sheet import Column, Sheet
 from ibk.options import DataOptions
+from ibk.preprocessing.binning import bin_codes, binned_attribute, find_cuts
 
 _MOST_NUMBERS_LIKE_CLASSES = 100  # with more, nobody is surprised by regression
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 import numpy as np
 
 from ibk.core.arrays import Floats
-from ibk.core.binning import bin_codes
 from ibk.core.columns import name_key
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.errors import counted, error_at, listed, note, quoted
@@ -18,6 +17,7 @@ from ibk.formats.columns.typer import Typed, Typer
 from ibk.formats.sheet import Column, Sheet
 from ibk.formats.table import row_names, stack_columns
 from ibk.options import DataOptions
+from ibk.preprocessing.binning import bin_codes
 
 
 def conform(

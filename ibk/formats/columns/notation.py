@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.dataset import Attribute, Kind, Schema
+from ibk.core.dataset import Attribute, AttributeKind, Schema
 from ibk.errors import DataError, note, quoted
 from ibk.formats.cells import cell_texts
 from ibk.formats.columns.dates import date_readings
@@ -20,7 +20,7 @@ _EVIDENCE_CELLS = 2000
 
 
 class Notation(NamedTuple):
-    kind: Kind
+    kind: AttributeKind
     noun: str
     read: Callable[[str], Readings]
     flag: str

@@ -7,11 +7,12 @@ from typing import TextIO
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, slices
+from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Attribute
 from ibk.formats.cells import cell_texts
 from ibk.formats.columns.labels import defuse
 from ibk.formats.sheet import Texts
+from ibk.runtime.blocks import slices
 
 _MISLEADING = re.compile("['\r;\t|]")
 

@@ -6,7 +6,7 @@ Stage one places the units and stage two fits their weights. d is the same dista
     placement   stage one: on rows, by k-means or by EM
     means       the middle of a cluster of mixed rows
     output      stage two: a ridge fit, and its leave-one-out error in closed form
-    choice      the placement, count, width factor and ridge with the least such error
+    tuning      the placement, count, width factor and ridge with the best leave-one-out score
     limits      holding queries to the range of the training rows
-    network     the model
+    learner     the model
 """

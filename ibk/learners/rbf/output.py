@@ -1,43 +1,39 @@
 """Stage two: minimise Σ weight · (y − f(x))² + ridge · Σ w_u², for a number or each class's indicator."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ibk.core.arrays import Floats, divide, slices
+from ibk.core.arrays import Floats, divide
 from ibk.core.dataset import Dataset
-from ibk.core.parallel import jobs, run_each
-from ibk.core.progress import task
-from ibk.distance.metric import Metric
+from ibk.distance.space import FeatureSpace
 from ibk.learners.rbf.units import Centres, Units, activations
+from ibk.runtime.blocks import slices
+from ibk.runtime.parallel import jobs, run_each
+from ibk.runtime.progress import in_progress
 
 BLOCK_CELLS = 1 << 19
 _NOISE = 1e-12  # of the largest eigenvalue; a smaller one may be rounding alone
-_AS_GOOD = 1.01  # a larger ridge is safer, and is taken if its error is within this factor
 _TINY = 1e-150
 _SOUND = 1e-9  # and down to this, a solution without a ridge keeps about seven digits
 
 
-class Score(NamedTuple):
-    loss: float
-    ridge: float
+def left_out(
+    fired: Floats, targets: Floats, weights: Floats, ridge: float | None
+) -> tuple[Floats, Floats] | None:
+    """The ridges worth trying, largest first, or the given one; and the fit to each row when it is left out.
 
+    `fired` is rows × units, `targets` rows × outputs, and the result ridges × rows × outputs. It is None if the units
+    cannot be told apart.
 
-def left_out(fired: Floats, targets: Floats, weights: Floats, ridge: float | None, indicators: bool) -> Score:
-    """The least mean squared leave-one-out error over all ridges, or that at the given one.
-
-    Leaving a row out divides its residual by 1 − h, where h is its leverage. With the eigenvectors of the
-    Gram matrix, both take one product for every ridge (Golub, Heath and Wahba 1979).
+    Leaving a row out divides its residual by 1 − h, where h is its leverage. With the eigenvectors of the Gram matrix,
+    both take one product for every ridge (Golub, Heath and Wahba 1979).
     """
     shares = weights / weights.sum()
     centred, mean = fired - shares @ fired, shares @ targets
     weighted = centred * np.sqrt(weights)[:, None]
     values, vectors = np.linalg.eigh(weighted.T @ weighted)
     top = values[-1]
-    if top < _TINY:
-        return Score(np.inf, ridge or 0.0)
-    if ridge == 0 and values[max(0, len(values) - max(1, len(fired) - 1))] < _SOUND * top:
-        return Score(np.inf, 0.0)
+    if top < _TINY or (ridge == 0 and values[max(0, len(values) - max(1, len(fired) - 1))] < _SOUND * top):
+        return None
     # Half powers of ten, the largest first.
     highest = np.ceil(2 * np.log10(top))
     ridges = 10 ** (np.arange(highest + 2, highest - 21, -1) / 2) if ridge is None else np.array([ridge])
@@ -48,17 +44,12 @@ def left_out(fired: Floats, targets: Floats, weights: Floats, ridge: float | Non
         len(fired), len(ridges), -1
     )
     spare = 1 - shares[:, None] - weights[:, None] * ((turned * turned) @ inverses)
-    errors = residuals / spare.clip(1e-14)[..., None]
-    if indicators:  # a fit beyond 0 or 1 on the right side is no error
-        errors = targets[:, None] - (targets[:, None] - errors).clip(0, 1)
-    losses = shares @ (errors * errors).sum(axis=2)
-    best = np.argmax(losses <= losses.min() * _AS_GOOD)
-    return Score(losses[best], ridges[best])
+    return ridges, (targets[:, None] - residuals / spare.clip(1e-14)[..., None]).swapaxes(0, 1)
 
 
-def fit_output(rows: Dataset, metric: Metric, units: Units, ridge: float, unit: float) -> Floats:
-    """(1 + units) × outputs, with w₀ first. The normal equations are summed a block of rows at a time."""
-    centres, count = Centres(metric, units.centres), len(units.widths)
+def fit_output(rows: Dataset, space: FeatureSpace, units: Units, ridge: float, unit: float) -> Floats:
+    """The output layer's weights, (1 + units) × outputs, with w₀ first. The normal equations are summed in blocks."""
+    centres, count = Centres(space, units.centres), len(units.widths)
     blocks = list(
         slices(rows.size, BLOCK_CELLS // max(count, len(rows.schema.classes), rows.inputs.shape[1]))
     )
@@ -77,7 +68,7 @@ def fit_output(rows: Dataset, metric: Metric, units: Units, ridge: float, unit: 
         return np.hstack([design.T @ design, design.T @ (roots * (part.outputs(unit) - level))])
 
     total = np.zeros((1 + count, 1 + count + len(level)))
-    with task("Fitting the output layer", len(blocks)) as progress:
+    with in_progress("Fitting the output layer", len(blocks)) as progress:
         for batch in slices(len(blocks), 2 * jobs()):
             for part in run_each(sums, blocks[batch]):
                 total += part  # in the order of the blocks, whatever the threads
@@ -88,6 +79,7 @@ def fit_output(rows: Dataset, metric: Metric, units: Units, ridge: float, unit: 
 
 
 def _solve(gram: Floats, sides: Floats, ridge: float) -> Floats:
+    """The ridge solution; with no ridge, the shortest of the least-squares solutions."""
     if not ridge:
         return np.linalg.pinv(gram, _NOISE, hermitian=True) @ sides
     return np.linalg.solve(gram + max(ridge, _NOISE * np.trace(gram), _TINY) * np.eye(len(gram)), sides)

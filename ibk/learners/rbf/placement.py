@@ -7,7 +7,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats, Ints, distinct_rows, divide, magnitude
 from ibk.core.dataset import Dataset
-from ibk.distance.metric import Metric
+from ibk.distance.space import FeatureSpace
 from ibk.learners.rbf.means import Means
 from ibk.learners.rbf.units import Centres, Units
 
@@ -21,15 +21,15 @@ _LARGEST = 1e150
 Membership = Callable[[Floats, Floats, Floats, int], Floats]
 
 
-def on_rows(rows: Dataset, metric: Metric, count: int) -> Units:
+def on_rows(rows: Dataset, space: FeatureSpace, count: int) -> Units:
     """A unit's width is the root mean square distance to the nearest few other centres."""
     chosen = _spread_over_classes(rows)[:count]
     centres = rows.inputs[chosen]
-    apart = Centres(metric, centres).distances(centres).clip(max=_LARGEST)
+    apart = Centres(space, centres).distances(centres).clip(max=_LARGEST)
     np.fill_diagonal(apart, 0)
     near = np.sort(np.where(apart > 0, apart, np.nan), axis=1)[:, :_NEAR_CENTRES]
     squares = divide(np.nansum(near * near, axis=1), np.isfinite(near).sum(axis=1))
-    return Units(centres, _widths(squares), rows.numbers[chosen])
+    return Units(centres, _widths(squares), rows.row_numbers[chosen])
 
 
 def _spread_over_classes(rows: Dataset) -> Ints:
@@ -43,14 +43,14 @@ def _spread_over_classes(rows: Dataset) -> Ints:
     return distinct[np.argsort(ranks / sizes[codes], kind="stable")]
 
 
-def by_kmeans(rows: Dataset, metric: Metric, count: int) -> Units:
-    return _clusters(rows, metric, rows.inputs[_spread_over_classes(rows)[:count]], _nearest)
+def by_kmeans(rows: Dataset, space: FeatureSpace, count: int) -> Units:
+    return _clusters(rows, space, rows.inputs[_spread_over_classes(rows)[:count]], _nearest)
 
 
-def by_em(rows: Dataset, metric: Metric, count: int) -> Units:
+def by_em(rows: Dataset, space: FeatureSpace, count: int) -> Units:
     """A mixture of spherical Gaussians; one for each class, if there are units enough."""
     starts = rows.take(_spread_over_classes(rows)[:count])
-    cluster = partial(_clusters, metric=metric, membership=_posterior)
+    cluster = partial(_clusters, space=space, membership=_posterior)
     if rows.schema.is_regression or (classes := set(starts.codes.tolist())) < set(rows.codes.tolist()):
         return cluster(rows, centres=starts.inputs)
     parts = [
@@ -72,26 +72,26 @@ def _posterior(squares: Floats, spreads: Floats, shares: Floats, dimensions: int
 
 
 @np.errstate(over="ignore")
-def _clusters(rows: Dataset, metric: Metric, centres: Floats, membership: Membership) -> Units:
+def _clusters(rows: Dataset, space: FeatureSpace, centres: Floats, membership: Membership) -> Units:
     """Alternates memberships and centres. A unit's width is the root mean square distance of its members."""
     weights, count = rows.weights / magnitude(rows.weights) + 1e-100, len(centres)
     weights /= weights.sum()
-    means, dimensions = Means(rows), max(1, len(metric.columns))
-    squares = Centres(metric, centres).distances(rows.inputs).clip(max=_LARGEST) ** 2
+    means, dimensions = Means(rows), max(1, len(space.scaler.columns))
+    squares = Centres(space, centres).distances(rows.inputs).clip(max=_LARGEST) ** 2
     members: Floats = np.zeros(count)
     spreads = shares = members
     for turn in range(_MOST_ROUNDS):
         before, members = members, (membership if turn else _nearest)(squares, spreads, shares, dimensions)
         members *= (weights / members.sum(axis=1))[:, None]
         centres = means(members, centres)
-        squares = Centres(metric, centres).distances(rows.inputs).clip(max=_LARGEST) ** 2
+        squares = Centres(space, centres).distances(rows.inputs).clip(max=_LARGEST) ** 2
         # Each unit also gets one average row, without which a unit with a lone member would collapse on it.
         totals, shares = (members * squares).sum(axis=0), members.sum(axis=0) + 1 / rows.size
         spreads = _widths((totals + totals.sum() / rows.size) / shares) ** 2
         if np.abs(members - before).sum() < 2 * _SETTLED:
             break
     if not totals.any():  # every row is a centre
-        return on_rows(rows, metric, count)
+        return on_rows(rows, space, count)
     return Units(centres, np.sqrt(spreads), np.zeros(count, np.intp))
 
 
@@ -100,7 +100,7 @@ def _widths(squares: Floats) -> Floats:
     return np.sqrt(np.where(squares > 0, squares, 1.0))
 
 
-PLACEMENTS: dict[str, Callable[[Dataset, Metric, int], Units]] = {
+PLACEMENTS: dict[str, Callable[[Dataset, FeatureSpace, int], Units]] = {
     "rows": on_rows,
     "kmeans": by_kmeans,
     "em": by_em,

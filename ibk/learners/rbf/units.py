@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints
-from ibk.distance.exact import Ruler
-from ibk.distance.metric import Metric
+from ibk.distance.pairwise import PairwiseDistances
+from ibk.distance.space import FeatureSpace
 
 _SILENT = 100.0  # an exponent past which a unit counts as 0, before slow subnormal numbers arise
 
@@ -17,6 +17,7 @@ class Units(NamedTuple):
     numbers: Ints  # of the training row that each lies on, or 0
 
     def widened(self, factor: float) -> "Units":
+        """The same units, with every width multiplied by the factor."""
         with np.errstate(over="ignore"):
             return self._replace(widths=(factor * self.widths).clip(1e-300, 1e300))
 
@@ -24,21 +25,21 @@ class Units(NamedTuple):
 class Centres:
     """Points that distances are measured to, on the scale of the training rows."""
 
-    def __init__(self, metric: Metric, centres: Floats) -> None:
-        self._metric = metric.to(metric.encode(centres))
+    def __init__(self, space: FeatureSpace, centres: Floats) -> None:
+        self._space = space._replace(rows=space.scaler.encode(centres))
 
-    def ruler(self, inputs: Floats) -> Ruler:
-        return Ruler(self._metric, self._metric.queries(inputs), np.arange(len(inputs)))
+    def measurer(self, inputs: Floats) -> PairwiseDistances:
+        """What measures from these rows × inputs to the centres."""
+        return PairwiseDistances(self._space, self._space.queries(inputs), np.arange(len(inputs)))
 
     def distances(self, inputs: Floats) -> Floats:
-        """Rows × centres."""
-        ruler = self.ruler(inputs)
-        return ruler.distances(ruler.all_keys())
+        """The distances from these rows × inputs, rows × centres."""
+        return self.measurer(inputs).distances()
 
 
 @np.errstate(over="ignore")
 def activations(distances: Floats, widths: Floats) -> Floats:
-    """exp(−d² / 2σ²)"""
+    """How strongly each unit fires for each row, exp(−d² / 2σ²), rows × units."""
     exponents = distances / widths
     exponents *= exponents
     exponents *= -0.5

@@ -11,11 +11,11 @@ from ibk.cases.fact import Fact
 from ibk.cases.retrieve import Clue
 from ibk.cases.reuse import Target, Vote
 from ibk.cases.solve import Solution
-from ibk.core.arrays import slices
 from ibk.errors import counted
 from ibk.options.cases import SolveOptions
 from ibk.report.describe import option_fields
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+from ibk.runtime.blocks import slices
 
 _CASES_ABREAST = 3
 _MOST_FACTS = 15  # beyond these, facts on which the shown cases all match share a row

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from ibk.core.arrays import slices
 from ibk.errors import note
 from ibk.report.sections import Line, Section, Table, shown, visible
+from ibk.runtime.blocks import slices
 
 # An underscore inside a word is inert, and a colon, an at sign or "www." could start a link.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|@|(?<=www)\.")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ibk.experiment.outcome import Cell
+from ibk.evaluation.summary import FIGURES
+from ibk.experiment.fold_results import FoldResults
 from ibk.experiment.result import Comparison, Result
 from ibk.options.experiment import RunOptions
 from ibk.report.describe import data_fields, option_fields, target_fields
-from ibk.report.evaluation import FIGURES
 from ibk.report.experiment.tables import Tables
 from ibk.report.sections import Section
 
@@ -63,20 +63,20 @@ class ExperimentReport:
         nested, differences = comparison.nested, comparison.differences
         return {
             **data_fields(comparison.data),
-            "figure": comparison.figure,
+            "figure": comparison.score.name,
             "results": [
                 {
                     "setting": name,
-                    "summary": cell.summary,
+                    "summary": dict(cell.summary),
                     "rank": comparison.ranks[index],
                     "against_baseline": differences[index]._asdict() if index in differences else None,
                 }
-                for index, (name, cell) in enumerate(zip(names, comparison.cells, strict=True))
+                for index, (name, cell) in enumerate(zip(names, comparison.results, strict=True))
             ],
             "best": names[comparison.best],
             "nested": nested
             and {
-                "score": nested.score,
+                "score": nested.value,
                 "deviation": nested.deviation,
                 "choices": [[names[choice] for choice in repeat] for repeat in comparison.choices],
             },
@@ -87,7 +87,7 @@ class ExperimentReport:
         plan, records = self._plan, list[Mapping[str, Any]]()
         reading = {"data_options": " ".join(plan.reading.arguments())}
         for comparison in self._result.comparisons:
-            for setting, cell in zip(plan.settings, comparison.cells, strict=True):
+            for setting, cell in zip(plan.settings, comparison.results, strict=True):
                 start = {
                     "data": comparison.data.name,
                     **option_fields(setting.options, plan.sampling),
@@ -99,14 +99,13 @@ class ExperimentReport:
         return records
 
 
-def _summary_figures(cell: Cell) -> dict[str, Any]:
+def _summary_figures(cell: FoldResults) -> dict[str, Any]:
     return {name: cell.summary.get(name) for name in FIGURES}
 
 
-def _fold_figures(cell: Cell) -> Iterator[dict[str, Any]]:
+def _fold_figures(cell: FoldResults) -> Iterator[dict[str, Any]]:
+    by_fold, names = cell.figures_by_fold(), dict.fromkeys([*_FOLD_FIGURES, cell.score.name])
     for place in range(cell.folds * len(cell.repeats)):
         repeat, fold = divmod(place, cell.folds)
-        figures = {
-            name: cell.by_fold[name][place] if name in cell.by_fold else None for name in _FOLD_FIGURES
-        }
+        figures = {name: by_fold[name][place] if name in by_fold else None for name in names}
         yield {"repeat": repeat + 1, "fold": fold + 1, **figures}

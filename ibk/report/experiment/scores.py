@@ -4,34 +4,39 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ibk.core.dataset import Schema
-from ibk.experiment.outcome import Cell
+from ibk.evaluation.scores import Score
+from ibk.experiment.fold_results import FoldResults
 from ibk.report.describe import error_text, with_error_unit
 from ibk.report.sections import Heading, Span, Table, shown
 
-TITLES = {"accuracy": "Accuracy, %", "average_cost": "Average cost", "rmse": "RMSE"}
-_WITH_UNITS = {"accuracy": "{}%", "average_cost": "cost {}", "rmse": "RMSE {}"}
+
+def score_title(score: Score) -> str:
+    """The heading of a table of this score."""
+    return score.title + ", %" * (score.style == "percent")
 
 
-def score_text(cell: Cell, schema: Schema, with_deviation: bool, with_unit: bool = False) -> str:
-    factor, style = 1, ".4g"
-    if cell.figure == "accuracy":
+def score_text(results: FoldResults, schema: Schema, with_deviation: bool, with_unit: bool = False) -> str:
+    """A setting's score, such as '95.33 ± 0.42'. `with_unit` says which score it is, for a table that mixes them."""
+    score, factor, style = results.score, 1, ".4g"
+    if score.style == "percent":
         factor, style = 100, ".2f"
-    elif 1e-3 <= abs(cell.score) < 1e9:  # four digits of the score, and the deviation to the same place
-        style = f",.{max(0, 3 - math.floor(math.log10(abs(cell.score))))}f"
-    score, deviation = (
-        format(factor * each, style).replace("nan", "–") for each in (cell.score, cell.deviation)
+    elif 1e-3 <= abs(results.value) < 1e9:  # four digits of the score, and the deviation to the same place
+        style = f",.{max(0, 3 - math.floor(math.log10(abs(results.value))))}f"
+    text, deviation = (
+        format(factor * each, style).replace("nan", "–") for each in (results.value, results.deviation)
     )
-    score = _WITH_UNITS[cell.figure].format(score) if with_unit else score
-    score = with_error_unit(score, schema)
-    return f"{score} ± {deviation}" if with_deviation else score
+    if with_unit:
+        text = f"{text}%" if score.style == "percent" else f"{score.title.removeprefix('Average ')} {text}"
+    text = with_error_unit(text, schema) if score.in_target_unit else text
+    return f"{text} ± {deviation}" if with_deviation else text
 
 
-def baseline_text(cell: Cell, schema: Schema) -> str:
+def baseline_text(cell: FoldResults, schema: Schema) -> str:
     """The score of predicting without the inputs, as `crossval` reports it."""
     baseline = cell.summary["baseline"]
     if schema.is_regression:
         return f"RMSE {error_text(baseline, schema)} (always the mean)"
-    return f"accuracy {shown(baseline, 'percent')} (always {schema.classes[cell.majority]})"
+    return f"accuracy {shown(baseline, 'percent')} (always {schema.classes[cell.summary.majority]})"
 
 
 def aligned(cells: Sequence[Span]) -> list[Span]:

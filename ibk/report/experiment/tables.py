@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ibk.errors import counted
+from ibk.experiment.fold_results import FoldResults
 from ibk.experiment.grid import value_text, varying
-from ibk.experiment.outcome import Cell
 from ibk.experiment.result import Comparison, Result
 from ibk.report.experiment.names import data_names, shared_values
-from ibk.report.experiment.scores import TITLES, aligned, baseline_text, in_parts, score_text
+from ibk.report.experiment.scores import aligned, baseline_text, in_parts, score_text, score_title
 from ibk.report.sections import Heading, Line, Section, Span, Table
 
 _MARKS = {"win": ("▲", "good"), "tie": (" ", ""), "loss": ("▼", "bad")}
@@ -51,7 +51,7 @@ class Tables:
 
     def _targets(self) -> Table:
         rows = [
-            (name, each.data.schema.target.name, baseline_text(each.cells[0], each.data.schema))
+            (name, each.data.schema.target.name, baseline_text(each.results[0], each.data.schema))
             for name, each in zip(self._data_names, self._comparisons, strict=True)
         ]
         return Table("", [Heading("Data"), Heading("Target"), Heading("Baseline score")], rows)
@@ -66,10 +66,8 @@ class Tables:
             list(map(self._name, listed)),
             list(zip(self._data_names, self._comparisons, strict=True)),
         )
-        for figure, title in TITLES.items():
-            sets = {name: comparison for name, comparison in every if comparison.figure == figure}
-            if not sets:
-                continue
+        for title in sorted({score_title(comparison.score) for comparison in self._comparisons}):
+            sets = {name: comparison for name, comparison in every if score_title(comparison.score) == title}
             cells = [[self._marked(each, index) for index in listed] for each in sets.values()]
             if len(listed) <= max(3, len(sets)):
                 tables = in_parts("Data", list(sets), names, list(zip(*cells, strict=True)), self._width)
@@ -78,7 +76,7 @@ class Tables:
             for part, table in enumerate(tables):
                 yield table if part else table._replace(title=title, remark=remark)
 
-    def _text(self, comparison: Comparison, cell: Cell, with_unit: bool = False) -> str:
+    def _text(self, comparison: Comparison, cell: FoldResults, with_unit: bool = False) -> str:
         return score_text(cell, comparison.data.schema, self._deviations, with_unit)
 
     def _name(self, index: int) -> str:
@@ -87,7 +85,7 @@ class Tables:
     def _marked(self, comparison: Comparison, index: int) -> Span:
         difference = comparison.differences.get(index)
         mark, tone = _MARKS[difference.verdict if difference else "tie"]
-        return Span(f"{self._text(comparison, comparison.cells[index])} {mark}", tone)
+        return Span(f"{self._text(comparison, comparison.results[index])} {mark}", tone)
 
     def _legend(self) -> list[Line]:
         between = "repeats" if self._plan.sampling.repeats > 1 else "folds"
@@ -155,7 +153,7 @@ class Tables:
             (Heading("Best setting"), [self._names[each.best] for each in comparisons]),
             (
                 Heading("Its score", "number"),
-                aligned([Span(self._text(c, c.cells[c.best], True)) for c in comparisons]),
+                aligned([Span(self._text(c, c.results[c.best], True)) for c in comparisons]),
             ),
         ]
         nested = [Span(self._text(each, each.nested, True), "strong") for each in comparisons if each.nested]

@@ -1,20 +1,18 @@
 """What every explanation starts with. The rest comes from a view for the kind of model."""
 
-import importlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ibk.formats.cells import cell_values
-from ibk.model.explain import Explanation
+from ibk.inspection.explanation import Explanation
+from ibk.options.registry import imported
 from ibk.report.describe import data_fields, model_title, option_fields
-from ibk.report.explain.working import input_values, value_text
+from ibk.report.explain.breakdown import input_values, value_text
 from ibk.report.rows import value_style
 from ibk.report.sections import Line, Report, Section, Span, shown
 
 WORKED_BY_DEFAULT = 5
 _MOST_VALUES = 60
-# Each module has a class View(explanation, worked), which is a Report of the model's own working.
-_VIEWS = {"knn": "votes", "lwr": "local", "rbf": "units", "nnge": "boxes", "auto": "blend"}
 
 
 class ExplanationReport:
@@ -26,8 +24,7 @@ class ExplanationReport:
         self._target = self._model.train.schema.target
         self._predicted = explanation.predicted
         self._actual = cell_values(self._query.schema.target, self._query.target)[0]
-        module = importlib.import_module(f"ibk.report.explain.{_VIEWS[self._model.options.model]}")
-        self._view: Report = module.View(explanation, worked)
+        self._view: Report = imported(self._model.options.entry.explanation)(explanation, worked)
 
     def sections(self) -> list[Section]:
         values = [f"{name} = {value_text(value)}" for name, value in input_values(self._query, 0).items()]
@@ -53,8 +50,8 @@ class ExplanationReport:
                 zip(self._target.labels, explanation.prediction.probabilities[0], strict=True)
             ),
             **self._view.document(),
-            "far": explanation.remoteness.is_far,
-            "usual_distance": explanation.remoteness.usual,
+            "far": explanation.outlier_score.is_far,
+            "usual_distance": explanation.outlier_score.usual,
         }
 
     def records(self) -> Sequence[Mapping[str, Any]]:
@@ -71,9 +68,9 @@ class ExplanationReport:
         return Line(parts + ([] if self._actual is None else [f"actual {shown(self._actual, style)}"]), "   ")
 
     def _far_warning(self) -> list[Section]:
-        remoteness = self._explanation.remoteness
-        if not remoteness.is_far:
+        outlier_score = self._explanation.outlier_score
+        if not outlier_score.is_far:
             return []
-        nearest, usual = (shown(value, "number") for value in remoteness)
+        nearest, usual = (shown(value, "number") for value in outlier_score)
         reason = f"Its nearest row is at {nearest}, and 95% of training rows have one within {usual}."
         return [Line([Span("This query is unusually far from all training rows.", "bad"), reason], " ")]

@@ -8,7 +8,7 @@ import numpy as np
 from ibk.core.arrays import Floats
 from ibk.core.dataset import Dataset
 from ibk.formats.cells import cell_values
-from ibk.model.explain import Explanation
+from ibk.inspection.explanation import Explanation
 from ibk.report.rows import row_columns, row_records, value_column
 from ibk.report.sections import Column, Heading, Table
 

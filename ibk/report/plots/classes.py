@@ -27,14 +27,16 @@ def confusion_plot(data: Dataset, options: ModelOptions, sampling: FoldOptions) 
     evaluation = cross_validate(data, options, sampling)
     accuracy, baseline = (shown(evaluation.summary[name], "percent") for name in ("accuracy", "baseline"))
     caption = f"Accuracy {accuracy}, against {baseline} for always the commonest class."
-    return Plot(_title(evaluation), Matrix(data.schema.classes, evaluation.scores.confusion), caption=caption)
+    return Plot(
+        _title(evaluation), Matrix(data.schema.classes, evaluation.performance.confusion), caption=caption
+    )
 
 
 def roc_plot(data: Dataset, options: ModelOptions, sampling: FoldOptions, positive: Sequence[str]) -> Plot:
     labels, sizes = data.schema.classes, data.class_weights()
     codes = _named_classes(data, positive)
     evaluation = cross_validate(data, options, sampling)
-    areas, present = evaluation.scores.classes["roc_area"], np.flatnonzero(sizes)
+    areas, present = evaluation.performance.classes["roc_area"], np.flatnonzero(sizes)
     caption = "Each curve is one class against the rest, and the dashed line is guessing."
     if not codes and len(present) == 2:
         codes = [present[sizes[present].argmin()]]
@@ -44,7 +46,7 @@ def roc_plot(data: Dataset, options: ModelOptions, sampling: FoldOptions, positi
             caption += (
                 f" These are the {len(codes)} hardest of {len(present)} classes; --positive names others."
             )
-    if options.model == "knn" and options.k == 1:
+    if options.takes("k") and options.k == 1:
         note("one neighbour votes all or nothing, so a curve has few corners; try -k 15")
 
     marks: list[Mark] = [Strokes(np.array([[[0.0, 0.0], [1.0, 1.0]]]), "dashed")]
@@ -73,7 +75,7 @@ def _named_classes(data: Dataset, positive: Sequence[str]) -> list[int]:
 
 
 def _roc_curve(evaluation: Evaluation, code: int, series: int) -> Curve:
-    gains, losses = evaluation.scores.threshold_steps(code)
+    gains, losses = evaluation.performance.threshold_steps(code)
     steps = np.vstack([[0, 0], np.column_stack([losses, gains])]).cumsum(axis=0)
     return Curve(steps / steps[-1], series)
 
@@ -81,6 +83,6 @@ def _roc_curve(evaluation: Evaluation, code: int, series: int) -> Curve:
 def _title(evaluation: Evaluation) -> list[Span | str]:
     return [
         *data_phrases(evaluation.data),
-        model_phrase(evaluation.options, evaluation.facts),
+        model_phrase(evaluation.options, evaluation.fitted_params),
         evaluation.method,
     ]

@@ -7,9 +7,9 @@ import numpy as np
 from ibk.core.dataset import Dataset
 from ibk.errors import DataError
 from ibk.evaluation.units import error_unit
+from ibk.inspection.plots.view import predict_at
 from ibk.model.evaluate import classify
 from ibk.model.fit import Model
-from ibk.model.plots.view import predict_at
 from ibk.options import ModelOptions
 from ibk.report.describe import data_phrases, error_text, with_error_unit
 from ibk.report.experiment.names import shared_values
@@ -34,8 +34,8 @@ def fit_plot(data: Dataset, settings: Sequence[ModelOptions], seed: int) -> Plot
 
     # A row is its own nearest neighbour, so only a model fitted without it gives an honest residual.
     evaluations = [classify(data, options, seed) for options in settings]
-    trials = [evaluation.trials[0] for evaluation in evaluations]
-    predictions = [trial.prediction.values[np.argsort(trial.rows)] for trial in trials]
+    repeats = [evaluation.repeats[0] for evaluation in evaluations]
+    predictions = [tested.prediction.values[np.argsort(tested.rows)] for tested in repeats]
     residuals = [(data.target - each)[marked] / error_unit(data.schema).size for each in predictions]
 
     off = number_axis(

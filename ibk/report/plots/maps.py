@@ -2,30 +2,26 @@
 
 from collections.abc import Sequence
 from itertools import pairwise, product
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints
-from ibk.core.binning import find_cuts
 from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import note, quoted
 from ibk.evaluation.units import DAYS
 from ibk.experiment.grid import told_apart
 from ibk.formats.cells import cell_texts
+from ibk.inspection.plots.cells import voronoi_cells
+from ibk.inspection.plots.view import predict_at
 from ibk.model.fit import Model
-from ibk.model.plots.cells import voronoi_cells
-from ibk.model.plots.view import predict_at
 from ibk.options import ModelOptions
+from ibk.preprocessing.binning import find_cuts
 from ibk.report.describe import data_phrases, model_phrase
 from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import Axis, attribute_axis
 from ibk.report.plots.marks import Field, Mark, Panel, Plot, Points, Series, Strokes, lettered
 from ibk.report.plots.palette import BANDS
 from ibk.report.sections import shown
-
-if TYPE_CHECKING:
-    from ibk.learners.nnge import Exemplars
 
 MOST_POINTS = 2000
 _MOST_CLASSES = 26
@@ -99,7 +95,7 @@ def regions_plot(data: Dataset, settings: Sequence[ModelOptions]) -> Plot:
         for model, name in zip(models, names, strict=True)
     ]
     caption = "The ground shows what the model predicts from these two inputs alone."
-    if any(options.model == "nnge" for options in settings):
+    if any(model.learner.box_members() for model in models):
         caption += " Boxes are the generalised exemplars."
     title = [*data_phrases(data), *shared, "regions"]
     return Plot(title, [[p] for p in panels], key.legend, caption + _remarks(data, models), key.ordered)
@@ -122,7 +118,7 @@ def scattered(data: Dataset) -> Floats:
 def _rows(data: Dataset, model: Model, key: _Key) -> list[Mark]:
     """The stored rows, over faint marks for those that the model dropped."""
     points, series = scattered(data), key(data.target)
-    stored = np.isin(data.numbers, model.learner.train.numbers)
+    stored = np.isin(data.row_numbers, model.stored.row_numbers)
     marks: list[Mark] = []
     for faint, rows in ((True, np.flatnonzero(~stored)), (False, np.flatnonzero(stored))):
         rows = rows[data.take(rows).sample(MOST_POINTS)]
@@ -131,12 +127,12 @@ def _rows(data: Dataset, model: Model, key: _Key) -> list[Mark]:
 
 
 def _boxes(model: Model) -> list[Mark]:
-    if model.options.model != "nnge":
+    if not model.learner.box_members():
         return []
     attributes, counts = model.train.schema.inputs, model.attribute_weights > 0
-    inputs = model.train.inputs[np.isin(model.train.numbers, model.learner.train.numbers)]
+    inputs = model.train.inputs[np.isin(model.train.row_numbers, model.stored.row_numbers)]
     ends = []
-    for members in cast("Exemplars", model.learner).boxes.members:
+    for members in model.learner.box_members():
         # A box sets no limit on an input that the distance ignores.
         spans = [_spans(attributes[c], inputs[members, c] if counts[c] else inputs[:, c]) for c in range(2)]
         for (left, right), (bottom, top) in product(*spans):
@@ -155,9 +151,7 @@ def _spans(attribute: Attribute, values: Floats) -> list[tuple[float, float]]:
 
 def _remarks(data: Dataset, models: Sequence[Model]) -> str:
     remarks = {
-        " Faint marks are rows that the model dropped.": any(
-            m.learner.train.size < data.size for m in models
-        ),
+        " Faint marks are rows that the model dropped.": any(m.stored.size < data.size for m in models),
         " Rows are scattered within the band of their label.": any(a.has_labels for a in data.schema.inputs),
         f" A sample of {MOST_POINTS:,} rows is marked.": data.size > MOST_POINTS,
     }

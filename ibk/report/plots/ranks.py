@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ibk.errors import DataError, UsageError, counted
-from ibk.experiment.plan import Plan
+from ibk.experiment.plan import Experiment
 from ibk.experiment.result import Result
 from ibk.report.experiment.names import data_names
 from ibk.report.plots.axes import label_axis, number_axis
@@ -18,7 +18,7 @@ _MOST_SETTINGS = 100
 _MOST_TARGETS = 12
 
 
-def check_ranks_plot(path: str, plan: Plan, other_files: Sequence[str]) -> None:
+def check_ranks_plot(path: str, plan: Experiment, other_files: Sequence[str]) -> None:
     if len(plan.paths) < 2 or len(plan.settings) < 2:
         raise UsageError("--plot draws ranks, which need at least two data sets and two settings")
     if os.path.realpath(path) in map(os.path.realpath, other_files):

@@ -7,8 +7,8 @@ import numpy as np
 from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
 from ibk.experiment.curves import Curves, k_curves, learning_curves, without_k
+from ibk.experiment.fold_results import FoldResults
 from ibk.experiment.grid import told_apart
-from ibk.experiment.outcome import Cell
 from ibk.options import FoldOptions, ModelOptions
 from ibk.report.describe import data_phrases, with_error_unit
 from ibk.report.experiment.names import shared_values
@@ -42,29 +42,35 @@ def _check_count(curves: int) -> None:
 
 
 def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, along_k: bool) -> Plot:
-    regression = data.schema.is_regression
-    style = "number" if regression else "percent"
     cells = [cell for curve in curves.values() for cell in curve.values()]
-    reach = [cell.score + side * _error(cell) for cell in cells for side in (-1, 1)]
-    baseline = cells[-1].summary["baseline"]
-    near = max(min(reach) - baseline, baseline - max(reach)) <= _FAR * (max(reach) - min(reach))
-    title = with_error_unit("RMSE", data.schema, ", ") if regression else "accuracy"
-    y = number_axis(title, reach + [baseline] * near, percent=not regression)
+    score, summary = cells[-1].score, cells[-1].summary
+    reach = [cell.value + side * _error(cell) for cell in cells for side in (-1, 1)]
+    baseline, has_baseline = summary["baseline"], score == summary.headline
+    near = has_baseline and max(min(reach) - baseline, baseline - max(reach)) <= _FAR * (
+        max(reach) - min(reach)
+    )
+    title = score.title if score.title.isupper() else score.title.lower()
+    title = with_error_unit(title, data.schema, ", ") if score.in_target_unit else title
+    y = number_axis(title, reach + [baseline] * near, percent=score.style == "percent")
 
     marks: list[Mark] = [level(x, baseline)] if near else []
     for series, curve in enumerate(curves.values()):
-        table = np.array([(at, cell.score, _error(cell)) for at, cell in curve.items()])
+        table = np.array([(at, cell.value, _error(cell)) for at, cell in curve.items()])
         marks.append(Curve(table[:, :2], series, marked=True, errors=table[:, 2]))
 
     names = [setting.short_name for setting in told_apart(list(curves))]
     if along_k:
         for series, curve in enumerate(curves.values()):
-            k, best = (min if regression else max)(curve.items(), key=lambda point: point[1].score)
-            names[series] += f": {shown(best.score, style)} at k = {k}"
+            k, best = (min if score.direction == "lower" else max)(
+                curve.items(), key=lambda point: point[1].value
+            )
+            names[series] += f": {shown(best.value, score.style)} at k = {k}"
 
-    guess = "the mean" if regression else "the commonest class"
-    where = "is dashed" if near else "lies off the scale"
-    caption = f"Bars are ± one standard error of the folds. The baseline, always {guess}, {where} at "
+    caption = "Bars are ± one standard error of the folds."
+    if has_baseline:
+        guess = "the mean" if data.schema.is_regression else "the commonest class"
+        where, level_text = "is dashed" if near else "lies off the scale", shown(baseline, score.style)
+        caption += f" The baseline, always {guess}, {where} at {with_error_unit(level_text, data.schema)}."
     return Plot(
         [
             *data_phrases(data),
@@ -73,10 +79,10 @@ def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, along_k
         ],
         [[Panel(x, y, marks)]],
         lettered(names),
-        f"{caption}{with_error_unit(shown(baseline, style), data.schema)}.",
+        caption,
     )
 
 
-def _error(cell: Cell) -> float:
+def _error(cell: FoldResults) -> float:
     """Repeats reuse the same rows, so only the folds of one count as evidence."""
     return float(np.nan_to_num(cell.fold_deviation)) / cell.folds**0.5

@@ -5,8 +5,8 @@ from typing import TextIO
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from ibk.core import progress
 from ibk.report.terminal.colour import console_for
+from ibk.runtime import progress
 
 
 def show_progress(file: TextIO, finished: Callable[[float], bool]) -> None:

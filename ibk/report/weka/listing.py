@@ -7,7 +7,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats
 from ibk.core.dataset import Attribute
-from ibk.evaluation.trial import Trial
+from ibk.evaluation.predictions import OutOfFoldPredictions
 from ibk.formats.arff.tokens import quote
 from ibk.formats.cells import cell_texts
 from ibk.report.sections import visible
@@ -22,12 +22,14 @@ class ListingStyle(NamedTuple):
     delimiter: str = ","
 
 
-def listing_lines(title: str, trial: Trial, style: ListingStyle, shown: Sequence[int]) -> Iterator[str]:
+def listing_lines(
+    title: str, tested: OutOfFoldPredictions, style: ListingStyle, shown: Sequence[int]
+) -> Iterator[str]:
     """`shown` are the inputs to print beside each prediction."""
     yield f"\n\n=== Predictions {title} ===\n\n"
     if style.kind == "Null":
         return
-    data = trial.data.take(trial.rows)
+    data = tested.data.take(tested.rows)
     schema, plain = data.schema, style.kind == "PlainText"
     names = [visible(schema.inputs[column].name) for column in shown]
     values = [_value_texts(schema.inputs[column], data.inputs[:, column]) for column in shown]
@@ -51,16 +53,16 @@ def listing_lines(title: str, trial: Trial, style: ListingStyle, shown: Sequence
     yield line(head, names, is_head=True)
 
     first_of_fold = (
-        np.zeros(data.size, int) if trial.folds is None else np.searchsorted(trial.folds, trial.folds)
+        np.zeros(data.size, int) if tested.folds is None else np.searchsorted(tested.folds, tested.folds)
     )
     for row, (actual, predicted) in enumerate(
-        zip(data.target.tolist(), trial.prediction.values.tolist(), strict=True)
+        zip(data.target.tolist(), tested.prediction.values.tolist(), strict=True)
     ):
         if schema.is_regression:
             cells = [_number(value, style) for value in (actual, predicted, predicted - actual)]
         else:
             cells = _class_cells(
-                schema.classes, actual, int(predicted), trial.prediction.probabilities[row], style
+                schema.classes, actual, int(predicted), tested.prediction.probabilities[row], style
             )
         number = str(row - first_of_fold[row] + 1).rjust(9 if plain else 0)
         yield line([number, *cells], [column[row] for column in values])

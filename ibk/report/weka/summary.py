@@ -3,7 +3,7 @@
 import math
 
 from ibk.core.arrays import Floats, divide
-from ibk.evaluation.scores import Scores
+from ibk.evaluation.performance import Performance
 from ibk.model.fit import Model
 from ibk.report.sections import column_key, visible
 from ibk.report.weka.numbers import aligned, grid_format, three_places, trimmed
@@ -25,14 +25,14 @@ def timing(what: str, seconds: float) -> str:
 
 
 def model_text(model: Model) -> str:
-    options = model.options
+    options, k = model.options, model.fitted_params().get("k", model.options.k)
     weighted = {"inverse": "inverse-distance-weighted ", "similarity": "similarity-weighted "}.get(
         options.weighting, ""
     )
     window = f"using a maximum of {options.window} (windowed) training instances\n" if options.window else ""
     return (
         "\n=== Classifier model (full training set) ===\n\nIB1 instance-based classifier\n"
-        f"using {model.facts().get('k', options.k)} {weighted}nearest neighbour(s) for classification\n{window}\n"
+        f"using {k} {weighted}nearest neighbour(s) for classification\n{window}\n"
     )
 
 
@@ -42,14 +42,14 @@ def costs_text(costs: Floats) -> str:
     return "\n=== Evaluation Cost Matrix ===\n\n" + "".join(rows)
 
 
-def scores_text(title: str, scores: Scores, per_class: bool, relative: bool = True) -> str:
+def scores_text(title: str, scores: Performance, per_class: bool, relative: bool = True) -> str:
     text = f"\n=== {title} ===\n\n" + _summary(scores, relative)
     if scores.schema.is_regression:
         return text
     return text + (_class_table(scores) if per_class else "") + _confusion(scores)
 
 
-def _summary(scores: Scores, relative: bool) -> str:
+def _summary(scores: Performance, relative: bool) -> str:
     figures = scores.summary
 
     def line(name: str, value: float, tail: str = "") -> str:
@@ -82,7 +82,7 @@ def _summary(scores: Scores, relative: bool) -> str:
     )
 
 
-def _class_table(scores: Scores) -> str:
+def _class_table(scores: Performance) -> str:
     def row(head: str, values: list[float], tail: str) -> str:
         cells = (
             three_places(value).ljust(len(title)) for title, value in zip(_CLASS_COLUMNS, values, strict=True)
@@ -95,7 +95,7 @@ def _class_table(scores: Scores) -> str:
     return text + row("Weighted Avg.", list(map(scores.weighted_average, _CLASS_COLUMNS.values())), "")
 
 
-def _confusion(scores: Scores) -> str:
+def _confusion(scores: Performance) -> str:
     labels = scores.schema.classes
     width, places = grid_format(scores.confusion, 1 + int(math.log(len(labels)) / math.log(26)))
     head = "".join(

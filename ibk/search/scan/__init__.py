@@ -10,6 +10,6 @@ lists     each query's nearest rows so far
 grid      arithmetic on a tile of rows against a group of queries, in vector registers
 """
 
-from ibk.search.scan.back_end import Scan
+from ibk.search.scan.index import ScanIndex
 
-__all__ = ["Scan"]
+__all__ = ["ScanIndex"]

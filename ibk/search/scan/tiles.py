@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import CACHE_CELLS, Floats, Ints
-from ibk.core.compiled import compiled
-from ibk.core.parallel import even_shares, run_each
-from ibk.search.scan.grid import TILE, aligned_empty
+from ibk.core.arrays import Floats, Ints
+from ibk.runtime.blocks import CACHE_CELLS
+from ibk.runtime.compiled import compiled
+from ibk.runtime.parallel import even_shares, run_each
+from ibk.search.scan.simd import TILE, aligned_empty
 
 
 class Tiles(NamedTuple):

@@ -10,11 +10,11 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ibk.core.arrays import Floats, Ints
-from ibk.core.compiled import compiled, inlined
-from ibk.search.scan.grid import GROUP, TILE, per_query, rows_below, store
-from ibk.search.scan.lists import Lists, offer
-from ibk.search.scan.scores import Rule, scores
-from ibk.search.scan.sieve import Sieve, passes, tighten
+from ibk.runtime.compiled import compiled, inlined
+from ibk.search.scan.distances import Rule, scores
+from ibk.search.scan.heaps import Lists, offer
+from ibk.search.scan.quantized_filter import QuantizedFilter, passes, tighten
+from ibk.search.scan.simd import GROUP, TILE, per_query, rows_below, store
 from ibk.search.scan.tiles import Tiles
 
 _GROUPS_TOGETHER = 63
@@ -24,7 +24,7 @@ class Walk(NamedTuple):
     rule: Rule
     tiles: Tiles
     queries: Floats  # groups × (low ends, then high ends) × GROUP
-    sieve: Sieve
+    sieve: QuantizedFilter
     lists: Lists
     homes: Ints  # for each query, a run of tiles near it, which gives it a first limit
     run_bits: int  # log₂ of the tiles in a run

@@ -1,0 +1,131 @@
+"""The scaled difference between a query and a row in each attribute, which every distance starts from.
+
+A missing value is as far away as possible. So it is treated as the whole interval from low to high, a present value
+as an interval of one point, and a difference as the gap between their farthest ends.
+
+Arrays here have attributes first, so that NumPy's inner loops run along the many pairs.
+"""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.distance.scaling import Scale, Scaler
+
+
+class Pairs(NamedTuple):
+    """Some pairs of a query and a row. The arrays are attributes × pairs, or broadcast to that."""
+
+    differences: Floats  # from 0 up, and 1 across the training range or between unequal labels
+    weights: Floats | None  # of the attributes; None if all are 1
+    # The queries' and the rows' numbers on that scale, for a distance that needs more than their differences.
+    # Gaps and labels are NaN.
+    values: Callable[[], tuple[Floats, Floats]]
+
+
+def gathered(rows: Floats, indices: Ints) -> Floats:
+    """The listed rows with attributes first: attributes × the shape of `indices`."""
+    return np.ascontiguousarray(rows.take(indices.ravel(), axis=0).T).reshape(rows.shape[1], *indices.shape)
+
+
+class QueryBlock:
+    """A few encoded queries, queries × attributes, made ready to be compared with many rows."""
+
+    def __init__(self, scaler: Scaler, values: Floats, scale: Scale) -> None:
+        self.values, self.scale, self._scaler = values, scale, scaler
+        self._scale = Scale._make([field.T if field.ndim > 1 else field[:, None] for field in scale])
+        self.scales_first = scaler.conventions.scale_before_subtracting and scaler.normalize != "none"
+        self._any_constant = np.count_nonzero(scale.constant)
+        self._any_weight = np.count_nonzero(scale.weight != 1)
+        self._caps = (
+            np.where(scaler.nominal, 1, np.inf)[:, None] if np.count_nonzero(scaler.nominal) else None
+        )
+        self._ends = self._prescaled(self._scale.low, None), self._prescaled(self._scale.high, None)
+        points = self._points(np.ascontiguousarray(values.T), None)
+        missing = np.isnan(points)
+        self._any_missing = np.count_nonzero(missing) or np.count_nonzero(scaler.has_missing)
+        self._lowest = np.where(missing, self._ends[0], points) if self._any_missing else points
+        self._highest = np.where(missing, self._ends[1], points) if self._any_missing else points
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def pairs(self, query_indices: Ints, rows: Floats) -> Pairs:
+        """Each listed query of this block with a row. `rows` are encoded, and have attributes first."""
+        points, tables = self._points(rows, query_indices), self._scaler.value_differences
+        if tables:
+            differences: Floats = np.empty(
+                (len(rows), *np.broadcast_shapes(query_indices.shape, rows.shape[1:]))
+            )
+            differences[self._untabled] = self._gaps(query_indices, points[self._untabled], self._untabled)
+            labels = _of_queries(self._lowest[tables.columns], query_indices)
+            differences[tables.columns] = tables.between(labels, points[tables.columns])
+        else:
+            differences = self._gaps(query_indices, points, slice(None))
+        return self._as_pairs(differences, query_indices, self.values.T, rows)
+
+    def farthest_pairs(self) -> Pairs:
+        """For each query, a pair that differs by the whole range of every attribute."""
+        low, high, span, *_ = self._scale
+        ranges = np.broadcast_to((high - low) / span, self._lowest.shape)
+        differences = np.array(ranges if self._caps is None else np.minimum(ranges, self._caps), order="C")
+        return self._as_pairs(differences, np.arange(len(self)), low, high)
+
+    def _as_pairs(self, differences: Floats, query_indices: Ints, queries: Floats, rows: Floats) -> Pairs:
+        weights = _of_queries(self._scale.weight, query_indices) if self._any_weight else None
+        return Pairs(differences, weights, partial(self._scaled_values, query_indices, queries, rows))
+
+    def _scaled_values(self, query_indices: Ints, queries: Floats, rows: Floats) -> tuple[Floats, Floats]:
+        is_number = self._scaler.numeric[:, None] & ~self._scale.constant
+        origins = np.where(is_number, self._scale.low * (self._scaler.normalize != "none"), np.nan)
+        origins, spans, queries = (
+            _of_queries(each, query_indices) for each in (origins, self._scale.span, queries)
+        )
+        return (queries - origins) / spans, (rows - origins) / spans
+
+    def _points(self, values: Floats, query_indices: Ints | None) -> Floats:
+        """The values as they are subtracted: in a constant column every present value is 0."""
+        if self._any_constant:
+            values = values * _of_queries(~self._scale.constant, query_indices)  # keeps NaN
+        return self._prescaled(values, query_indices)
+
+    def _prescaled(self, values: Floats, query_indices: Ints | None) -> Floats:
+        """WEKA scales values before it subtracts them, and its ties depend on how that rounds."""
+        if not self.scales_first:
+            return values
+        values = values - _of_queries(self._scale.low, query_indices)
+        return values / _of_queries(self._scale.span, query_indices)
+
+    def _gaps(self, query_indices: Ints, rows: Floats, columns: Ints | slice) -> Floats:
+        """The differences in the given columns, by the rule of farthest ends."""
+        lowest = _of_queries(self._lowest[columns], query_indices)
+        if self._any_missing:
+            low, high = (_of_queries(end[columns], query_indices) for end in self._ends)
+            gaps = _of_queries(self._highest[columns], query_indices) - np.fmax(rows, low)
+            np.maximum(gaps, np.fmin(rows, high) - lowest, out=gaps)
+        else:
+            gaps = lowest - rows
+            np.abs(gaps, out=gaps)
+        if not self.scales_first:
+            gaps /= _of_queries(self._scale.span[columns], query_indices)
+        if self._caps is not None:  # unequal labels differ by 1, whatever their codes
+            gaps.clip(0, _of_queries(self._caps[columns], query_indices), out=gaps)  # faster than np.minimum
+        return gaps
+
+    @cached_property
+    def _untabled(self) -> Ints:
+        """The columns that have no table of value differences."""
+        assert self._scaler.value_differences
+        return np.delete(np.arange(len(self._lowest)), self._scaler.value_differences.columns)
+
+
+def _of_queries(field: np.ndarray, query_indices: Ints | None) -> np.ndarray:
+    """From attributes × queries, or × 1 where all queries agree, to an array that broadcasts against the pairs."""
+    if query_indices is None:
+        return field
+    if field.shape[1] > 1:
+        return field.take(query_indices, axis=1)
+    return field.reshape(len(field), *[1] * query_indices.ndim)

@@ -1,0 +1,72 @@
+"""Minkowski's distance, (Σ weight · difference^p)^(1/p), of which Euclidean, Manhattan and Chebyshev are cases."""
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Mask
+from ibk.core.conventions import conventions
+from ibk.distance.differences import Pairs
+from ibk.distance.termwise import TermwiseDistance
+from ibk.options import ModelOptions
+
+SMALLEST_SAFE_SUM = 1e-290  # below this, terms may have underflowed
+_POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf}
+_FORMULAS = {
+    1.0: ("difference", "the sum"),
+    2.0: ("difference²", "the square root of the sum"),
+    np.inf: ("difference", "the largest"),
+}
+
+
+class Minkowski(TermwiseDistance):
+    """The reduced distance is the distance itself; or, under WEKA's conventions, the sum before the root is taken."""
+
+    def __init__(self, options: ModelOptions, power: float | None = None) -> None:
+        """The power p is that of `--metric`, unless it is given."""
+        super().__init__(options)
+        self.power = power = power or _POWERS.get(options.metric, options.p)
+        self.is_maximum = power == np.inf
+        self.weight_exponent = 1.0 if self.is_maximum else power
+        self._ranks_by_sum = conventions(options.weka).ties_before_root
+        general = f"difference^{power:g}", f"the {power:g}-th root of the sum"
+        self.term_formula, self.total_formula = _FORMULAS.get(power, general)
+
+    @property
+    def lower_bound(self) -> "Minkowski":
+        return self
+
+    def unweighted_terms(self, pairs: Pairs) -> Floats:
+        if self.power == 2:
+            return pairs.differences * pairs.differences
+        return pairs.differences if self.weight_exponent == 1 else pairs.differences**self.power
+
+    def reduced(self, pairs: Pairs) -> Floats:
+        sums = self.total(self.terms(pairs))
+        if self._ranks_by_sum:
+            return np.fmin(sums, np.inf)
+        distances = self._root(sums)
+        doubtful = ~((sums > SMALLEST_SAFE_SUM) & (sums < np.inf))
+        if not self.is_maximum and np.count_nonzero(doubtful):
+            self._remeasure(pairs, doubtful, distances)
+        return distances
+
+    def from_reduced(self, reduced: Floats) -> Floats:
+        return self._root(reduced) if self._ranks_by_sum else reduced
+
+    def stretch(self, weights: Floats) -> Floats:
+        """The factor on each attribute's differences that has the same effect as its weight."""
+        return weights ** (1 / self.weight_exponent)
+
+    def _root(self, sums: Floats) -> Floats:
+        return sums if self.weight_exponent == 1 else sums ** (1 / self.power)
+
+    def _remeasure(self, pairs: Pairs, doubtful: Mask, distances: Floats) -> None:
+        """Mends the distances whose powers left the range of floats, by factoring out the largest difference."""
+        flat = pairs.differences.reshape(len(pairs.differences), doubtful.size)
+        stretched = flat.compress(doubtful.ravel(), axis=1)
+        if not np.count_nonzero(stretched):  # equal rows, which are by far the commonest cause
+            return
+        if pairs.weights is not None:
+            weights = np.broadcast_to(pairs.weights, pairs.differences.shape)[:, doubtful]
+            stretched = stretched * self.stretch(weights)
+        largest = stretched.max(axis=0, initial=0)
+        distances[doubtful] = largest * self._root(self.total(np.fmin(stretched / largest, 1) ** self.power))

@@ -1,0 +1,134 @@
+"""Putting attributes on one scale, as learned from the training rows."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Mask
+from ibk.core.conventions import conventions
+from ibk.core.dataset import Dataset
+from ibk.distance.extents import Extent, survey, with_deviation
+from ibk.options import ModelOptions
+
+if TYPE_CHECKING:
+    from ibk.distance.value_differences import ValueDifferences
+
+# Four deviations cover most values, so a z-scored number weighs about as much as a nominal mismatch.
+DEVIATIONS = 4
+_HUGE = np.finfo(float).max / 8
+
+
+class Scale(NamedTuple):
+    """Two values differ by |x − y| / span. A missing value could be anything from low to high.
+
+    Each array has a value for each column, and a row for each query if the queries differ in scale.
+    """
+
+    low: Floats
+    high: Floats
+    span: Floats
+    weight: Floats
+    constant: Mask  # every present value counts as `low`
+
+
+class Quantiles:
+    """A value's place among the training values, from 0 to 1. Equal values share their mean place."""
+
+    def __init__(self, values: Floats) -> None:
+        self._values, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        self._places = (np.cumsum(counts) - (counts + 1) / 2) / max(1, counts.sum() - 1)
+
+    def __call__(self, values: Floats) -> Floats:
+        if not len(self._values):
+            return values
+        return np.where(np.isnan(values), np.nan, np.interp(values, self._values, self._places))
+
+
+class Scaler:
+    """Picks the inputs that can affect a distance, which become its `columns`, and learns their `scale`.
+
+    Encoding leaves most values as they are, so that large data is not copied: differences are divided by the span
+    only when they are measured. Every array attribute has one value for each of the columns.
+    """
+
+    extent: Extent
+    has_missing: Mask
+    scale: Scale
+
+    def __init__(self, train: Dataset, options: ModelOptions, weights: Floats) -> None:
+        """`weights` has one for each input, and 0 leaves the input out. Call `fit_encode` next."""
+        attributes = train.schema.inputs
+        self.conventions = conventions(options.weka)
+        self.normalize = options.normalize
+        can_differ = [attribute.kind != "date" or self.conventions.dates_differ for attribute in attributes]
+        self.columns = np.flatnonzero((weights > 0) & np.array(can_differ, bool))
+        self.weights = weights[self.columns]
+        kinds = [attributes[column].kind for column in self.columns]
+        self.nominal = np.array([kind == "nominal" for kind in kinds], bool)  # whose labels differ by 0 or 1
+        self.numeric = np.array([kind in ("numeric", "date") for kind in kinds], bool)
+        self.levels = np.array([len(attributes[column].labels) for column in self.columns], np.intp)
+        self.value_differences: ValueDifferences | None = None
+        if options.nominal_distance == "vdm" and self.nominal.any():
+            self._learn_value_differences(train)
+        self.changes_values = self.value_differences is not None  # whether `encode` does
+        self._shrink = np.ones(len(self.columns))
+        self._quantiles: dict[int, Quantiles] = {}
+
+    def _learn_value_differences(self, train: Dataset) -> None:
+        from ibk.distance.value_differences import ValueDifferences, has_enough_rows
+
+        suited = self.nominal.copy()
+        suited[suited] = [has_enough_rows(train, column) for column in self.columns[suited]]
+        if suited.any():
+            self.value_differences = ValueDifferences(train, self.columns[suited], np.flatnonzero(suited))
+            self.levels, self.nominal = self.levels + 2 * suited, self.nominal & ~suited
+
+    def fit_encode(self, inputs: Floats) -> Floats:
+        """Learns the scale from the training inputs, and returns them encoded."""
+        rows = self.encode(inputs)
+        self.extent, self.has_missing = survey(rows)
+        self._shrink[(self.extent.high > _HUGE) | (self.extent.low < -_HUGE)] = 1 / 8  # so ranges stay finite
+        if self.normalize == "rank":
+            numeric = np.flatnonzero(self.numeric).tolist()
+            self._quantiles = {c: Quantiles(rows[:, c] * self._shrink[c]) for c in numeric}
+        if self.normalize == "rank" or (self._shrink != 1).any():
+            self.changes_values = True
+            rows = self.encode(inputs)
+            self.extent, _ = survey(rows)
+        if self.normalize == "zscore":
+            self.extent = with_deviation(self.extent, rows)
+        self.scale = self.scale_of(self.extent)
+        return rows
+
+    def encode(self, inputs: Floats) -> Floats:
+        """From rows × inputs to rows × columns, with numbers as quantiles under `--normalize rank`."""
+        values = inputs if len(self.columns) == inputs.shape[1] else inputs.take(self.columns, axis=1)
+        if self.changes_values:
+            values = values * self._shrink
+        if tables := self.value_differences:
+            values[:, tables.columns] = tables.encode(values[:, tables.columns])
+        for column, quantiles in self._quantiles.items():
+            values[:, column] = quantiles(values[:, column])
+        return values
+
+    def scale_of(self, extent: Extent) -> Scale:
+        """The scale that training rows of this extent would give."""
+        empty = extent.low > extent.high
+        if self.normalize == "none":
+            span, constant = self._shrink, empty
+        else:
+            constant = extent.low >= extent.high
+            span = np.ones_like(extent.low) if self.normalize == "rank" else extent.high - extent.low
+            if extent.deviation is not None:
+                span = np.maximum(DEVIATIONS * extent.deviation, np.finfo(float).smallest_subnormal)
+        constant = constant & self.numeric
+        fitted = self.numeric & ~constant
+        # Label codes lie strictly inside −1 … levels, so a missing label is at least 1 from each of them.
+        low = np.where(fitted, extent.low, np.where(self.nominal, -1, 0))
+        high = np.where(
+            fitted, extent.high, np.where(self.nominal, self.levels, np.maximum(self.levels - 1, 1))
+        )
+        span = np.where(fitted, span, np.where(self.nominal, 1, high))
+        # WEKA keeps a column that has no value, since a query may yet bring one.
+        weight = np.where(empty & (not self.conventions.running_ranges), 0, self.weights)
+        return Scale(low, high, span, weight, constant)

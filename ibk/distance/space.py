@@ -1,0 +1,87 @@
+"""Stored rows, with the scaling and the distance under which they are compared. Only value differences need labels."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.core.columns import find_columns
+from ibk.core.dataset import Dataset, Schema
+from ibk.distance.extents import extents_without_each
+from ibk.distance.protocol import Distance, make_distance
+from ibk.distance.scaling import Scale, Scaler
+from ibk.errors import UsageError, quoted
+from ibk.options import ModelOptions
+
+
+class Queries(NamedTuple):
+    """Rows whose neighbours are wanted, encoded as the stored rows are."""
+
+    values: Floats  # queries × columns
+    scale: Callable[[Ints], Scale]  # of the given queries
+    row_numbers: Ints | None = None  # in their file, for a search that folds share
+    own_rows: Ints | None = None  # the stored row that each query must not find
+    stages: Ints | None = None  # queries with equal values and stages have equal scales
+    breaks: Sequence[int] = ()  # where the scale changes too much for one index to serve both sides
+
+
+class FeatureSpace(NamedTuple):
+    """What a search runs on: rows, how they are scaled, and the distance between them."""
+
+    scaler: Scaler
+    distance: Distance
+    rows: Floats  # stored rows × the scaler's columns, encoded
+    row_factors: Floats | None = None  # on the distance to each stored row, from 1 up
+
+    @classmethod
+    def fit(cls, train: Dataset, options: ModelOptions, weights: Floats | None = None) -> "FeatureSpace":
+        """Stores the training rows, and scales by them. The inputs have these `weights`, or else those given."""
+        scaler = Scaler(train, options, given_weights(train.schema, options) if weights is None else weights)
+        return cls(scaler, make_distance(options), scaler.fit_encode(train.inputs))
+
+    def take(self, rows: Ints) -> "FeatureSpace":
+        """With only these stored rows, and the scale of them all."""
+        return self._replace(rows=self.rows.take(rows, axis=0))
+
+    def queries(self, inputs: Floats, row_numbers: Ints | None = None) -> Queries:
+        """Queries from rows × inputs, in the units of the file."""
+        values = self.scaler.encode(inputs)
+        if not self.scaler.conventions.running_ranges or not len(values):
+            return self.encoded_queries(values, row_numbers)
+        from ibk.distance.running_ranges import running_scales
+
+        scale, stages, breaks = running_scales(self.scaler, values)
+        return Queries(values, scale, row_numbers, stages=stages, breaks=breaks)
+
+    def encoded_queries(self, values: Floats, row_numbers: Ints | None = None) -> Queries:
+        """Queries from rows that are encoded already, such as stored ones, on the training scale."""
+        return Queries(values, lambda _: self.scaler.scale, row_numbers)
+
+    def own_queries(self, rescale: bool = False) -> Queries:
+        """Each stored row as a query that cannot find itself; with `rescale`, on the scale of the other rows."""
+        queries = self.encoded_queries(self.rows)._replace(own_rows=np.arange(len(self.rows)))
+        if not rescale or self.scaler.conventions.running_ranges:  # there the query puts its own values back
+            return queries
+        extent = extents_without_each(self.scaler.extent, self.rows)
+        return queries._replace(scale=lambda query_indices: self.scaler.scale_of(extent(query_indices)))
+
+    def stretch(self) -> Floats:
+        """The factor on each column's differences that has the same effect as its weight."""
+        return self.scaler.scale.weight ** (1 / self.distance.weight_exponent)
+
+
+def given_weights(schema: Schema, options: ModelOptions) -> Floats:
+    """The weight of each input: that of `--weights`, or else of an ARFF header, or else 1."""
+    weights = np.array([attribute.weight for attribute in schema.inputs])
+    if not options.weights:
+        return weights
+    input_at = {attribute.position - 1: index for index, attribute in enumerate(schema.inputs)}
+    for names, weight in options.weights:
+        for column in find_columns([names], schema.columns, "--weights"):
+            if column not in input_at:
+                raise UsageError(f"--weights: {quoted(schema.columns[column])} is not an input")
+            weights[input_at[column]] = weight
+    if not weights.any():
+        raise UsageError("--weights: at least one input needs a weight above 0")
+    return weights

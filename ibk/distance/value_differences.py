@@ -1,0 +1,81 @@
+"""The value difference metric (Stanfill and Waltz 1986): labels are close if they predict alike."""
+
+import math
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, divide, label_codes, magnitude, sum_by, with_spare_labels
+from ibk.core.dataset import Dataset
+from ibk.runtime.memory import require_memory
+
+_SMOOTHING = 1.0  # rows' worth of the prior that each label starts with
+_MOST_LABELS = 1000
+
+
+def has_enough_rows(train: Dataset, attribute: int) -> bool:
+    """A label that one row has would only repeat that row's class, so labels must average two rows or more."""
+    if len(train.schema.inputs[attribute].labels) > _MOST_LABELS:
+        return False
+    counts = np.bincount(label_codes(train.inputs[:, attribute]) + 1)
+    return 2 * int(np.count_nonzero(counts)) <= train.size
+
+
+class ValueDifferences:
+    """For some nominal columns, the difference between any two labels, from 0 to 1.
+
+    After a column's own labels come two more: missing, and any label that training lacks.
+    """
+
+    def __init__(self, train: Dataset, attributes: Ints, columns: Ints) -> None:
+        """`attributes` are places among the inputs, and `columns` the same among the metric's columns."""
+        self.columns = columns
+        self._levels = np.array([len(train.schema.inputs[attribute].labels) for attribute in attributes])
+        self._sizes = self._levels + 2
+        require_memory(8 * int((self._sizes**2).sum()), "a value difference for every pair of labels")
+        codes = self.encode(train.inputs[:, attributes]).astype(np.intp)
+        profiles = [_profiles(train, column, size) for column, size in zip(codes.T, self._sizes, strict=True)]
+        self._tables = np.concatenate([_gaps(profile).ravel() for profile in profiles])
+        self._table_starts = np.cumsum(self._sizes**2) - self._sizes**2
+        self._axes = np.concatenate([_leading_coordinate(profile) for profile in profiles])
+        self._axis_starts = np.cumsum(self._sizes) - self._sizes
+
+    def encode(self, labels: Floats) -> Floats:
+        return with_spare_labels(labels, self._levels)
+
+    def between(self, first: Floats, second: Floats) -> Floats:
+        """Of encoded labels, with the columns along the first axis."""
+        shape = (-1, *[1] * (first.ndim - 1))
+        starts = (first * self._sizes.reshape(shape)).astype(np.intp) + self._table_starts.reshape(shape)
+        return self._tables.take(starts + second.astype(np.intp))
+
+    def coordinates(self, encoded: Floats) -> Floats:
+        """A number within ±1 for each label, which differ by no more than the labels do."""
+        return self._axes.take(encoded.astype(np.intp) + self._axis_starts)
+
+
+def _profiles(train: Dataset, codes: Ints, size: int) -> Floats:
+    """Each label's class distribution, or its mean target, smoothed towards that of all rows."""
+    weights = divide(train.weights, train.weights.mean()) if train.weights.any() else np.ones(train.size)
+    if train.schema.is_regression:
+        target = train.target / magnitude(train.target)
+        sums = sum_by(codes, weights * np.nan_to_num(divide(target - target.mean(), 4 * target.std())), size)[
+            :, None
+        ]
+    else:
+        classes = len(train.schema.classes)
+        sums = sum_by(codes * classes + train.codes, weights, size * classes).reshape(
+            size, classes
+        ) / math.sqrt(2)
+    profiles = (sums + _SMOOTHING * sums.sum(axis=0) / train.size) / (
+        sum_by(codes, weights, size)[:, None] + _SMOOTHING
+    )
+    return profiles / max(1, np.ptp(profiles))
+
+
+def _gaps(profiles: Floats) -> Floats:
+    return np.sqrt(sum((share[:, None] - share) ** 2 for share in profiles.T))
+
+
+def _leading_coordinate(profiles: Floats) -> Floats:
+    centred = profiles - profiles.mean(axis=0)
+    return centred @ np.linalg.svd(centred, full_matrices=False)[2][0]

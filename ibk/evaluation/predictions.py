@@ -1,0 +1,84 @@
+"""Fitting on some rows and predicting others. Any model will do: all that is needed is its fit function."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.core.conventions import Conventions
+from ibk.core.dataset import Dataset
+from ibk.core.prediction import Prediction
+from ibk.evaluation.folds import Split
+from ibk.evaluation.priors import prior
+from ibk.runtime.parallel import run_lazily
+from ibk.runtime.progress import in_progress
+
+
+class Predictor(Protocol):
+    def predict(self, data: Dataset) -> Prediction: ...
+
+    def fitted_params(self) -> Mapping[str, Any]:
+        """What fitting decided, such as k and the share of rows stored."""
+
+
+class OutOfFoldPredictions(NamedTuple):
+    """Predictions for some rows of `data` by models that were not trained on them, fold after fold."""
+
+    data: Dataset
+    rows: Ints
+    prediction: Prediction  # for each of `rows`
+    priors: Floats  # a row for each training set: what to predict without looking at the inputs
+    prior_of_row: Ints  # for each of `rows`, its row of `priors`
+    fitted_params: Sequence[Mapping[str, Any]]  # of each model
+    folds: Ints | None = None  # for each of `rows`, its fold from 1
+    # Whether a row without an answer counts in every figure, as a miss that has the errors of its prior.
+    # Otherwise it lowers only the accuracy, as in WEKA.
+    scores_unanswered: bool = False
+
+
+def predict_test_set(
+    test: Dataset, model: Predictor, train: Dataset, conventions: Conventions
+) -> OutOfFoldPredictions:
+    """Predicts all of `test`, by a model that was fitted on `train`. The test rows may have further classes."""
+    prediction = model.predict(test)
+    if prediction.probabilities.shape[1] < len(test.schema.classes):
+        known, prediction = prediction, Prediction.empty(test.size, test.schema)
+        prediction.put(slice(None), known)
+    priors, first = prior(train, len(test.schema.classes), conventions)[None], np.zeros(test.size, np.intp)
+    return OutOfFoldPredictions(
+        test, np.arange(test.size), prediction, priors, first, [model.fitted_params()]
+    )
+
+
+def predict_splits(
+    data: Dataset,
+    fit: Callable[[Dataset], Predictor],
+    splits: Iterable[Split],
+    count: int,
+    conventions: Conventions,
+    threaded: bool = False,
+) -> OutOfFoldPredictions:
+    """Fits and predicts `count` splits that share no test row. They are numbered as folds if there are several."""
+    prediction = Prediction.empty(data.size, data.schema)
+
+    def with_places() -> Iterator[tuple[Split, slice]]:
+        start = 0
+        for split in splits:
+            yield split, slice(start, start := start + len(split.test))
+
+    def run(item: tuple[Split, slice]) -> tuple[Ints, Floats, Mapping[str, Any]]:
+        split, places = item
+        train = data.take(split.train)
+        model = fit(train)
+        prediction.put(places, model.predict(data.take(split.test)))
+        progress.done += 1
+        return split.test, prior(train, len(data.schema.classes), conventions), model.fitted_params()
+
+    with in_progress("Testing", count) as progress:
+        tests, priors, params = zip(*run_lazily(run, with_places(), threaded), strict=True)
+    rows, of_row = np.concatenate(tests), np.repeat(np.arange(count), [len(test) for test in tests])
+    folds = of_row + 1 if count > 1 else None
+    return OutOfFoldPredictions(
+        data, rows, prediction.take(slice(len(rows))), np.array(priors), of_row, params, folds
+    )

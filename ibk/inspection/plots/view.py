@@ -1,0 +1,92 @@
+"""A data set cut down to the one or two inputs that a picture can show."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from ibk.core.arrays import Floats
+from ibk.core.columns import find_column, find_columns
+from ibk.core.dataset import Attribute, Dataset
+from ibk.core.prediction import Prediction
+from ibk.distance.space import FeatureSpace
+from ibk.errors import DataError, UsageError, counted, listed, note, quoted
+from ibk.feature_weights.information import information_weights
+from ibk.model.fit import Model
+from ibk.options import ModelOptions
+
+
+def view(data: Dataset, wanted: Mapping[str, str | None], numbers_only: bool = False) -> Dataset:
+    """The labelled rows that have the inputs which `wanted` names by flag. None asks for the best one."""
+    data, inputs = data.labelled(), data.schema.inputs
+    if not data.size:
+        raise DataError(f"{data.name}: no row has a value for {quoted(data.schema.target.name)}")
+    named = {flag: _input(data, name, flag) for flag, name in wanted.items() if name is not None}
+    if len(set(named.values())) < len(named):
+        raise UsageError("-x and -y name the same column")
+    for flag, column in named.items():
+        if numbers_only and not _is_number(inputs[column]):
+            raise UsageError(
+                f"{flag}: {quoted(inputs[column].name)} has labels; `ibk plot regions` draws those"
+            )
+    if open_flags := [flag for flag in wanted if flag not in named]:
+        named |= _best_inputs(data, open_flags, set(named.values()), numbers_only)
+
+    columns = [named[flag] for flag in wanted]
+    data = data.with_inputs(columns)
+    complete, names = np.flatnonzero(~np.isnan(data.inputs).any(axis=1)), [a.name for a in data.schema.inputs]
+    if not len(complete):
+        raise DataError(f"{data.name}: no labelled row has a value for {' and '.join(map(quoted, names))}")
+    if len(complete) < data.size:
+        note(f"leaving out {counted(data.size - len(complete), 'row')} with a gap in {listed(names)}")
+    return data.take(complete)
+
+
+def check_weights(plotted: Dataset, settings: Iterable[ModelOptions]) -> None:
+    columns, positions = plotted.schema.columns, [attribute.position for attribute in plotted.schema.inputs]
+    for column in find_columns(
+        [names for each in settings for names, _ in each.weights], columns, "--weights"
+    ):
+        if column + 1 not in positions:
+            raise UsageError(f"--weights: {quoted(columns[column])} is not plotted, so the model lacks it")
+
+
+def predict_at(model: Model, points: Floats) -> Prediction:
+    """On an axis of labels, a point has the label that is nearest."""
+    schema, points = model.train.schema, points.copy()
+    for values, attribute in zip(points.T, schema.inputs, strict=True):
+        if attribute.has_labels:
+            values[:] = values.round().clip(0, len(attribute.labels) - 1)
+    return model.predict(Dataset.of(model.train.name, schema, points))
+
+
+def _is_number(attribute: Attribute) -> bool:
+    return not attribute.has_labels and not attribute.binning
+
+
+def _input(data: Dataset, name: str, flag: str) -> int:
+    position = find_column(name, data.schema.columns, flag)
+    for column, attribute in enumerate(data.schema.inputs):
+        if attribute.position == position + 1:
+            return column
+    raise UsageError(f"{flag}: {quoted(data.schema.columns[position])} is not an input")
+
+
+def _best_inputs(data: Dataset, flags: list[str], taken: set[int], numbers_only: bool) -> dict[str, int]:
+    """By information about the target. Numbers come before labels, which make only a coarse grid."""
+    inputs = data.schema.inputs
+    free = [c for c, a in enumerate(inputs) if c not in taken and (_is_number(a) or not numbers_only)]
+    if len(free) < len(flags):
+        needed = counted(len(flags) + len(taken), "numeric input" if numbers_only else "input")
+        remedy = "; `ibk plot regions` draws labels too" if numbers_only and len(inputs) > 1 else ""
+        raise DataError(f"{data.name}: this plot needs {needed}, and there are not so many{remedy}")
+    space = FeatureSpace.fit(data, ModelOptions(), np.ones(len(inputs)))
+    bits = information_weights(data, space).round(9)
+    # A constant or mostly empty column would make an empty picture.
+    poor = (space.scaler.extent.low >= space.scaler.extent.high) | (np.isnan(data.inputs).mean(axis=0) > 0.5)
+    best = sorted(free, key=lambda c: (poor[c], inputs[c].has_labels, -bits[c], inputs[c].name))[: len(flags)]
+    if len(free) > len(flags):
+        among_numbers = not any(inputs[c].has_labels for c in best) and any(a.has_labels for a in inputs)
+        noun = ("numeric input" if among_numbers else "input") + "s" * (len(flags) > 1)
+        names = " and ".join(quoted(inputs[column].name) for column in best)
+        note(f"drawing {names}, the most informative {noun}; choose with {' and '.join(flags)}")
+    return dict(zip(flags, best, strict=True))

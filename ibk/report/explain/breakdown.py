@@ -1,0 +1,117 @@
+"""A distance worked out attribute by attribute, so that a reader can redo it by hand."""
+
+from typing import Any
+
+import numpy as np
+
+from ibk.core.dataset import Attribute, Dataset
+from ibk.distance.breakdown import DistanceBreakdown
+from ibk.errors import counted
+from ibk.formats.cells import cell_values
+from ibk.report.sections import Heading, Line, Span, Table, shown
+
+_MOST_ATTRIBUTES = 25
+_DAY = 86_400_000
+
+
+def input_values(data: Dataset, row: int) -> dict[str, Any]:
+    return {a.name: cell_values(a, data.inputs[row, [i]])[0] for i, a in enumerate(data.schema.inputs)}
+
+
+def value_text(value: Any) -> str:
+    return "?" if value is None else shown(value, "value")
+
+
+def attribute_records(breakdown: DistanceBreakdown, place: int, train: Dataset) -> list[dict[str, Any]]:
+    values, share = input_values(train, breakdown.rows[place]), breakdown.shares(place)
+    names = [train.schema.inputs[column].name for column in breakdown.space.scaler.columns]
+    figures = zip(
+        names,
+        breakdown.differences[:, place],
+        breakdown.scale.weight,
+        breakdown.terms[:, place],
+        share,
+        strict=True,
+    )
+    return [
+        {
+            "name": name,
+            "value": values[name],
+            "difference": difference,
+            "weight": weight,
+            "term": term,
+            "share": part,
+        }
+        for name, difference, weight, term, part in figures
+    ]
+
+
+def formula(breakdown: DistanceBreakdown) -> Line:
+    space = breakdown.space
+    weight = "weight × " if (breakdown.scale.weight != 1).any() else ""
+    term, total = space.distance.term_formula, space.distance.total_formula
+    scale = {
+        "range": "Numbers are divided by their training range.",
+        "zscore": "Numbers are divided by 4 training deviations.",
+        "rank": "Numbers are replaced by their training quantiles.",
+        "none": "Numbers are not scaled.",
+    }[space.scaler.normalize]
+    parts = [
+        f"Each term is {weight}{term}, and the distance is {total} of the terms.",
+        scale if space.scaler.numeric.any() else "",
+    ]
+    return Line([Span(part, "quiet") for part in parts if part], " ")
+
+
+def _arithmetic(breakdown: DistanceBreakdown, column: int, row: int, attribute: Attribute) -> str:
+    pair = [value for value in (breakdown.query[column], breakdown.space.rows[row, column]) if value == value]
+    low, high, span, _, constant = (field[column] for field in breakdown.scale)
+    if len(pair) < 2 and (attribute.kind == "nominal" or constant):
+        return "missing"
+    if attribute.kind == "nominal":
+        return "differ" if breakdown.space.scaler.nominal[column] else "by class"
+    if len(pair) < 2:  # as far away as possible
+        pair = [high, low] if not pair else [pair[0], low if pair[0] - low > high - pair[0] else high]
+    if attribute.kind == "date" and breakdown.space.scaler.normalize in ("range", "zscore"):
+        return f"{abs(pair[0] - pair[1]) / _DAY:.6g} / {span / _DAY:.6g} days"
+    gap = f"{max(pair):.7g} − {min(pair):.7g}" if min(pair) >= 0 else f"{max(pair):.7g} + {-min(pair):.7g}"
+    return gap if span == 1 else f"({gap}) / {span:.6g}"
+
+
+def breakdown_table(
+    title: str, breakdown: DistanceBreakdown, place: int, train: Dataset, query: Dataset
+) -> Table | Line:
+    """Lists the attributes that differ, since the others add nothing."""
+    records, asked = attribute_records(breakdown, place, train), input_values(query, 0)
+    row, terms = breakdown.rows[place], breakdown.terms[:, place]
+    differing = np.flatnonzero(terms)
+    if not len(differing):
+        return Line([Span(title, "strong"), Span("nothing differs, so the distance is 0", "quiet")], "  ")
+    listed = np.sort(differing[np.argsort(-terms[differing], kind="stable")[:_MOST_ATTRIBUTES]])
+    weighted = bool((breakdown.scale.weight != 1).any())
+    rows: list[list[Any]] = []
+    for column in listed.tolist():
+        record, attribute = records[column], train.schema.inputs[breakdown.space.scaler.columns[column]]
+        sides = value_text(asked[attribute.name]), value_text(record["value"])
+        steps = [
+            _arithmetic(breakdown, column, row, attribute),
+            record["difference"],
+            *[record["weight"]] * weighted,
+        ]
+        rows.append([attribute.name, *sides, *steps, record["term"], f"{record['share']:.0%}"])
+    blanks = [None] * (4 + weighted)
+    if len(rest := np.setdiff1d(differing, listed)):
+        rest_share = f"{breakdown.shares(place)[rest].sum():.0%}"
+        rows.append([Span(counted(len(rest), "other"), "quiet"), *blanks, terms[rest].sum(), rest_share])
+    largest = breakdown.space.distance.is_maximum
+    headings = [Heading(name) for name in ("Attribute", "Query", "Row", "Working")]
+    headings += [Heading(name, "number") for name in ("Diff.", *["Weight"] * weighted, "Term", "Share")]
+    footer = ["Largest" if largest else "Sum", *blanks, terms.max() if largest else terms.sum(), None]
+    factor = 1 if breakdown.space.row_factors is None else breakdown.space.row_factors[row]
+    same = len(terms) - len(differing)
+    remark = f"distance {shown(breakdown.distances[place], 'number')}"
+    if factor != 1:
+        remark += f", after multiplying by the row's success weight of {factor:.4g}"
+    if same:
+        remark += f", no difference in {counted(same, 'other attribute')}"
+    return Table(title, headings, rows, footer, remark)

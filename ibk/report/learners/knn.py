@@ -1,0 +1,132 @@
+"""A kNN prediction explained: the neighbours, their votes, the tally and each distance."""
+
+from typing import Any
+
+import numpy as np
+
+from ibk.core.arrays import Floats, divide
+from ibk.core.conventions import conventions
+from ibk.distance.breakdown import DistanceBreakdown
+from ibk.errors import counted
+from ibk.inspection.explanation import Explanation
+from ibk.learners.knn.explanation import VoteDetails
+from ibk.report.explain.breakdown import attribute_records, breakdown_table, formula, value_text
+from ibk.report.explain.tables import class_table, neighbour_records, neighbour_table
+from ibk.report.rows import figure_column
+from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+
+_MOST_LISTED = 30
+_TIE_RULES = {
+    "nearest": "has the nearest voter",
+    "commoner": "is as near, and commoner in training",
+    "name": "is as near and as common, and comes first by name",
+    "declared": "is declared first",
+}
+
+
+class KNNExplanation:
+    def __init__(self, explanation: Explanation, worked: int) -> None:
+        self._explanation = explanation
+        self._worked = worked
+        self._model, self._query = explanation.model, explanation.query
+        self._details: VoteDetails = explanation.details
+        self._train = explanation.model.stored
+        self._smooth = conventions(self._model.options.weka).smooth_votes
+        self._target = self._train.schema.target
+        self._predicted = explanation.predicted
+        self._shares = divide(self._details.votes, self._details.votes.sum())
+
+    def sections(self) -> list[Section]:
+        neighbours = self._details.neighbours
+        sections = [self._neighbour_table(), *self._count(), formula(neighbours)]
+        worked = [(neighbours, place) for place in range(min(self._worked, len(neighbours.rows)))]
+        sections += [
+            breakdown_table(self._name(w, place), w, place, self._train, self._query) for w, place in worked
+        ]
+        if len(worked) < len(neighbours.rows):
+            sections.append(
+                Line([Span(f"--show {len(neighbours.rows)} works out every neighbour.", "quiet")])
+            )
+        return sections
+
+    def document(self) -> dict[str, Any]:
+        details, labels = self._details, self._target.labels
+        return {
+            "k": details.k,
+            "neighbours": [
+                {**record, "attributes": attribute_records(details.neighbours, place, self._train)}
+                for place, record in enumerate(self.records())
+            ],
+            "tally": dict(zip(labels, details.tally, strict=True)),
+            "tie": details.tie_rule
+            and {"labels": [labels[code] for code in details.tied], "rule": details.tie_rule},
+            "nearest_other_class": details.rival
+            and {
+                **self._facts(details.rival, [0])[0],
+                "attributes": attribute_records(details.rival, 0, self._train),
+            },
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        details = self._details
+        return self._facts(details.neighbours, slice(None), vote=details.votes, vote_share=self._shares)
+
+    def _facts(
+        self, breakdown: DistanceBreakdown, places: slice | list[int], **more: Floats
+    ) -> list[dict[str, Any]]:
+        rows = self._train.take(breakdown.rows[places])
+        return neighbour_records(rows, distance=breakdown.distances[places], weight=rows.weights, **more)
+
+    def _name(self, breakdown: DistanceBreakdown, place: int) -> str:
+        (facts,) = self._facts(breakdown, [place])
+        identity = f" ({facts['id']})" if facts["id"] else ""
+        return f"Row {facts['row']}{identity}, {value_text(facts['target'])}"
+
+    def _neighbour_table(self) -> Table:
+        details, most = self._details, max(_MOST_LISTED, self._worked)
+        rows, count = self._train.take(details.neighbours.rows[:most]), len(details.votes)
+        figures = [
+            figure_column("Distance", "number", details.neighbours.distances[:most]),
+            figure_column("Vote", "number", details.votes[:most]),
+            figure_column("Share", "percent", self._shares[:most]),
+            figure_column("", "bar", self._shares[:most]),
+        ]
+        if (rows.weights != 1).any():
+            figures.insert(1, figure_column("Weight", "number", rows.weights))
+        remarks = [self._vote_rule()]
+        if count > details.k:
+            remarks.append(f"{count - details.k} more than k, tied with the last")
+        if count > most:
+            remarks.append(f"the nearest {most} shown")
+        return neighbour_table(counted(count, "neighbour"), rows, figures, remarks)
+
+    def _vote_rule(self) -> str:
+        details, weighting = self._details, self._details.weighting
+        if self._smooth and weighting.scale:
+            return f"vote = {weighting.ibk_formula}, d = distance / √{len(self._train.schema.inputs)}"
+        if weighting.inverse_power and details.neighbours.distances[0] == 0:
+            return "rows at distance 0 share the whole vote"
+        rule = "vote = " + weighting.formula.format(scale=shown(details.scale, "number"))
+        if details.all_silent:
+            return f"{rule} is nowhere above 0, so all count equally"
+        return f"{rule} × weight" if self._train.is_weighted else rule
+
+    def _count(self) -> list[Section]:
+        details = self._details
+        if not self._target.has_labels:
+            breakdown = f"Σ share × {self._target.name} = {value_text(self._predicted)}"
+            return [Line([Span("Weighted mean", "strong"), breakdown], "  ")]
+        labels, tally = self._target.labels, details.tally
+        voted = [code for code in np.argsort(-tally, kind="stable")[:_MOST_LISTED] if tally[code]]
+        remark = f"each class starts with 1/{self._train.size}" if self._smooth else ""
+        sections: list[Section] = [
+            class_table(self._explanation, "Tally", Heading("Votes", "number"), tally, voted, remark)
+        ]
+        if details.tie_rule:
+            tied = " and ".join(labels[code] for code in details.tied)
+            tie = f"{tied} tie; {self._predicted} {_TIE_RULES[details.tie_rule]}."
+            sections.append(Line([Span("Tie", "strong"), tie], "  "))
+        if details.rival:
+            rival = f"{self._name(details.rival, 0)}, at {shown(details.rival.distances[0], 'number')}"
+            sections.append(Line([Span("Nearest of another class", "strong"), rival], "  "))
+        return sections

@@ -1,0 +1,100 @@
+"""A local regression explained: the fitted function term by term, and the neighbours it was fitted to."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ibk.core.conventions import conventions
+from ibk.errors import counted
+from ibk.inspection.explanation import Explanation
+from ibk.learners.lwr.explanation import LocalFitDetails
+from ibk.report.explain.breakdown import breakdown_table, formula
+from ibk.report.explain.tables import (
+    MOST_LISTED,
+    fitted_subject,
+    fitted_table,
+    neighbour_records,
+    neighbour_table,
+)
+from ibk.report.rows import figure_column
+from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+from ibk.voting.weightings import WEIGHTINGS
+
+_MOST_TERMS = 25
+
+
+class LocalRegressionExplanation:
+    def __init__(self, explanation: Explanation, worked: int) -> None:
+        self._explanation = explanation
+        self._worked = worked
+        self._details: LocalFitDetails = explanation.details
+        self._train = explanation.model.stored
+        self._target = self._train.schema.target
+
+    def sections(self) -> list[Section]:
+        neighbours, query = self._details.neighbours, self._explanation.query
+        sections: list[Section] = [self._term_table()]
+        if self._details.restrained:
+            held = "Inputs more than one training range outside the training values are held at that limit."
+            sections.append(Line([Span(held, "quiet")]))
+        if self._target.has_labels:
+            sections.append(fitted_table(self._explanation, self._details.fitted))
+        sections.append(self._neighbour_table())
+        if self._worked:
+            sections.append(formula(neighbours))
+        for place, number in enumerate(self._train.row_numbers[neighbours.rows[: self._worked]]):
+            sections.append(breakdown_table(f"Row {number}", neighbours, place, self._train, query))
+        return sections
+
+    def document(self) -> dict[str, Any]:
+        details = self._details
+        return {
+            "local_mean": details.mean,
+            "coefficients": [term._asdict() for term in details.terms],
+            "fitted": dict(zip(self._target.labels, details.fitted, strict=True)),
+            "neighbours": self.records(),
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        details = self._details
+        rows, distances = self._train.take(details.neighbours.rows), details.neighbours.distances
+        return neighbour_records(rows, distance=distances, weight=details.weights, vote=details.votes)
+
+    def _term_table(self) -> Table:
+        """A term that is constant among the neighbours has no coefficient, and is left out."""
+        details, options = self._details, self._explanation.model.options
+        terms = sorted(
+            (term for term in details.terms if term.coefficient), key=lambda t: -abs(t.contribution)
+        )
+        blanks, rest = [None] * 3, terms[_MOST_TERMS:]
+        rows: list[Sequence[Any]] = [["Weighted mean", *blanks, details.mean], *terms[:_MOST_TERMS]]
+        if rest:
+            rows.append(
+                [Span(counted(len(rest), "other"), "quiet"), *blanks, sum(t.contribution for t in rest)]
+            )
+        return Table(
+            f"Local {'line' if options.degree == 1 else 'quadratic'} for {fitted_subject(self._explanation)}",
+            [
+                Heading("Term"),
+                *(Heading(name, "number") for name in ("Query", "Centre", "Coefficient", "Adds")),
+            ],
+            rows,
+            ["Sum", *blanks, details.mean + sum(term.contribution for term in terms)],
+            "adds = coefficient × (query − centre)" + "; Δx = x − its centre" * (options.degree == 2),
+        )
+
+    def _neighbour_table(self) -> Table:
+        details, most = self._details, max(MOST_LISTED, self._worked)
+        rows, count = self._train.take(details.neighbours.rows[:most]), len(details.votes)
+        figures = [
+            figure_column("Distance", "number", details.neighbours.distances[:most]),
+            figure_column("Weight", "number", details.weights[:most]),
+            figure_column("Vote", "number", details.votes[:most]),
+        ]
+        options, remarks = self._explanation.model.options, []
+        weighting = WEIGHTINGS[options.weighting]
+        if weighting.scale == "bandwidth" and not conventions(options.weka).lwl_fit:
+            remarks.append("weight = " + weighting.formula.format(scale=shown(details.bandwidth, "number")))
+        remarks.append("Σ vote × value gives the same fit")
+        if count > most:
+            remarks.append(f"the nearest {most} shown")
+        return neighbour_table(counted(count, "neighbour"), rows, figures, remarks)

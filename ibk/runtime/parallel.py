@@ -1,0 +1,93 @@
+"""Running blocks of work on threads. NumPy and Numba release the GIL, so threads share data for free."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from ibk.runtime.blas import single_threaded_blas
+from ibk.runtime.blocks import row_blocks
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+_worker = threading.local()
+
+
+class _Abandoned(BaseException):
+    """Unwinds a worker whose result nobody waits for any more."""
+
+
+def jobs() -> int:
+    """How many threads work started here may use. Work inside a worker stays on that worker."""
+    if hasattr(_worker, "stop"):
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _jobs.get() or cores or 1
+
+
+@contextmanager
+def using_jobs(count: int | None) -> Iterator[None]:
+    token = _jobs.set(count or _jobs.get())
+    try:
+        yield
+    finally:
+        _jobs.reset(token)
+
+
+def stop_if_abandoned() -> None:
+    """Long loops call this, so that an interrupt or an error elsewhere ends every thread promptly."""
+    if hasattr(_worker, "stop") and _worker.stop.is_set():
+        raise _Abandoned
+
+
+def for_row_blocks(work: Callable[[slice], R], matrix: np.ndarray) -> list[R]:
+    """Work on blocks of rows that fit a core's cache, on threads if there are many."""
+    blocks = list(row_blocks(matrix))
+    if len(blocks) < 12:
+        return list(map(work, blocks))
+    runs = run_each(lambda run: list(map(work, blocks[run])), even_shares(len(blocks), 32))
+    return [result for run in runs for result in run]
+
+
+def even_shares(total: int, largest: int) -> list[slice]:
+    """Equal parts of at most the given size, so many that every thread gets the same number."""
+    threads = jobs()
+    count = min(total, -(-total // (largest * threads)) * threads)
+    return [slice(total * part // count, total * (part + 1) // count) for part in range(count)]
+
+
+def run_each(work: Callable[[T], R], items: Sequence[T], threaded: bool = True) -> list[R]:
+    """[work(item) for item in items], on threads."""
+
+    def step(item: T) -> R:
+        stop_if_abandoned()
+        return work(item)
+
+    if not threaded or len(items) < 2 or hasattr(_worker, "stop"):
+        return [step(item) for item in items]
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(min(jobs(), len(items)), initializer=lambda: setattr(_worker, "stop", stop))
+    with single_threaded_blas():
+        try:
+            return list(pool.map(step, items))
+        finally:
+            stop.set()
+            pool.shutdown(wait=False)
+
+
+def run_lazily(work: Callable[[T], R], items: Iterable[T], threaded: bool) -> list[R]:
+    """The same, for items that are too large to be held all at once."""
+    items, results = iter(items), []
+    while batch := list(islice(items, 16 * jobs())):
+        results += run_each(work, batch, threaded)
+    return results

@@ -1,0 +1,34 @@
+"""Long work counts its steps here. A display, if there is one, reads the counts from its own thread."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Progress:
+    def __init__(self, title: str, total: float) -> None:
+        self.title = title
+        self.total = total
+        self.done = 0.0
+
+
+running: list[Progress] = []
+
+
+@contextmanager
+def in_progress(title: str, total: float) -> Iterator[Progress]:
+    started = Progress(title, total)
+    running.append(started)
+    try:
+        yield started
+    finally:
+        running.remove(started)
+
+
+def tracked(items: Iterable[T], title: str, total: float) -> Iterator[T]:
+    with in_progress(title, total) as counter:
+        for item in items:
+            yield item
+            counter.done += 1

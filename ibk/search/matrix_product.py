@@ -1,0 +1,125 @@
+"""Squared Euclidean distance as one matrix product, for mixed rows with missing values too.
+
+Each column adds a few features to the row and to the query, whose products sum to its term:
+
+    number     x² − 2xq + q²
+    missing    a missing number sits at 0, and an indicator on its side picks up, from the other side, what
+               that leaves out of the true term
+    label      the row's label, one-hot, picks from the query's list of costs. Many labels share a few
+               buckets, which can only hide mismatches
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.runtime.blocks import row_blocks
+from ibk.runtime.parallel import for_row_blocks
+from ibk.search.embedding import ROUNDING, Embedding
+from ibk.search.minima import NEVER, ROW_MULTIPLE, smallest_products
+
+BUCKETS = 32  # a power of two
+
+
+def feature_count(nominal: np.ndarray, levels: Ints, missing: np.ndarray) -> int:
+    labels = np.minimum(levels, BUCKETS) - 1 + missing
+    return int(np.where(nominal, labels, 1 + 2 * missing).sum()) + 2
+
+
+class _Features:
+    def __init__(self, embedding: Embedding) -> None:
+        self._embedding = embedding
+        self._numeric = np.flatnonzero(~embedding.nominal)
+        self._holes = np.flatnonzero(embedding.missing[self._numeric])
+        self._low, self._high = (end[self._numeric[self._holes]] for end in (embedding.low, embedding.high))
+        self._nominal = np.flatnonzero(embedding.nominal)
+        self._costs = embedding.mismatch[self._nominal] ** embedding.power
+
+        self._first_slots = (BUCKETS + 1) * np.arange(len(self._nominal))
+        # A column's first bucket needs no feature: its cost is the base that the others add to.
+        seen = np.zeros((len(self._nominal), BUCKETS + 1), bool)
+        for block in row_blocks(embedding.rows) if len(self._nominal) else ():
+            seen.reshape(-1)[self._slots(embedding.rows[block])] = True
+        self._first_bucket = seen.argmax(axis=1)
+        seen[np.arange(len(seen)), self._first_bucket] = False
+        self._column_of_feature = np.nonzero(seen)[0]
+        self._labels_start = len(self._numeric) + 2 * len(self._holes)
+        self.count = self._labels_start + len(self._column_of_feature) + 2
+        # Slots without a feature point at the last one, which is filled in afterwards.
+        self._feature_of_slot = np.where(
+            seen.ravel(), self._labels_start + np.cumsum(seen) - 1, self.count - 1
+        )
+
+        # The sum of the products' sizes bounds the rounding, and zeros add none. Taking the allowance out
+        # of each row's own norm keeps an outlier from loosening the bounds of other rows.
+        self._allowance = 2 * ROUNDING * (len(embedding.nominal) + 2 * len(self._holes) + 12)
+
+    def _slots(self, values: Floats) -> Ints:
+        """Each column has a slot for missing, and then one for each bucket."""
+        codes = values.take(self._nominal, axis=1)
+        codes[np.isnan(codes)] = -1
+        buckets = codes.astype(np.int32)
+        return np.minimum(buckets, buckets & (BUCKETS - 1)) + self._first_slots + 1
+
+    def _write_numbers(self, placed: Floats, out: Floats, is_query: bool) -> Floats:
+        """Coordinates, and for columns with holes the indicators and shortfalls. Returns the squared norms."""
+        keep, width = 1 - self._allowance, placed.shape[1]
+        if len(self._holes):
+            values = placed[:, self._holes].astype(float)
+            absent = np.isnan(values)
+            farthest = np.maximum(self._high - values, values - self._low)
+            # values² is known to float32 precision only, and the subtraction must not magnify that.
+            present_shortfall = np.maximum(farthest**2 - values**2 * (1 + 8 * ROUNDING), 0)
+            shortfall = np.where(absent, (self._high - self._low) ** 2 / 2, present_shortfall) * keep
+            placed[:, self._holes] = np.where(absent, 0, values)
+            pair = (shortfall, absent) if is_query else (absent, shortfall)
+            np.concatenate(pair, axis=1, out=out[:, width : self._labels_start])
+        out[:, :width] = -2 * placed if is_query else placed
+        return np.einsum("ij,ij->i", placed, placed) * keep * keep
+
+    def write_rows(self, values: Floats, out: Floats) -> None:
+        norms = self._write_numbers(self._embedding.of(values, self._numeric), out, is_query=False)
+        if len(self._nominal):
+            np.put_along_axis(out, self._feature_of_slot[self._slots(values)], 1, axis=1)
+        out[:, -2], out[:, -1] = norms, 1
+
+    def of_queries(self, values: Floats) -> Floats:
+        out = np.zeros((len(values), self.count), np.float32)
+        norms = self._write_numbers(self._embedding.of_queries(values, self._numeric), out, is_query=True)
+        if len(self._nominal):
+            slots = self._slots(values)
+            buckets = slots - self._first_slots
+            savings = np.where(buckets == 0, 0, self._costs)  # a missing label matches nothing
+            first_savings = np.where(buckets == self._first_bucket, savings, 0)
+            out[:, self._labels_start : -2] = first_savings.take(self._column_of_feature, axis=1)
+            np.put_along_axis(out, self._feature_of_slot[slots], -savings, axis=1)
+            norms = norms + self._costs.sum() * (1 - self._allowance) - first_savings.sum(axis=1)
+        out[:, -2], out[:, -1] = 1, norms
+        return out
+
+
+class MatrixProductIndex:
+    def __init__(self, embedding: Embedding, project: bool = False) -> None:
+        self._embedding = embedding
+        self._features = features = _Features(embedding)
+        # Not powers of two, whose rows would compete for the same cache lines when transposed.
+        self.block = 496 if features.count < 40 else 240
+        size = len(embedding.rows)
+        rows = np.zeros((-(-size // ROW_MULTIPLE) * ROW_MULTIPLE, features.count), np.float32)
+        rows[size:, -2] = NEVER
+        for_row_blocks(lambda block: features.write_rows(embedding.rows[block], rows[block]), embedding.rows)
+        self._smallest: Callable[[Floats, int], tuple[Ints, Floats]] = partial(smallest_products, rows)
+        if project:
+            from ibk.search.projection import Projection, principal_axes
+
+            if (axes := principal_axes(rows[:size, : np.count_nonzero(~embedding.nominal)])) is not None:
+                self._smallest = Projection(rows, axes).smallest_products
+
+    def sort_keys(self, values: Floats) -> Ints:
+        return np.zeros(len(values), np.intp)
+
+    def nearest(self, values: Floats, count: int, row_numbers: Ints | None = None) -> tuple[Ints, Floats]:
+        rows, scores = self._smallest(self._features.of_queries(values), count)
+        return rows, self._embedding.bounds(scores ** (1 / self._embedding.power))

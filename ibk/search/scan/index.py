@@ -1,0 +1,87 @@
+"""Rows and queries laid out for the compiled loop, and its results as bounds."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints
+from ibk.runtime.parallel import for_row_blocks
+from ibk.search.embedding import Embedding
+from ibk.search.scan.distances import LARGEST, POWERS, SQUARES, SUM, Rule
+from ibk.search.scan.heaps import FAR, empty_lists, rows_and_scores
+from ibk.search.scan.partition import Cells
+from ibk.search.scan.quantized_filter import LEAST_COLUMNS, QuantizedFilter, rounded
+from ibk.search.scan.simd import GROUP, TILE
+from ibk.search.scan.tiles import tiled
+from ibk.search.scan.walk import Walk, fill_lists
+
+_MOST_POWER = 6  # higher powers overflow float32, and the largest term bounds them well
+_MOST_WORK = 1e10  # differences in one call, which nothing can interrupt
+
+
+class ScanIndex:
+    """Complete numeric columns hold points. The others hold intervals with a capped gap, as in the exact rule."""
+
+    def __init__(self, embedding: Embedding) -> None:
+        self._embedding = embedding
+        has_intervals = embedding.nominal | embedding.missing
+        self._points, self._intervals = np.flatnonzero(~has_intervals), np.flatnonzero(has_intervals)
+        columns = np.concatenate([self._points, self._intervals])
+        self._is_number = (~embedding.nominal[np.concatenate([columns, self._intervals])]).astype(np.float32)
+        self._power = embedding.power if embedding.power <= _MOST_POWER else np.inf
+        self._rule = Rule(
+            {1: SUM, 2: SQUARES, np.inf: LARGEST}.get(self._power, POWERS),
+            np.float32(min(self._power, _MOST_POWER)),
+            np.where(embedding.nominal, embedding.mismatch, FAR)[columns].astype(np.float32),
+        )
+        reached = len(embedding.rows) if len(columns) > 6 else 1  # among few columns, boxes skip most rows
+        self.block = int(np.clip(_MOST_WORK / (reached * len(self._is_number)), 32, 1 << 13))
+
+        rows = np.empty((len(embedding.rows), len(self._is_number)), np.float32)
+        for_row_blocks(
+            lambda block: np.copyto(rows[block], self._slots(embedding.rows[block], embedding.of)), rows
+        )
+        self._cells = Cells(rows)
+        self._tiles = tiled(rows, self._cells.order, len(columns))
+        sieves = self._power in (1, 2) and len(self._points) >= LEAST_COLUMNS
+        self._rounded = rounded(self._tiles.rows, len(self._points) // 2 if sieves else 0)
+
+    def _slots(self, values: Floats, place: Callable[[Floats, Ints], Floats]) -> Floats:
+        columns, embedding = self._intervals, self._embedding
+        points = place(values, self._points)
+        if not len(columns):
+            return points
+        nominal = embedding.nominal[columns]
+        placed = np.where(nominal, values.take(columns, axis=1), place(values, columns))
+        low = np.where(nominal, -1, embedding.low[columns])
+        high = np.where(nominal, embedding.levels[columns], embedding.high[columns])
+        ends = [np.where(np.isnan(placed), end, placed) for end in (low, high)]
+        return np.concatenate([points, *ends], axis=1, dtype=np.float32)
+
+    def _query_slots(self, values: Floats) -> Floats:
+        return np.ascontiguousarray(self._slots(values, self._embedding.of_queries))
+
+    def sort_keys(self, values: Floats) -> Ints:
+        return self._cells.tiles_of(self._query_slots(values))
+
+    def nearest(self, values: Floats, count: int, row_numbers: Ints | None = None) -> tuple[Ints, Floats]:
+        slots = self._query_slots(values)
+        padded = np.concatenate([slots, slots[-1:].repeat(-len(slots) % GROUP, axis=0)])
+        queries, lists = self._in_groups(padded), empty_lists(len(padded), count)
+        pairs, run_bits = self._rounded.shape[1], (2 * count // TILE).bit_length()
+        sieve = QuantizedFilter(
+            self._power == 2, self._rounded, rounded(queries, pairs), np.empty_like(lists.limits)
+        )
+        homes = self._cells.tiles_of(padded) >> run_bits
+        fill_lists(Walk(self._rule, self._tiles, queries, sieve, lists, homes, run_bits))
+
+        places, scores = rows_and_scores(lists, len(slots))
+        distances = scores if self._power in (1, np.inf) else scores.astype(float) ** (1 / self._power)
+        bounds = self._embedding.bounds(distances, np.abs(slots) @ self._is_number)
+        return self._cells.order.take(places).astype(np.intp), bounds
+
+    def _in_groups(self, slots: Floats) -> Floats:
+        """A query has a high end for every column, since boxes have."""
+        columns = len(self._rule.caps)
+        ends: Ints = np.r_[:columns, : len(self._points), columns : slots.shape[1]]
+        return slots.reshape(-1, GROUP, slots.shape[1]).transpose(0, 2, 1).take(ends, axis=1)

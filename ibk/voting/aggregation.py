@@ -1,0 +1,95 @@
+"""Adding up votes: the weighted mean of a numeric target, or each class's share of the vote."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Ints, divide
+from ibk.core.conventions import Conventions
+from ibk.core.dataset import Dataset, target_unit
+from ibk.core.neighbours import Neighbours
+from ibk.core.prediction import Estimate
+from ibk.errors import DataError
+from ibk.voting.decision import leading_classes
+from ibk.voting.weightings import Batch, NeighbourWeights
+
+
+class VoteAggregator:
+    """Turns the votes of training rows into estimates. With `leaves_one_out`, each query is one of those rows."""
+
+    def __init__(self, train: Dataset, conventions: Conventions, leaves_one_out: bool = False) -> None:
+        self.train, self.conventions = train, conventions
+        self.classes = len(train.schema.classes)
+        smooths = self.classes and conventions.smooth_votes
+        self.smoothing_rows = (
+            max(1, train.size - leaves_one_out) if smooths else 0
+        )  # each class starts at 1 / this
+
+    @cached_property
+    def target_unit(self) -> float:
+        """What a numeric target is divided by while it is summed, so that the sums stay finite."""
+        return target_unit(self.train.schema, self.train.target)
+
+    def estimate(self, neighbours: Neighbours, votes: Floats) -> Estimate:
+        """The estimate for each query, from a vote for each of `neighbours.rows`."""
+        return _Tally(self, neighbours, votes).add(slice(None))
+
+    def estimates_by_k(
+        self, batch: Batch, weights: NeighbourWeights, ks: Iterable[int]
+    ) -> Iterator[Estimate]:
+        """The estimate at each k, ascending, from the neighbours at the largest."""
+        if weights.weighting.depends_on_k:
+            fewer = (batch.truncate(k) for k in ks)
+            return (self.estimate(each.neighbours, weights.votes(each)) for each in fewer)
+        # A larger k only adds votes, so one running tally serves all.
+        return map(_Tally(self, batch.neighbours, weights.votes(batch)).add, batch.neighbours.added_by(ks))
+
+
+class _Tally:
+    """Running totals, classes × queries, so that NumPy's loops run along the queries. Votes are added nearest first."""
+
+    def __init__(self, aggregator: VoteAggregator, neighbours: Neighbours, votes: Floats) -> None:
+        self._aggregator, self._neighbours, self._votes = aggregator, neighbours, votes
+        size, classes, targets = len(neighbours), aggregator.classes, aggregator.train.target[neighbours.rows]
+        self._sums, self._total = np.zeros((max(1, classes), size)), np.zeros(size)
+        if classes:
+            self._cells, self._amounts = targets.astype(np.intp) * size + neighbours.query_indices, votes
+        else:
+            self._cells, self._amounts = neighbours.query_indices, votes * (targets / aggregator.target_unit)
+        if rows := aggregator.smoothing_rows:
+            self._sums[:], self._total[:] = 1 / rows, classes / rows
+        self._nearest: Floats | None = None
+
+    def add(self, entries: Ints | slice) -> Estimate:
+        """Adds the votes of these entries of the neighbours, and returns the estimate so far."""
+        np.add.at(self._sums.reshape(-1), self._cells[entries], self._amounts[entries])
+        np.add.at(self._total, self._neighbours.query_indices[entries], self._votes[entries])
+        shares, aggregator = divide(self._sums, self._total).T, self._aggregator
+        if not aggregator.classes:
+            return Estimate(shares * aggregator.target_unit)
+        if aggregator.smoothing_rows:
+            _refuse_negative(np.minimum(self._sums, self._total))
+        elif self._nearest is None and self._has_tie(shares):
+            nearest = np.full(self._sums.shape, np.inf)
+            np.minimum.at(nearest.reshape(-1), self._cells, self._neighbours.distances)
+            self._nearest = nearest.T
+        return Estimate(shares, self._nearest)
+
+    def _has_tie(self, shares: Floats) -> bool:
+        size, tolerance = len(shares), self._aggregator.conventions.tie_tolerance
+        return len(self._votes) > size and int(np.count_nonzero(leading_classes(shares, tolerance))) > size
+
+
+def _refuse_negative(sums: Floats) -> None:
+    if (sums < 0).any():
+        raise DataError(
+            "WEKA's similarity weighting, 1 − distance, gives a negative probability on this data; "
+            "use inverse weighting, or the normalised Euclidean distance"
+        )
+
+
+def positive_shares(fitted: Floats) -> Floats:
+    """Probabilities from a linear fit to each class's indicator, rows × classes: shares of the values above 0."""
+    positive = np.ascontiguousarray(fitted).clip(0)
+    return positive / positive.sum(axis=-1, keepdims=True)

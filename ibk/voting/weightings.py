@@ -1,0 +1,132 @@
+"""What a neighbour's vote is worth, by its distance d. Each `--weighting` is one entry of `WEIGHTINGS`."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from ibk.core.arrays import Floats, divide
+from ibk.core.conventions import Conventions
+from ibk.core.dataset import Dataset
+from ibk.core.neighbours import Neighbours
+
+Curve = Callable[[Floats], Floats]
+
+
+class Weighting(NamedTuple):
+    formula: str  # as `explain` prints it; {scale} stands for the scale
+    # The distance that d is measured against: the nearest neighbour's, the largest possible, or a bandwidth, which
+    # is the k-th neighbour's unless it is given.
+    scale: Literal["nearest", "largest", "bandwidth"] | None
+    votes: Callable[[Floats, Floats], Floats]  # from each neighbour's distance and scale
+    inverse_power: int = 0  # votes are 1/dⁿ, counted in units of the nearest neighbour's vote
+    # WEKA's own versions, where it has them: IBk's of the distance per attribute, and LWL's of u = d / bandwidth.
+    ibk_formula: str = ""
+    ibk_votes: Curve | None = None
+    lwl_votes: Curve | None = None
+
+    @property
+    def depends_on_k(self) -> bool:
+        """Whether a neighbour's vote changes when more rows vote, as it does when the k-th sets the bandwidth."""
+        return self.scale == "bandwidth"
+
+
+def _inverse(power: int, superscript: str, lwl_votes: Curve | None = None) -> Weighting:
+    """1/dⁿ. Only shares matter, so a vote is (nearest / d)ⁿ, which cannot overflow.
+
+    If the nearest rows are at distance 0, they get 1 each and all others 0.
+    """
+    return Weighting(
+        f"1 / distance{superscript}",
+        "nearest",
+        lambda distances, nearest: np.fmin(divide(nearest, distances), 1) ** power,
+        power,
+        f"1 / (d + 0.001){superscript}",
+        lambda d: (1 / (d + 0.001)) ** power,
+        lwl_votes,
+    )
+
+
+def _kernel(formula: str, kernel: Curve, lwl_votes: Curve) -> Weighting:
+    """A function of u = d / bandwidth. Rows tied with the bandwidth all get u = 1, however they were rounded."""
+
+    def votes(distances: Floats, bandwidths: Floats) -> Floats:
+        u = np.fmin(divide(distances, bandwidths), 1e30)
+        return kernel(np.where(distances == 0, 0, np.where(np.abs(u - 1) < 2e-9, 1, u)))
+
+    return Weighting(formula + ", u = distance / {scale}", "bandwidth", votes, lwl_votes=lwl_votes)
+
+
+# LWL writes 1.0001 for 1, so that the farthest neighbour still counts a little.
+WEIGHTINGS = {
+    "none": Weighting("1", None, lambda d, _: np.ones(len(d)), 0, "1", np.ones_like, np.ones_like),
+    "inverse": _inverse(1, "", lambda u: 1 / (1 + u)),
+    "inverse-square": _inverse(2, "²"),
+    "inverse-fourth": _inverse(4, "⁴"),
+    "similarity": Weighting(
+        "1 − distance / {scale}",
+        "largest",
+        lambda distances, largest: np.fmax(1 - divide(distances, largest), 0),
+        ibk_formula="1 − d",
+        ibk_votes=lambda d: 1 - d,
+    ),
+    "linear": _kernel("1 − u", lambda u: np.maximum(1 - u, 0), lambda u: 1.0001 - u),
+    "epanechnikov": _kernel("1 − u²", lambda u: np.maximum(1 - u * u, 0), lambda u: 1.0001 - u * u),
+    "tricube": _kernel(
+        "(1 − u³)³", lambda u: np.maximum(1 - u * u * u, 0) ** 3, lambda u: (1.0001 - u**3) ** 3
+    ),
+    "gaussian": _kernel("exp(−u²)", lambda u: np.exp(-u * u), lambda u: np.exp(-u * u)),
+}
+
+
+class Batch(Protocol):
+    """What voting needs of a search's `NeighbourBatch`."""
+
+    @property
+    def neighbours(self) -> Neighbours: ...
+
+    def largest_distances(self) -> Floats: ...
+
+    def truncate(self, k: int) -> "Batch": ...
+
+
+class NeighbourWeights:
+    """Gives each neighbour its vote under one weighting, times the weight of its training row."""
+
+    def __init__(
+        self, train: Dataset, conventions: Conventions, weighting: str, bandwidth: float | None = None
+    ) -> None:
+        self.weighting, self._bandwidth = WEIGHTINGS[weighting], bandwidth
+        self._smooth, self._attribute_count = conventions.smooth_votes, len(train.schema.inputs)
+        self._row_weights = train.weights if train.is_weighted else None
+
+    def scales(self, batch: Batch) -> Floats:
+        """For each query, the distance that its neighbours' are measured against."""
+        neighbours = batch.neighbours
+        if self.weighting.scale == "largest":
+            return batch.largest_distances()
+        if self.weighting.scale == "nearest":
+            return neighbours.kth_distance(1)
+        return np.full(len(neighbours), self._bandwidth) if self._bandwidth else neighbours.last_distance()
+
+    def by_distance(self, batch: Batch) -> Floats:
+        """Each neighbour's vote before row weights, in the order of `batch.neighbours.rows`."""
+        distances, weighting = batch.neighbours.distances, self.weighting
+        if self._smooth:
+            assert weighting.ibk_votes
+            with np.errstate(over="ignore"):
+                return weighting.ibk_votes(np.sqrt(distances * distances / max(1, self._attribute_count)))
+        return weighting.votes(
+            distances, batch.neighbours.spread(self.scales(batch)) if weighting.scale else distances
+        )
+
+    def votes(self, batch: Batch) -> Floats:
+        """Each neighbour's vote. If a query's are all 0, its neighbours count equally, except in WEKA."""
+        neighbours, votes = batch.neighbours, self.by_distance(batch)
+        row_weights = 1.0 if self._row_weights is None else self._row_weights[neighbours.rows]
+        if self._row_weights is not None:
+            votes = votes * row_weights
+        if self.weighting.scale in ("largest", "bandwidth") and not self._smooth:
+            silent = neighbours.total(votes) == 0
+            return np.where(neighbours.spread(silent), row_weights, votes) if silent.any() else votes
+        return votes

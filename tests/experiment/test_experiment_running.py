@@ -1,0 +1,193 @@
+"""An experiment gives the same bytes however it is run: resumed, in processes, or on a cluster."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+from filelock import FileLock
+
+from ibk.experiment.task import FitTask
+
+SMALL = ("--repeats", 2, "--folds", 3, "--jobs", 1, "--format", "json")
+LONG = ("experiment", "glass", "cpu", "-k", "1..12", "--repeats", 6, "--format", "json", "-q")
+
+
+@contextmanager
+def started(*words, **settings):
+    settings = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | settings
+    with subprocess.Popen([sys.executable, "-m", *map(str, words)], **settings) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def lines(path):
+    return Path(path).read_bytes().count(b"\n") if Path(path).exists() else 0
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The data, k and seed of all that this process computes."""
+    seen, run = set(), FitTask.run
+
+    def recording(task, fitted):
+        seen.update((task.fold_plan.data.name, variant.k, task.seed) for variant in task.variants)
+        return run(task, fitted)
+
+    monkeypatch.setattr(FitTask, "run", recording)
+    return seen
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_run_resumes_to_the_same_bytes(ibk, stop):
+    whole = ibk(*LONG, "--jobs", 1, "-o", "whole.jsonl")
+    with started("ibk", *LONG, "--jobs", 2, "-o", "broken.jsonl", stderr=subprocess.PIPE) as process:
+        wait_until(lambda: lines("broken.jsonl") > 1)
+        workers = psutil.Process(process.pid).children()
+        process.send_signal(stop)
+        errors = process.communicate()[1]
+    assert (process.returncode, errors) == (130 if stop == signal.SIGINT else -stop, b"")
+    assert len(workers) >= 2
+    wait_until(lambda: all(map(has_ended, workers)))
+    assert 1 < lines("broken.jsonl") < lines("whole.jsonl")
+    assert ibk(*LONG, "--jobs", 1, "-o", "broken.jsonl").out == whole.out != ""
+    assert Path("broken.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+
+
+def test_one_repeat_shared_among_processes_gives_the_same(ibk):
+    words = ("experiment", "cpu", "-k", "1..120", "--repeats", 1, "--format", "json")
+    assert ibk(*words, "--jobs", 2).json == ibk(*words, "--jobs", 1).json
+
+
+def test_only_what_changed_is_computed_again(ibk, write, computed):
+    rows = " / ".join(f"{row},{row * 7 % 5},{'ab'[row % 3 % 2]}" for row in range(20))
+    write(f"x,y,class / {rows}")
+
+    def fresh(*words):
+        words = ("experiment", "data.csv", "iris", *SMALL, *words)
+        expected = ibk(*words).json
+        computed.clear()
+        assert ibk(*words, "-o", "saved.jsonl").json == expected
+        return computed
+
+    assert len(fresh("-k", "1,3", "--no-nested")) == 8
+    assert len(fresh("-k", "1,3")) == 8
+    assert not fresh("-k", "3,1")
+    assert {k for _, k, _ in fresh("-k", "1,3,5")} == {5}
+    assert {seed for *_, seed in fresh("-k", "1,3", "--repeats", 3)} == {3}
+    for change in (("--ignore", 1), ("--folds", 4), ("--metric", "manhattan")):
+        assert len(fresh("-k", "1,3", *change)) == 8
+    write(f"x,y,class / {rows.replace('19,', '25,')}")
+    assert {name for name, *_ in fresh("-k", "1,3")} == {"data.csv"}
+
+
+def test_torn_and_altered_lines_are_computed_again(ibk, computed):
+    words = ("experiment", "cpu", "-k", "1,3", *SMALL, "-o", "saved.jsonl")
+    first, saved = ibk(*words).json, Path("saved.jsonl").read_bytes()
+    Path("saved.jsonl").write_bytes(saved.replace(b"[70.0", b"[71.0", 1)[:-40])
+    computed.clear()
+    again = ibk(*words)
+    assert "2 unfinished or damaged lines" in again.err
+    assert (again.json, len(computed), Path("saved.jsonl").read_bytes()) == (first, 2, saved)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"my notes", "something other"), (b'{"ibk": "experiment results", "format": 3}\n', "newer ibk")],
+)
+def test_other_files_are_left_alone(ibk, write, content, message):
+    path = write(content, "saved")
+    assert ibk("experiment", "iris", "-o", path).fails_with(1, message)
+    assert path.read_bytes() == content
+
+
+def test_a_results_file_has_one_writer(ibk):
+    with FileLock(".saved.lock"):
+        assert ibk("experiment", "iris", "-o", "saved").fails_with(1, "another run")
+
+
+def test_a_dask_cluster_gives_the_local_results_even_if_a_worker_is_killed(ibk, tmp_path):
+    from distributed import Client
+
+    from ibk.formats.bundled import find
+
+    # The cluster runs in another folder, where this relative name means nothing.
+    Path("own.arff").write_bytes(Path(find("labor")).read_bytes())
+    words, elsewhere = (*LONG, "own.arff"), tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    local = ibk(*words, "--jobs", 1, "-o", "local.jsonl")
+    private = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    with ExitStack() as stack:
+        contact = elsewhere / "scheduler.json"
+        scheduler = ("dask", "scheduler", *private, "--port", 0, "--scheduler-file", contact)
+        head = stack.enter_context(started(*scheduler, cwd=elsewhere))
+        wait_until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        worker = (
+            "dask",
+            "worker",
+            address,
+            *private,
+            "--nthreads",
+            1,
+            "--no-nanny",
+            "--local-directory",
+            ".",
+        )
+        workers = [stack.enter_context(started(*worker, cwd=elsewhere)) for _ in range(2)]
+        client = stack.enter_context(Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+
+        assert ibk(*words, "--cluster", address).json == local.json
+        assert all(client.run(lambda: "ibk.experiment.task" in sys.modules).values())
+
+        noted = ibk("experiment", "weather", "-k", 20, "--cluster", address)
+        assert "weather: k = 20 is more than" in noted.err
+
+        run = ("ibk", *words, "--cluster", address, "-o", "cluster.jsonl")
+        with started(*run, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+            wait_until(lambda: lines("cluster.jsonl") > 1)
+            workers[0].kill()
+            assert lines("cluster.jsonl") < lines("local.jsonl")
+            assert process.communicate(timeout=120) == (local.out, "")
+        assert (process.returncode, len(client.nthreads())) == (0, 1)
+        client.close()
+
+        run = ("ibk", *words, "--repeats", 50, "--cluster", address, "-o", "lost.jsonl")
+        with started(*run, stderr=subprocess.PIPE, text=True) as process:
+            wait_until(lambda: lines("lost.jsonl") > 1)
+            head.kill()
+            error = process.communicate(timeout=120)[1]
+        assert (process.returncode, error.count("\n"), "lost the scheduler" in error) == (1, 1, True), error
+    assert Path("cluster.jsonl").read_bytes() == Path("local.jsonl").read_bytes()
+
+
+def test_an_unreachable_scheduler_is_one_error(ibk, monkeypatch):
+    import socket
+
+    monkeypatch.setattr("ibk.experiment.cluster._PATIENCE", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        assert ibk("experiment", "iris", "--cluster", address).fails_with(1, "no Dask scheduler answers")

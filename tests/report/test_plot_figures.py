@@ -1,0 +1,249 @@
+"""What the plots show, against independent answers."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.path import Path
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+from ibk.core.dataset import Attribute, Dataset, Schema
+from ibk.experiment.plan import make_experiment
+from ibk.experiment.run import run_experiment
+from ibk.formats.load import read_training
+from ibk.inspection.plots.view import view
+from ibk.model.evaluate import cross_validate
+from ibk.model.fit import Model
+from ibk.options import DataOptions, FoldOptions, ModelOptions
+from ibk.report.plots.axes import number_axis
+from ibk.report.plots.classes import roc_plot
+from ibk.report.plots.fit import fit_plot
+from ibk.report.plots.maps import regions_plot, voronoi_plot
+from ibk.report.plots.marks import Curve, Field, Points, Strokes
+from ibk.report.plots.ranks import ranks_plot
+from ibk.report.plots.scores import k_plot, learning_plot
+from ibk.report.plots.text import text_sections
+
+BOTH = {"-x": None, "-y": None}
+
+
+def options(**given):
+    return ModelOptions.parse(given)
+
+
+def bundled(name):
+    return read_training(name, DataOptions())
+
+
+def rows(points, target, classes=("a", "b", "c")):
+    points = np.array(points, float)
+    inputs = tuple(Attribute(name, position=i + 1) for i, name in enumerate("xy"[: points.shape[1]]))
+    outcome = Attribute("class", "nominal" if classes else "numeric", classes, 3)
+    return Dataset.of(
+        "made", Schema(inputs, outcome, columns=("x", "y", "class")), points, np.array(target, float)
+    )
+
+
+def marks(panel, kind):
+    return [mark for mark in panel.marks if isinstance(mark, kind)]
+
+
+def anywhere(panel, count=300):
+    places = np.random.default_rng(0).random((2, count))
+    return np.column_stack([panel.x.value_at(places[0]), panel.y.value_at(places[1])])
+
+
+def predicted(data, settings, points):
+    codes = Model(data, settings).predict(Dataset.of("grid", data.schema, points)).values
+    return [data.schema.classes[int(code)] for code in codes]
+
+
+def assert_cells_are_predictions(data, settings):
+    """Every point of the window lies in exactly one polygon, which has the class that the model predicts."""
+    plot = voronoi_plot(data, settings)
+    (panel,) = plot.panels
+    points, cells = anywhere(panel), marks(panel, Field)[0].cells
+    inside = np.array(
+        [Path(panel.place(outline)).contains_points(panel.place(points)) for outline, _ in cells]
+    )
+    assert (inside.sum(axis=0) == 1).all()
+    assert [plot.legend[cells[cell][1]].name for cell in inside.argmax(axis=0)] == predicted(
+        data, settings, points
+    )
+
+
+SHAPES = {
+    "one row": [[1, 2]],
+    "one place": [[1, 2]] * 4,
+    "two places": [[0, 0], [1, 5], [1, 5], [0, 0], [0, 0]],
+    "slanted line": [[i, 3 * i] for i in (0, 1, 1, 2, 5, 5, 9)],
+    "upright line": [[4, i] for i in range(6)],
+    "level line": [[i, -1] for i in range(6)],
+    "lattice": [[i, j] for i in range(4) for j in range(4)],
+    "circle": [[np.cos(turn), np.sin(turn)] for turn in np.arange(12) * np.pi / 6],
+    "far from zero": [[1e9 + i, 1e-9 * (i * i % 7)] for i in range(9)],
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_cells_and_regions_of_awkward_points(shape):
+    data = rows(SHAPES[shape], np.arange(len(SHAPES[shape])) % 3)
+    assert_cells_are_predictions(data, options())
+    plot = regions_plot(data, [options()])
+    points = anywhere(plot.panels[0])
+    drawn = marks(plot.panels[0], Field)[0].at(points)
+    assert [plot.legend[series].name for series in drawn] == predicted(data, options(), points)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), st.integers(0, 2)), min_size=1, max_size=25),
+    st.sampled_from(
+        [{}, {"normalize": "none"}, {"normalize": "zscore"}, {"weights": "x=9"}, {"weights": "y=0"}]
+    ),
+    st.sampled_from([1, 7, 1000]),
+)
+def test_cells_are_predictions_on_crowded_lattices(table, given, stretch):
+    table = np.array(table)
+    assert_cells_are_predictions(rows(table[:, :2] * [stretch, 1], table[:, 2]), options(**given))
+
+
+@pytest.mark.parametrize("given", [{}, {"keep": "ib2"}, {"learn_weights": "relief"}, {"window": 80}])
+def test_cells_are_predictions_on_real_data(given):
+    assert_cells_are_predictions(view(bundled("glass"), BOTH), options(**given))
+
+
+def test_heavy_edges_are_the_borders_between_classes():
+    (panel,) = voronoi_plot(rows([[0, 0], [2, 0], [10, 0]], [0, 0, 1]), options()).panels
+    faint, firm = marks(panel, Strokes)
+    assert faint.ends[..., 0] == pytest.approx(np.array([[1, 1]]))
+    assert firm.ends[..., 0] == pytest.approx(np.array([[6, 6]]))
+
+
+def test_regions_equal_scikit_learn():
+    random = np.random.default_rng(1)
+    data = rows(random.random((60, 2)) * [100, 1], random.integers(0, 2, 60))
+    plot = regions_plot(data, [options(k=k) for k in (1, 7)])
+    for k, panel in zip((1, 7), plot.panels, strict=True):
+        peer = make_pipeline(MinMaxScaler(), KNeighborsClassifier(k)).fit(data.inputs, data.target)
+        grid = [[x, y] for y in panel.y.middles(20) for x in panel.x.middles(30)]
+        assert panel.sample(marks(panel, Field)[0], 30, 20).ravel().tolist() == peer.predict(grid).tolist()
+
+
+@pytest.mark.parametrize("model", ["nnge", "rbf", "lwr"])
+def test_regions_of_other_models(model):
+    data = view(bundled("iris"), BOTH)
+    plot = regions_plot(data, [options(model=model)])
+    points = anywhere(plot.panels[0])
+    drawn = marks(plot.panels[0], Field)[0].at(points)
+    assert [plot.legend[series].name for series in drawn] == predicted(data, options(model=model), points)
+
+
+def test_boxes_and_kept_rows_are_marked():
+    data = rows([[0, 0], [1, 2], [2, 1], [8, 8], [9, 7], [10, 10]] * 2, [0, 0, 0, 1, 1, 1] * 2)
+    boxed, reduced = regions_plot(data, [options(model="nnge"), options(keep="ib2")]).panels
+    corners = marks(boxed, Strokes)[0].ends.reshape(2, -1, 2)
+    assert sorted([*box.min(axis=0), *box.max(axis=0)] for box in corners) == [[0, 0, 2, 2], [8, 7, 10, 10]]
+    dropped, kept = marks(reduced, Points)
+    assert (dropped.faint, len(dropped.points), sorted(kept.series)) == (True, 10, [0, 1])
+
+
+def test_the_terminal_puts_each_letter_on_its_own_side():
+    plot = regions_plot(rows([[0, 0], [10, 10]], [0, 1]), [options()])
+    texts = ["".join(getattr(part, "text", part) for part in line.parts) for line in text_sections(plot, 60)]
+    grid = [text for text in texts if "│" in text or "┤" in text]
+    found = {"a": [], "b": []}
+    for row, text in enumerate(grid):
+        inner = text.replace("┤", "│").partition("│")[2]
+        for column, letter in enumerate(inner.lower()):
+            found.get(letter, []).append((column + 0.5) / len(inner) + 1 - (row + 0.5) / len(grid))
+    assert max(found["a"]) < 1 < min(found["b"])
+
+
+@pytest.mark.parametrize(("name", "figure", "weka"), [("glass", "accuracy", False), ("cpu", "rmse", True)])
+def test_k_curves_are_what_crossval_gives(name, figure, weka):
+    data, sampling = bundled(name), FoldOptions(repeats=2, folds=5)
+    settings = [options(k=k, weighting=way, weka=weka) for k in (1, 4, 9) for way in ("none", "inverse")]
+    (panel,) = k_plot(data, settings, sampling).panels
+    for curve, way in zip(marks(panel, Curve), ("none", "inverse"), strict=True):
+        summaries = [
+            cross_validate(data, each, sampling).summary for each in settings if each.weighting == way
+        ]
+        assert curve.points[:, 0].tolist() == [1, 4, 9]
+        assert curve.points[:, 1] == pytest.approx([summary[figure] for summary in summaries])
+
+
+def test_error_bars_and_baseline():
+    data = bundled("diabetes")
+    evaluation = cross_validate(data, options(), FoldOptions())
+    (trial,) = evaluation.repeats
+    right = trial.prediction.values == data.target[trial.rows]
+    each = [right[trial.folds == fold].mean() for fold in range(1, 11)]
+    (panel,) = k_plot(data, [options(k=1), options(k=9)], FoldOptions()).panels
+    assert marks(panel, Curve)[0].errors[0] == pytest.approx(np.std(each, ddof=1) / 10**0.5)
+    assert marks(panel, Strokes)[0].ends[0, :, 1] == pytest.approx(500 / 768)
+
+
+def test_learning_curves_end_at_the_whole_fold():
+    data = bundled("soybean")
+    (curve,) = marks(learning_plot(data, [options()], FoldOptions()).panels[0], Curve)
+    whole = cross_validate(data, options(), FoldOptions()).summary["accuracy"]
+    assert curve.points[-1] == pytest.approx([615, whole])
+    assert curve.points[0, 1] < whole / 2 + 0.1
+
+
+def test_a_shrunken_fold_never_sees_its_test_rows():
+    random = np.random.default_rng(2)
+    data = rows(random.random((600, 2)), random.integers(0, 2, 600))
+    (curve,) = marks(learning_plot(data, [options()], FoldOptions()).panels[0], Curve)
+    assert curve.points[:, 1] == pytest.approx(0.5, abs=0.07)
+
+
+def test_roc_curves_enclose_scikit_learns_areas():
+    data, settings = bundled("glass"), options(k=9, weighting="inverse")
+    wanted = ["headlamps", "containers"]
+    plot = roc_plot(data, settings, FoldOptions(), wanted)
+    (trial,) = cross_validate(data, settings, FoldOptions()).repeats
+    for label, curve, series in zip(wanted, marks(plot.panels[0], Curve), plot.legend, strict=True):
+        code = data.schema.classes.index(label)
+        area = roc_auc_score(
+            data.target[trial.rows] == code, trial.prediction.probabilities[:, code].round(12)
+        )
+        assert np.trapezoid(curve.points[:, 1], curve.points[:, 0]) == pytest.approx(area)
+        assert series.name == f"{label}, area {area:.3f}"
+
+
+def test_fit_draws_the_prediction_and_left_out_residuals():
+    x = np.random.default_rng(3).random((40, 1))
+    y = np.sin(6 * x[:, 0])
+    above, below = fit_plot(rows(x, y, ()), [options(k=3)], 1).panels
+    peer, (curve,) = KNeighborsRegressor(3).fit(x, y), marks(above, Curve)
+    assert curve.points[:, 1] == pytest.approx(peer.predict(curve.points[:, :1]))
+    assert marks(below, Points)[0].points[:, 1] == pytest.approx(y - y[peer.kneighbors()[1]].mean(axis=1))
+
+
+def test_rank_bars_are_one_critical_difference_long():
+    result = run_experiment(make_experiment(["iris", "glass", "labor"], {"k": "1,5,45", "repeats": 1}))
+    (panel,) = ranks_plot(result, "all").panels
+    bars = marks(panel, Strokes)[1].ends[..., 0]
+    assert bars.mean(axis=1) == pytest.approx(sorted(result.mean_ranks, reverse=True))
+    assert np.diff(bars) == pytest.approx(2.343 * (3 * 4 / (6 * 3)) ** 0.5, abs=1e-3)  # q for 3 settings
+    assert panel.y.ticks[0][1] == "k=45"
+
+
+def test_the_informative_inputs_are_chosen(write):
+    random = np.random.default_rng(4)
+    table = random.random((300, 4))
+    lines = [f"{a},{b},{c},{d},{'uv'[int(b + d > 1)]}" for a, b, c, d in table]
+    data = read_training(write(" / ".join(["a,b,c,d,class", *lines])), DataOptions())
+    assert {attribute.name for attribute in view(data, BOTH).schema.inputs} == {"b", "d"}
+    assert [attribute.name for attribute in view(data, {"-x": "b", "-y": None}).schema.inputs] == ["b", "d"]
+
+
+@given(st.floats(-1e200, 1e200).filter(lambda x: abs(x) > 1e-200), st.floats(0, 1e200))
+def test_ticks_are_distinct_and_inside_the_axis(low, length):
+    axis = number_axis("x", [low, low + length])
+    assert 2 <= len({label for _, label in axis.ticks}) == len(axis.ticks) <= 8
+    assert all(-0.02 <= axis.place(float(label)) <= 1.02 for _, label in axis.ticks)
