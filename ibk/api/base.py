@@ -16,7 +16,7 @@ from ibk.options import DataOptions, ModelOptions, OutputOptions
 from ibk.options.spec import parse_groups
 
 if TYPE_CHECKING:
-    from ibk.api.results import Explained
+    from ibk.api.results import ExplanationResult
 
 Columns = str | Sequence[str | int]
 
@@ -29,7 +29,7 @@ class NotFittedError(IbkError, AttributeError):
 class Estimator:
     """Fields are options of the command line, under the same names and with the same defaults."""
 
-    _kind: ClassVar[str] = ModelOptions.model
+    _model_name: ClassVar[str] = ModelOptions.model
 
     ignore: Columns = DataOptions.ignore
     use: Columns = DataOptions.use
@@ -60,8 +60,8 @@ class Estimator:
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """X is an array or a DataFrame, or data from `ibk.load`, which brings its own y. X is not copied."""
         vars(self).pop("model_", None)  # frees its memory for the new one
-        given = {name: value for name, value in self._given().items() if name != "jobs"}
-        given |= {"score": given.pop("scoring", None), "model": self._kind}
+        given = {name: value for name, value in self._changed_params().items() if name != "jobs"}
+        given |= {"score": given.pop("scoring", None), "model": self._model_name}
         options, reading = parse_groups(given, ModelOptions, DataOptions)
         y, sample_weight = inputs.own_target(X, y, sample_weight)
         names: Sequence[Any]
@@ -107,12 +107,12 @@ class Estimator:
     def predict(self, X: Any) -> Array:
         return self._prediction(X).values
 
-    def explain(self, row: Any) -> "Explained":
+    def explain(self, row: Any) -> "ExplanationResult":
         """The reasons for one prediction. The row is a dict, a Series, a sequence, or a table of one row.
 
         If it names only some of the inputs, the prediction is that of a model fitted on those alone.
         """
-        from ibk.api.results import Explained, one_row
+        from ibk.api.results import ExplanationResult, one_row
         from ibk.formats.query import mentioned_only
         from ibk.inspection.explanation import explain, on_inputs_of
 
@@ -125,7 +125,7 @@ class Estimator:
             raise UsageError(f"explain takes one row, not {query.size}")
         if schema is not model.train.schema:
             model = on_inputs_of(query, model.train, model.options)
-        return Explained(explain(model, query))
+        return ExplanationResult(explain(model, query))
 
     def save(self, path: Any) -> None:
         """Writes a model file for `ibk predict` and `ibk explain`."""
@@ -142,7 +142,7 @@ class Estimator:
         if classes is not None:
             self.classes_ = classes
 
-    def _given(self) -> dict[str, Any]:
+    def _changed_params(self) -> dict[str, Any]:
         defaults = {field.name: field.default for field in dataclasses.fields(self)}
         return {
             name: value
@@ -166,7 +166,7 @@ class Estimator:
         with inputs.threads(self.jobs):
             return self.model_.predict(queries)
 
-    def _tested(self, X: Any, y: Any, sample_weight: Any) -> tuple[Array, Array, Array | None]:
+    def _scored_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Array, Array, Array | None]:
         """Predicted values, actual values and weights, of the rows that have a y."""
         y, sample_weight = inputs.own_target(X, y, sample_weight)
         predicted = self.predict(X)
@@ -198,5 +198,5 @@ class Estimator:
         return request
 
     def __repr__(self) -> str:
-        given = ", ".join(f"{name}={value!r}" for name, value in self._given().items())
+        given = ", ".join(f"{name}={value!r}" for name, value in self._changed_params().items())
         return f"{type(self).__name__}({given})"

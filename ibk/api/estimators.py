@@ -20,7 +20,7 @@ _LOCAL = ModelOptions.parse({"model": "lwr"})
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Measuring(Estimator):
+class _DistanceEstimator(Estimator):
     metric: str = ModelOptions.metric
     p: float = ModelOptions.p
     normalize: str = ModelOptions.normalize
@@ -41,7 +41,7 @@ class _Measuring(Estimator):
 
 
 @dataclass(eq=False, repr=False)
-class _Neighbours(_Measuring):
+class _KNNEstimator(_DistanceEstimator):
     k: int | str = ModelOptions.k
     _: KW_ONLY
     max_k: int = ModelOptions.max_k
@@ -73,19 +73,19 @@ class _Neighbours(_Measuring):
         return (distances, row_numbers - 1) if return_distance else row_numbers - 1
 
 
-class KNNClassifier(Classifier, _Neighbours):
+class KNNClassifier(Classifier, _KNNEstimator):
     """Classifies a row by the votes of its k nearest training rows, and of any tied with the k-th."""
 
 
-class KNNRegressor(Regressor, _Neighbours):
+class KNNRegressor(Regressor, _KNNEstimator):
     """Predicts the weighted mean of the k nearest training rows, and of any tied with the k-th."""
 
 
 @dataclass(eq=False, repr=False)
-class LocalRegressor(Regressor, _Measuring):
+class LocalRegressor(Regressor, _DistanceEstimator):
     """Fits a line, or with `degree=2` a quadratic, to the neighbours of each row that it predicts."""
 
-    _kind = "lwr"
+    _model_name = "lwr"
 
     k: int | str = _LOCAL.k
     _: KW_ONLY
@@ -116,7 +116,7 @@ class LocalRegressor(Regressor, _Measuring):
 
 
 @dataclass(eq=False, repr=False)
-class _Network(_Measuring):
+class _RBFEstimator(_DistanceEstimator):
     units: int | str = ModelOptions.units
     _: KW_ONLY
     centres: str = ModelOptions.centres
@@ -129,26 +129,26 @@ class _Network(_Measuring):
         return dict(cast("RBFNetwork", self._fitted().learner).settings)
 
 
-class RBFClassifier(Classifier, _Network):
+class RBFClassifier(Classifier, _RBFEstimator):
     """Fits each class's indicator as a weighted sum of Gaussian units."""
 
-    _kind = "rbf"
+    _model_name = "rbf"
 
 
-class RBFRegressor(Regressor, _Network):
+class RBFRegressor(Regressor, _RBFEstimator):
     """Fits a number as a weighted sum of Gaussian units."""
 
-    _kind = "rbf"
+    _model_name = "rbf"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class NNgeClassifier(Classifier):
     """Merges rows of one class into boxes, and classifies a row by the nearest box."""
 
-    _kind = "nnge"
+    _model_name = "nnge"
 
     weights: Mapping[Any, float] | str | Sequence[Any] = ModelOptions.weights
-    learn_weights: str = ModelOptions.defaults({"model": _kind})["learn_weights"]
+    learn_weights: str = ModelOptions.defaults({"model": _model_name})["learn_weights"]
     keep: str | None = ModelOptions.keep
 
     @property
@@ -162,10 +162,10 @@ class NNgeClassifier(Classifier):
 class AutoClassifier(Classifier):
     """Averages votes and kernel fits under three distances. Everything is chosen from the training rows."""
 
-    _kind = "auto"
+    _model_name = "auto"
 
 
 class AutoRegressor(Regressor):
     """Averages local regression and kernel fits under three distances, with nothing to tune."""
 
-    _kind = "auto"
+    _model_name = "auto"

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ibk.api import inputs
-from ibk.api.results import Data, Result
+from ibk.api.results import CrossValidationResult, Data
 from ibk.core.arrays import Floats
 from ibk.core.dataset import Dataset, Schema
 from ibk.errors import UsageError
 from ibk.formats.columns.cautions import review
-from ibk.formats.columns.roles import tabulate
+from ibk.formats.columns.roles import typed_table
 from ibk.formats.costs import read_costs
 from ibk.formats.load import read_training
 from ibk.inspection.cautions import review_evaluation
@@ -26,7 +26,7 @@ from ibk.report.evaluation import EvaluationReport
 def _read(source: Any, options: DataOptions, group: str | None, weka: bool) -> Dataset:
     if isinstance(source, str | os.PathLike):
         return read_training(source, options, group, weka)
-    data = tabulate(inputs.as_sheet(inputs.as_table(source), "data"), options, group, weka).dataset()
+    data = typed_table(inputs.as_sheet(inputs.as_table(source), "data"), options, group, weka).dataset()
     review(data)
     return data
 
@@ -42,7 +42,7 @@ def load(source: Any, *, group: str | None = None, weka: bool = False, **options
 
 def crossval(
     data: Any, y: Any = None, *, costs: Any = None, jobs: int | None = None, **options: Any
-) -> Result:
+) -> CrossValidationResult:
     """Cross-validates as `ibk crossval` does, with its options as keywords.
 
     `data` is a path, a bundled name, a DataFrame or the result of `load`; or the inputs alone, with `y`.
@@ -64,7 +64,7 @@ def crossval(
         evaluation = cross_validate(data, model, sampling)
     evaluation.costs = matrix
     review_evaluation(evaluation)
-    return Result(EvaluationReport(evaluation, sampling, reading))
+    return CrossValidationResult(EvaluationReport(evaluation, sampling, reading))
 
 
 def _joined(X: Any, y: Any) -> pd.DataFrame:

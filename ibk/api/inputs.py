@@ -123,9 +123,9 @@ def training_inputs(table: Any, options: DataOptions, file_order: bool = False) 
     """With no target yet."""
     values = None if options.changed() or has_names(table) else _numbers(table)
     if values is None:
-        from ibk.formats.columns.roles import tabulate
+        from ibk.formats.columns.roles import typed_table
 
-        return tabulate(as_sheet(table), options, file_order=file_order, has_target=False).dataset()
+        return typed_table(as_sheet(table), options, file_order=file_order, has_target=False).dataset()
     names = tuple(_numbered_names(table))
     inputs = tuple(Attribute(name, position=place) for place, name in enumerate(names, 1))
     return Dataset.of(_NAME, Schema(inputs, Attribute(""), None, names, has_header=False), values)
@@ -145,9 +145,9 @@ def query_inputs(table: Any, schema: Schema, owner: str) -> Dataset:
         if values is not None:
             return Dataset.of(_NAME, schema, values)
 
-    from ibk.formats.columns.matching import conform
+    from ibk.formats.columns.matching import match_schema
 
-    return conform(as_sheet(table), schema, DataOptions())
+    return match_schema(as_sheet(table), schema, DataOptions())
 
 
 def own_target(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:

@@ -66,7 +66,7 @@ def one_row(row: Any) -> Any:
     return [row.tolist() if hasattr(row, "filled") else list(row)] if np.ndim(row) == 1 else row
 
 
-class _Shown:
+class _ReportView:
     def __init__(self, report: Report) -> None:
         self._report = report
 
@@ -85,7 +85,7 @@ class _Shown:
         return as_html(self._report.sections())
 
 
-class Result(_Shown):
+class CrossValidationResult(_ReportView):
     """What `ibk.crossval` returns. Each summary figure is also an attribute, as in `result.accuracy`."""
 
     def __init__(self, report: EvaluationReport) -> None:
@@ -121,7 +121,7 @@ class Result(_Shown):
         return frame.astype({name: "Int64" for name in ("row", "repeat", "fold") if name in frame})
 
 
-class Explained(_Shown):
+class ExplanationResult(_ReportView):
     """What an estimator's `explain` returns. `to_frame` lists the neighbours, with rows numbered from 1."""
 
     def __init__(self, explanation: Explanation) -> None:

@@ -29,7 +29,7 @@ class Classifier(Estimator):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Accuracy."""
-        predicted, actual, weights = self._tested(X, y, sample_weight)
+        predicted, actual, weights = self._scored_rows(X, y, sample_weight)
         return float(np.average(predicted == actual, weights=weights))
 
     def _encode(self, y: Array, known: Array, classes: Array | None) -> tuple[Floats, Array | None]:
@@ -64,7 +64,7 @@ class Classifier(Estimator):
 class Regressor(Estimator):
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R², the share of variance explained."""
-        predicted, actual, weights = self._tested(X, y, sample_weight)
+        predicted, actual, weights = self._scored_rows(X, y, sample_weight)
         actual = actual.astype(float)
         error = np.average((actual - predicted) ** 2, weights=weights)
         spread = np.average((actual - np.average(actual, weights=weights)) ** 2, weights=weights)

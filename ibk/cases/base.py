@@ -12,7 +12,7 @@ from ibk.cases.files.read import CaseFile
 from ibk.cases.knowledge import Knowledge
 from ibk.core.columns import find_column, name_key
 from ibk.errors import error_at
-from ibk.formats.columns.requests import TARGET_NAMES
+from ibk.formats.columns.choices import TARGET_NAMES
 
 _ID_NAMES = ("id", "case", "case-id", "case_id", "case id")
 

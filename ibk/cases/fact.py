@@ -10,8 +10,8 @@ from ibk.cases.knowledge import Knowledge
 from ibk.cases.measures import (
     Measure,
     NumericSimilarity,
-    Overlap,
-    Ranks,
+    OrdinalSimilarity,
+    OverlapSimilarity,
     TextSimilarity,
     infer_kind,
     itself,
@@ -42,7 +42,7 @@ class Fact:
         code_of = {value: code for code, value in enumerate(self.values)}
         self.codes: Ints = np.fromiter(map(code_of.__getitem__, values), np.intp, len(values))
         self._knowledge = knowledge
-        self._kept: dict[Value, Floats] = {}
+        self._cached: dict[Value, Floats] = {}
 
     @cached_property
     def kind(self) -> str:
@@ -65,23 +65,23 @@ class Fact:
         if self.kind == "number":
             return NumericSimilarity(self.values, partial(amount, units=knowledge.units))
         if self.kind == "order":
-            return Ranks(self.values, knowledge.orders[self.key])
+            return OrdinalSimilarity(self.values, knowledge.orders[self.key])
         if self.kind == "text":
             return TextSimilarity(self.values, np.bincount(self.codes))
         if lineages:
-            return Overlap(self.values, with_ancestors, alpha=0.5)
-        return Overlap(self.values, members if self.kind == "set" else itself)
+            return OverlapSimilarity(self.values, with_ancestors, alpha=0.5)
+        return OverlapSimilarity(self.values, members if self.kind == "set" else itself)
 
     def similarities(self, value: Value, stored: bool = False) -> Floats:
         """To each distinct value. The user's table has the last word."""
-        if stored and value in self._kept:
-            return self._kept[value]
+        if stored and value in self._cached:
+            return self._cached[value]
         similarities = self.measure.against(value, stored)
         if row := self._knowledge.tables.get(self.key, {}).get(written(value_key(value))):
             given = [row.get(written(key), np.nan) for key in self._keys]
             similarities = np.where(np.isnan(given), similarities, given)
         if stored and len(self.values) <= _FEW_VALUES:
-            self._kept[value] = similarities
+            self._cached[value] = similarities
         return similarities
 
     def codes_of(self, rows: Ints) -> Ints:

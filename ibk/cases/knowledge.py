@@ -28,11 +28,11 @@ class Knowledge:
     lineages: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # each term and its ancestors
     tables: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)  # query's term, then case's
 
-    def fitted_params(self) -> list[str]:
+    def named_facts(self) -> list[str]:
         return [*self.solution, *self.weights, *self.kinds, *self.orders, *self.lineages, *self.tables]
 
 
-class _Wrong(Exception):
+class _InvalidEntry(Exception):
     def __init__(self, key: str, problem: str) -> None:
         self.key, self.problem = key, problem
 
@@ -48,9 +48,9 @@ def read_knowledge(path: str) -> Knowledge:
     try:
         for title, section in parse_toml(text, path).items():
             if title not in _SECTIONS:
-                raise _Wrong(title, f"is not a section; {suggestion(title, _SECTIONS)}")
+                raise _InvalidEntry(title, f"is not a section; {suggestion(title, _SECTIONS)}")
             _SECTIONS[title](knowledge, section)
-    except _Wrong as wrong:
+    except _InvalidEntry as wrong:
         place = re.search(rf"^[^#\n]*?(?<![\w-]){re.escape(wrong.key)}(?![\w-])", text, re.MULTILINE)
         line = place and 1 + text.count("\n", 0, place.end())
         raise error_at(path, f"{quoted(wrong.key)} {wrong.problem}", line) from None
@@ -59,7 +59,7 @@ def read_knowledge(path: str) -> Knowledge:
 
 def _entries(key: str, table: Any) -> Iterator[tuple[str, Any]]:
     if not isinstance(table, dict):
-        raise _Wrong(key, "must be a table of names and values")
+        raise _InvalidEntry(key, "must be a table of names and values")
     yield from table.items()
 
 
@@ -75,13 +75,13 @@ def _by_fact(key: str, table: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
 def _terms(key: str, value: Any) -> list[str]:
     terms = value if isinstance(value, list) else [value]
     if not all(isinstance(term, str | int | float) for term in terms):
-        raise _Wrong(key, 'must be a list of names, such as ["a", "b"]')
+        raise _InvalidEntry(key, 'must be a list of names, such as ["a", "b"]')
     return [name_key(str(term)) for term in terms]
 
 
 def _number(key: str, value: Any, most: float, expected: str) -> float:
     if type(value) not in (int, float) or not 0 <= value <= most:
-        raise _Wrong(key, f"must be {expected}")
+        raise _InvalidEntry(key, f"must be {expected}")
     return float(value)
 
 
@@ -97,7 +97,7 @@ def _weights(knowledge: Knowledge, section: Any) -> None:
 def _kinds(knowledge: Knowledge, section: Any) -> None:
     for fact, kind in _by_fact("kinds", section):
         if kind not in KINDS:
-            raise _Wrong(fact, f"has an unknown kind; {suggestion(str(kind), KINDS)}")
+            raise _InvalidEntry(fact, f"has an unknown kind; {suggestion(str(kind), KINDS)}")
         knowledge.kinds[name_key(fact)] = kind
 
 
@@ -105,7 +105,7 @@ def _units(knowledge: Knowledge, section: Any) -> None:
     for name, size in _entries("units", section):
         found = amount(str(size), knowledge.units)
         if not found or not 0 < found.magnitude < math.inf:
-            raise _Wrong(name, 'must be a positive amount, such as "500 sheets"')
+            raise _InvalidEntry(name, 'must be a positive amount, such as "500 sheets"')
         knowledge.units[name] = knowledge.units[name.lower()] = Unit(found.dimension, found.magnitude)
 
 
@@ -113,7 +113,7 @@ def _orders(knowledge: Knowledge, section: Any) -> None:
     for fact, value in _by_fact("orders", section):
         levels = _terms(fact, value)
         if not len(set(levels)) == len(levels) > 1:
-            raise _Wrong(fact, "must list two or more distinct levels")
+            raise _InvalidEntry(fact, "must list two or more distinct levels")
         knowledge.orders[name_key(fact)] = levels
 
 
@@ -123,13 +123,15 @@ def _taxonomies(knowledge: Knowledge, section: Any) -> None:
         for parent, children in _entries(fact, families):
             for child in _terms(parent, children):
                 if parents.setdefault(child, name_key(parent)) != name_key(parent):
-                    raise _Wrong(parent, f"is a second parent of {quoted(child)}; keep one")
+                    raise _InvalidEntry(parent, f"is a second parent of {quoted(child)}; keep one")
         lineages = knowledge.lineages[name_key(fact)] = {term: [term] for term in parents}
         for lineage in lineages.values():
             while lineage[-1] in parents:
                 lineage.append(parents[lineage[-1]])
                 if len(lineage) > _DEEPEST_TAXONOMY:
-                    raise _Wrong(lineage[-1], f"is its own ancestor, or has over {_DEEPEST_TAXONOMY} of them")
+                    raise _InvalidEntry(
+                        lineage[-1], f"is its own ancestor, or has over {_DEEPEST_TAXONOMY} of them"
+                    )
 
 
 def _similarities(knowledge: Knowledge, section: Any) -> None:

@@ -17,7 +17,7 @@ from ibk.cases.units import Amount, Unit, amount
 from ibk.core.arrays import Floats, Ints, sum_by
 from ibk.core.columns import name_key
 
-_GLANCE = 500  # distinct values that tell what kind a fact is
+_SAMPLE_VALUES = 500  # distinct values that tell what kind a fact is
 _LEAST_WORDS_IN_TEXT = 3
 
 
@@ -25,7 +25,9 @@ def infer_kind(values: Sequence[Value], units: Mapping[str, Unit], holds_labels:
     """set, number, text or symbol. Where a table's column `holds_labels`, a bare number is only a label."""
     if any(isinstance(value, tuple) and len(value) != 1 for value in values):
         return "set"
-    texts = sorted(map(written, values))[:: 1 + len(values) // _GLANCE]  # sorted, so that order has no say
+    texts = sorted(map(written, values))[
+        :: 1 + len(values) // _SAMPLE_VALUES
+    ]  # sorted, so that order has no say
     dimensions = Counter(found.dimension for text in texts if (found := amount(text, units)))
     if holds_labels and 2 * dimensions[""] >= len(texts):
         return "symbol"
@@ -46,7 +48,7 @@ def words(value: Value) -> Collection[str]:
     return set(re.findall(r"\w+", name_key(written(value))))
 
 
-class Overlap:
+class OverlapSimilarity:
     """Tversky's ratio, shared / (shared + α · unshared), over the features of two values.
 
     α = 1 is Jaccard's index. α = ½ over terms and their ancestors is Wu and Palmer's measure.
@@ -56,14 +58,14 @@ class Overlap:
         self, values: Sequence[Value], features: Callable[[Value], Collection[Value]], alpha: float = 1.0
     ) -> None:
         self._features, self._alpha = features, alpha
-        holders: dict[Value, list[int]] = defaultdict(list)
+        postings: dict[Value, list[int]] = defaultdict(list)
         for code, value in enumerate(values):
             for feature in features(value):
-                holders[feature].append(code)
-        self._holders = dict(holders)
+                postings[feature].append(code)
+        self._postings = dict(postings)
         self._size = len(values)
-        self._sizes = np.bincount([c for codes in holders.values() for c in codes], minlength=len(values))
-        self._codes = cache(lambda feature: np.array(self._holders.get(feature, ()), np.intp))
+        self._sizes = np.bincount([c for codes in postings.values() for c in codes], minlength=len(values))
+        self._codes = cache(lambda feature: np.array(self._postings.get(feature, ()), np.intp))
 
     def against(self, value: Value, stored: bool) -> Floats:
         features, shared = self._features(value), np.zeros(self._size)
@@ -76,21 +78,21 @@ class Overlap:
         return np.divide(shared, total, out=np.ones(self._size), where=total > 0)
 
 
-class TextSimilarity(Overlap):
+class TextSimilarity(OverlapSimilarity):
     """Jaccard's index over words, where a word in n of N texts weighs log(1 + N/n)."""
 
     def __init__(self, values: Sequence[Value], counts: Ints) -> None:
         super().__init__(values, words)
         self._texts = int(counts.sum())
         each = counts.tolist()
-        self._uses = {word: sum(each[code] for code in codes) for word, codes in self._holders.items()}
+        self._uses = {word: sum(each[code] for code in codes) for word, codes in self._postings.items()}
         self._masses = cache(self._mass_of_each)
 
     def _mass_of_each(self, texts: int) -> Floats:
-        vocabulary = sorted(self._holders, key=written)  # a fixed order of sums gives fixed rounding
-        codes = np.array([code for word in vocabulary for code in self._holders[word]], np.intp)
+        vocabulary = sorted(self._postings, key=written)  # a fixed order of sums gives fixed rounding
+        codes = np.array([code for word in vocabulary for code in self._postings[word]], np.intp)
         weights = np.log1p(texts / np.array([self._uses[word] for word in vocabulary], float))
-        lengths = np.array([len(self._holders[word]) for word in vocabulary], np.intp)
+        lengths = np.array([len(self._postings[word]) for word in vocabulary], np.intp)
         return sum_by(codes, np.repeat(weights, lengths), self._size)
 
     def against(self, value: Value, stored: bool) -> Floats:
@@ -112,7 +114,9 @@ class NumericSimilarity:
     def __init__(self, values: Sequence[Value], read: Callable[[str], Amount | None]) -> None:
         self._read = read
         self.amounts = [read(written(value)) for value in values]
-        self._others = Overlap([v for v, a in zip(values, self.amounts, strict=True) if not a], itself)
+        self._others = OverlapSimilarity(
+            [v for v, a in zip(values, self.amounts, strict=True) if not a], itself
+        )
         self._other_codes = np.flatnonzero([not found for found in self.amounts])
         codes: dict[str, list[int]] = defaultdict(list)
         for code, found in enumerate(self.amounts):
@@ -133,7 +137,7 @@ class NumericSimilarity:
         return similarities
 
 
-class Ranks:
+class OrdinalSimilarity:
     """1 − steps apart / most steps. A value outside the order matches only itself."""
 
     def __init__(self, values: Sequence[Value], levels: Sequence[str]) -> None:
@@ -141,7 +145,7 @@ class Ranks:
             level: rank / (len(levels) - 1) for rank, level in enumerate(levels)
         }
         self._held = np.array([self._places.get(value_key(value), np.nan) for value in values])
-        self._equality = Overlap(values, itself)
+        self._equality = OverlapSimilarity(values, itself)
 
     def against(self, value: Value, stored: bool) -> Floats:
         nearness = 1 - np.abs(self._held - self._places.get(value_key(value), np.nan))
@@ -152,4 +156,4 @@ def itself(value: Value) -> Collection[Value]:
     return (value_key(value),)
 
 
-Measure = Overlap | NumericSimilarity | Ranks
+Measure = OverlapSimilarity | NumericSimilarity | OrdinalSimilarity

@@ -23,7 +23,7 @@ def source_files(path: str, retrieval: RetrievalOptions) -> tuple[str, str | Non
 def open_base(path: str, retrieval: RetrievalOptions, reading: DataOptions) -> CaseBase:
     _, known = source_files(path, retrieval)
     knowledge = read_knowledge(known) if known else Knowledge()
-    declared = knowledge.fitted_params()
+    declared = knowledge.named_facts()
     base = CaseBase(read_cases(path, reading), knowledge)
     for key in declared:
         if not base.within(key):

@@ -35,7 +35,7 @@ def next_question(
     rows = retrieval.nearest(_MOST_CONTENDERS, target.rows)[:_MOST_CONTENDERS]
     rows = rows[scores[rows] >= min(_CLOSE * scores[rows[0]], scores[vote.voters[-1]])]
     weights = scores[rows] / scores[rows].sum()
-    answers = _halves(target.outcomes[rows]) if target.is_numeric else _compact(target.outcomes[rows])
+    answers = _median_split(target.outcomes[rows]) if target.is_numeric else _compact(target.outcomes[rows])
 
     best: tuple[float, Question | None] = (1e-9, None)
     for fact in sorted(unasked, key=lambda fact: fact.key):
@@ -43,7 +43,7 @@ def next_question(
         known = codes >= 0
         if known.sum() < 2 or fact.kind == "text":
             continue
-        gain, merit = _telling(_replies(fact, codes[known]), answers[known], weights[known])
+        gain, merit = _gain_and_uncertainty(_replies(fact, codes[known]), answers[known], weights[known])
         if merit > best[0]:
             values, places = fact.classes
             uses = np.bincount(places[codes[known]])
@@ -52,7 +52,7 @@ def next_question(
     return best[1]
 
 
-def _telling(replies: Ints, answers: Ints, weights: Floats) -> tuple[float, float]:
+def _gain_and_uncertainty(replies: Ints, answers: Ints, weights: Floats) -> tuple[float, float]:
     """The information gain and the symmetric uncertainty. Weight that is absent, as for gaps, lowers both."""
     table = cross_table(replies, answers, weights)
     doubt, spread, gain = (
@@ -65,7 +65,7 @@ def _telling(replies: Ints, answers: Ints, weights: Floats) -> tuple[float, floa
 
 def _replies(fact: Fact, codes: Ints) -> Ints:
     if isinstance(fact.measure, NumericSimilarity):
-        return _halves(np.nan_to_num(fact.measure.magnitudes[codes]))
+        return _median_split(np.nan_to_num(fact.measure.magnitudes[codes]))
     return _compact(fact.classes[1][codes])
 
 
@@ -73,7 +73,7 @@ def _compact(values: Floats | Ints) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _halves(values: Floats) -> Ints:
+def _median_split(values: Floats) -> Ints:
     """Low or high, cut at the median."""
     middle = np.sort(values)[len(values) // 2]
     return (values >= middle if middle > values.min() else values > middle).astype(np.intp)

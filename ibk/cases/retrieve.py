@@ -18,7 +18,7 @@ from ibk.core.conventions import TEXTBOOK
 TOLERANCE = TEXTBOOK.tie_tolerance
 
 
-class Clue(NamedTuple):
+class QueryFact(NamedTuple):
     """A fact of the query."""
 
     fact: Fact
@@ -31,7 +31,7 @@ class Clue(NamedTuple):
 
 
 class Retrieval(NamedTuple):
-    clues: list[Clue]
+    query_facts: list[QueryFact]
     similarities: Floats  # to each case
 
     def nearest(self, k: int, among: Ints | None = None) -> Ints:
@@ -47,17 +47,19 @@ class Retrieval(NamedTuple):
 
 def retrieve(base: CaseBase, evidence: Mapping[Fact, Value], own_row: int | None = None) -> Retrieval:
     """With `own_row`, the query is that case, which is left out."""
-    total, clues = np.zeros(base.size), []
+    total, query_facts = np.zeros(base.size), []
     for fact, share in _shares(base, evidence).items():
-        clues.append(
-            Clue(fact, evidence[fact], share, fact.similarities(evidence[fact], own_row is not None))
+        query_facts.append(
+            QueryFact(fact, evidence[fact], share, fact.similarities(evidence[fact], own_row is not None))
         )
-    for clue in sorted(clues, key=lambda clue: clue.fact.key):  # so that the order of facts cannot round
+    for clue in sorted(
+        query_facts, key=lambda clue: clue.fact.key
+    ):  # so that the order of facts cannot round
         rows = slice(None) if len(clue.fact.rows) == base.size else clue.fact.rows
         total[rows] += (clue.share * clue.similarities).take(clue.fact.codes)
     if own_row is not None:
         total[own_row] = 0
-    return Retrieval(clues, np.minimum(total, 1, out=total))
+    return Retrieval(query_facts, np.minimum(total, 1, out=total))
 
 
 def _shares(base: CaseBase, evidence: Mapping[Fact, Value]) -> dict[Fact, float]:

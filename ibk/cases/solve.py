@@ -32,7 +32,7 @@ class Solution(NamedTuple):
 
 
 def solve(base: CaseBase, query: Facts, k: int) -> Solution:
-    evidence, asked = _understand(base, query)
+    evidence, asked = _split_query(base, query)
     retrieval = retrieve(base, evidence)
     if not retrieval.similarities.any():
         caution("no case has anything in common with the query")
@@ -59,7 +59,7 @@ def _votes(retrieval: Retrieval, targets: list[Target], k: int) -> list[tuple[Ta
     return list(votes.items())
 
 
-def _understand(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[Fact]]:
+def _split_query(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[Fact]]:
     """What the query tells, and what it asks."""
     evidence: dict[Fact, Value] = {}
     asked: list[Fact] = []
@@ -78,7 +78,7 @@ def _understand(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[F
             )
         elif base.is_evidence(facts[0]):
             evidence[facts[0]] = value
-            doubts += _doubts(base, facts[0], value)
+            doubts += _value_warnings(base, facts[0], value)
         elif facts[0] is not base.id:
             weightless.append(f"{quoted(name)} has a weight of 0")
     if not evidence:
@@ -89,7 +89,7 @@ def _understand(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[F
     return evidence, [fact for fact in dict.fromkeys(asked or base.solution) if fact not in evidence]
 
 
-def _doubts(base: CaseBase, fact: Fact, value: Value) -> list[str]:
+def _value_warnings(base: CaseBase, fact: Fact, value: Value) -> list[str]:
     """A value that matches nothing is often a slip."""
     if not fact.values or fact.kind == "text" or fact.similarities(value).any():
         return []

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
 from ibk.core.arrays import Floats
-from ibk.formats.columns.numbers import spelled
+from ibk.formats.columns.numbers import parse_number
 
 Magnitude = TypeVar("Magnitude", float, Floats)
 
@@ -90,7 +90,7 @@ def amount(text: str, units: Mapping[str, Unit] = UNITS) -> Amount | None:
         number, name = _number(match[1]), match[2]
     elif re.match(r"\d{4}-\d\d-\d\d", text):
         return _date(text)
-    elif len(text) < 40 and (money := spelled(text)) and money.unit and not money.unit.isalpha():
+    elif len(text) < 40 and (money := parse_number(text)) and money.unit and not money.unit.isalpha():
         number, name = next(iter(money.readings.values())), money.unit
     else:
         return None
@@ -102,7 +102,7 @@ def amount(text: str, units: Mapping[str, Unit] = UNITS) -> Amount | None:
 def _number(digits: str) -> float:
     with suppress(ValueError):
         return float(digits)
-    found = spelled(digits) if "," in digits and len(digits) < 40 else None
+    found = parse_number(digits) if "," in digits and len(digits) < 40 else None
     return next(iter(found.readings.values())) if found else math.nan
 
 

@@ -9,7 +9,7 @@ import click
 
 from ibk.errors import UsageError, quoted, suggestion
 from ibk.options import Options
-from ibk.options.spec import Spec
+from ibk.options.spec import OptionSpec
 from ibk.options.values import FLAG
 
 
@@ -76,7 +76,7 @@ def command(*examples: str) -> Callable[[Callable[..., None]], Command]:
     return click.command(cls=Command, examples=examples)
 
 
-def option_for(spec: Spec, section: str) -> Callable[[Any], Any]:
+def option_for(spec: OptionSpec, section: str) -> Callable[[Any], Any]:
     """click only collects the text. The option class checks it, as it does for the Python API."""
     kind = spec.kind
     plain_default = spec.default not in (None, ()) and kind is not FLAG

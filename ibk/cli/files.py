@@ -7,7 +7,7 @@ from ibk.cli.common import REPORT_OPTIONS, complete_data, data_argument, emit, s
 from ibk.cli.messages import be_quiet, heard
 from ibk.formats import bundled
 from ibk.formats.columns.cautions import review
-from ibk.formats.convert import FORMATS, Original, output_format
+from ibk.formats.convert import FORMATS, OriginalFile, output_format
 from ibk.formats.load import read_table
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
@@ -53,7 +53,7 @@ def convert(
     start(output)
     kind = to or output_format(destination)
     check_output(destination, [locate(source)])
-    with Original.opened(source, reading) as original, text_output(destination) as file:
+    with OriginalFile.opened(source, reading) as original, text_output(destination) as file:
         original.write_converted(file, kind)
 
 

@@ -9,7 +9,7 @@ from ibk.cli.command import command, options
 from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, start, text_output
 from ibk.errors import UsageError
 from ibk.feature_weights.chance import within_chance
-from ibk.formats.convert import Original, output_format
+from ibk.formats.convert import OriginalFile, output_format
 from ibk.formats.load import read_training
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
@@ -112,7 +112,7 @@ def reduce(
     settings = ModelOptions.parse({"keep": "drop3" if destination else None, **given})
     if destination is not None:
         check_output(destination, [locate(data)])
-    original = click.get_current_context().with_resource(Original.opened(data, reading))
+    original = click.get_current_context().with_resource(OriginalFile.opened(data, reading))
     rows, kind = original.table.dataset(), original.format
     if rows.schema.is_regression:
         raise UsageError(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ibk.errors import UsageError, quoted, suggestion
 from ibk.options import ModelOptions
-from ibk.options.spec import Spec
+from ibk.options.spec import OptionSpec
 from ibk.options.values import FLAG, assignments
 
 MOST_SETTINGS = 10_000
@@ -101,7 +101,7 @@ def _choices(lists: Lists) -> dict[str, list[Any]]:
     return choices
 
 
-def _items(spec: Spec, given: Any) -> Iterator[Any]:
+def _items(spec: OptionSpec, given: Any) -> Iterator[Any]:
     for item in given if isinstance(given, list | tuple) else [given]:
         if not isinstance(item, str) or spec.kind.repeatable:  # there, commas are part of one value
             yield item
@@ -121,7 +121,7 @@ def _range(word: str, flag: str) -> range:
     )
 
 
-def _typed(spec: Spec, value: Any) -> Any:
+def _typed(spec: OptionSpec, value: Any) -> Any:
     if value == "none" and spec.default in (None, ()):
         return spec.default
     if spec.kind is FLAG and value in ("true", "false"):

@@ -13,16 +13,16 @@ from ibk.core.dataset import Attribute
 from ibk.errors import UsageError, caution, listed, note, quoted
 from ibk.formats.arff.reader import read_arff
 from ibk.formats.arff.writer import write_arff
+from ibk.formats.columns.choices import default_target
 from ibk.formats.columns.labels import clean_label, defuse
 from ibk.formats.columns.numbers import readings
-from ibk.formats.columns.requests import default_target
-from ibk.formats.columns.roles import named_columns, tabulate
-from ibk.formats.columns.typer import Typer
-from ibk.formats.copying import Copy
+from ibk.formats.columns.parser import ColumnParser
+from ibk.formats.columns.roles import named_columns, typed_table
 from ibk.formats.delimited.quoting import NA
 from ibk.formats.delimited.writer import write_cells
 from ibk.formats.load import Path, file_format, whole_sheet
 from ibk.formats.output import named_format
+from ibk.formats.output_column import OutputColumn
 from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.formats.source import Source
 from ibk.options import DataOptions
@@ -39,20 +39,20 @@ def output_format(path: str, otherwise: str | None = None) -> str:
     return kind
 
 
-class Original:
+class OriginalFile:
     """A file that is open for its rows to be written back, with every cell that no option changes as it was."""
 
     def __init__(self, source: Source, options: DataOptions) -> None:
         self._source, self._options = source, options
         self._sheet = whole_sheet(source, options)
         self._weights = np.ones(self._sheet.size) if self._sheet.weights is None else self._sheet.weights
-        self.table = tabulate(self._sheet, options)
+        self.table = typed_table(self._sheet, options)
         self.format = file_format(source)
         self._target = next(field.attribute.name for field in self.table.fields if field.role == "target")
 
     @classmethod
     @contextmanager
-    def opened(cls, path: Path, options: DataOptions) -> Iterator["Original"]:
+    def opened(cls, path: Path, options: DataOptions) -> Iterator["OriginalFile"]:
         with Source(path, options.encoding) as source:
             yield cls(source, options)
 
@@ -62,7 +62,7 @@ class Original:
         if any(field.attribute.binning for field in self.table.fields):
             bins = {each.name: each for each in learn_bins(self.table.dataset().labelled()).values()}
             note("the bins were learned from every row, so cross-validating the new file can flatter them")
-        copies = []
+        outputs = []
         for (attribute, values, _), (column, written) in zip(
             self.table.fields, self._columns(kind), strict=True
         ):
@@ -72,15 +72,17 @@ class Original:
                 attribute, values = bins[attribute.name], bin_codes(bins[attribute.name], values)
             if attribute.cuts is not None or self._is_respelled(attribute):
                 written = None
-            copies.append(
-                self._marks_replaced(Copy(attribute, column.title, values, written, column.gap or "?"))
+            outputs.append(
+                self._marks_replaced(
+                    OutputColumn(attribute, column.title, values, written, column.gap or "?")
+                )
             )
-        self._write(file, kind, self._with_target_found(copies), self._weights, self._sheet.numbers)
+        self._write(file, kind, self._with_target_found(outputs), self._weights, self._sheet.row_numbers)
 
     def write_rows(self, file: TextIO, kind: str, numbers: Ints) -> None:
         """The rows of these numbers, with every column as it stands."""
-        rows = np.searchsorted(self._sheet.row_numbers(), numbers)
-        typer, copies = Typer(self._sheet, self._options, ()), []
+        rows = np.searchsorted(self._sheet.numbered_rows(), numbers)
+        parser, outputs = ColumnParser(self._sheet, self._options, ()), []
         for (attribute, values, _), (column, written) in zip(
             self.table.fields, self._columns(kind), strict=True
         ):
@@ -92,12 +94,14 @@ class Original:
                     and (column.numbers is None or column.may_hold_codes)
                 )
                 attribute, values = (
-                    typer.labels(column, verbatim=True) if as_text else typer.infer(column, codes=False)
+                    parser.labels(column, verbatim=True) if as_text else parser.infer(column, codes=False)
                 )
-            copies.append(Copy(attribute, column.title, values, written, column.gap or "?").take(rows))
+            outputs.append(
+                OutputColumn(attribute, column.title, values, written, column.gap or "?").take(rows)
+            )
         if self._options.target is not None or self._sheet.target is not None:
-            copies = self._with_target_found(copies)
-        self._write(file, kind, copies, self._weights[rows], None)
+            outputs = self._with_target_found(outputs)
+        self._write(file, kind, outputs, self._weights[rows], None)
 
     def _columns(self, kind: str) -> Iterator[tuple[Column, Texts | None]]:
         """Each column with its text, unless it holds typed values whose text would say no more."""
@@ -127,75 +131,77 @@ class Original:
             return False
         return attribute.spelling in (self._options.decimal, self._options.dates)
 
-    def _marks_replaced(self, copy: Copy) -> Copy:
+    def _marks_replaced(self, output: OutputColumn) -> OutputColumn:
         """With ? in place of the marks that --missing names."""
-        if not (copy.written and self._options.missing):
-            return copy
-        cells, codes = copy.written
+        if not (output.written and self._options.missing):
+            return output
+        cells, codes = output.written
         is_blank = np.array([*(not clean_label(cell) for cell in cells), False])[codes]
-        return copy._replace(written=Texts(cells, np.where(np.isnan(copy.values) & ~is_blank, -1, codes)))
+        return output._replace(written=Texts(cells, np.where(np.isnan(output.values) & ~is_blank, -1, codes)))
 
-    def _with_target_found(self, copies: list[Copy]) -> list[Copy]:
+    def _with_target_found(self, outputs: list[OutputColumn]) -> list[OutputColumn]:
         """With the target last, if a reader would otherwise take another column for it."""
-        if _found_target(copies) == self._target or copies[-1].attribute.name == self._target:
-            return copies
+        if _found_target(outputs) == self._target or outputs[-1].attribute.name == self._target:
+            return outputs
         note(f"the target {quoted(self._target)} is written as the last column")
-        return sorted(copies, key=lambda copy: copy.attribute.name == self._target)
+        return sorted(outputs, key=lambda output: output.attribute.name == self._target)
 
     def _write(
-        self, file: TextIO, kind: str, copies: list[Copy], weights: Floats, numbers: Ints | None
+        self, file: TextIO, kind: str, outputs: list[OutputColumn], weights: Floats, numbers: Ints | None
     ) -> None:
         asked = self._options.target is not None or self._sheet.target is not None
-        hidden = self._target if asked and _found_target(copies) != self._target else None
+        hidden = self._target if asked and _found_target(outputs) != self._target else None
         if kind == "arff":
-            attributes, columns = zip(*(self._for_arff(copy) for copy in copies), strict=True)
+            attributes, columns = zip(*(self._for_arff(output) for output in outputs), strict=True)
             relation = os.path.basename(self.table.name).partition(".")[0] or "data"
             write_arff(file, relation, attributes, columns, weights, hidden)
             return
         if hidden is not None:
             caution(
-                f"the new file will open with {quoted(_found_target(copies))} as its target, because of that name; "
+                f"the new file will open with {quoted(_found_target(outputs))} as its target, because of that name; "
                 f"give it --class {quoted(hidden)}, or write ARFF"
             )
-        _caution_about_csv(copies, weights)
-        names = [copy.title if self._sheet.has_header else copy.attribute.name for copy in copies]
-        cells = [copy.for_csv(self.format == "csv") for copy in copies]
+        _caution_about_csv(outputs, weights)
+        names = [output.title if self._sheet.has_header else output.attribute.name for output in outputs]
+        cells = [output.for_csv(self.format == "csv") for output in outputs]
         # Only R's way of quoting keeps a bare NA among labels missing.
         as_r = any(
-            copy.gap == NA and copy.attribute.has_labels and (texts.codes < 0).any()
-            for copy, texts in zip(copies, cells, strict=True)
+            output.gap == NA and output.attribute.has_labels and (texts.codes < 0).any()
+            for output, texts in zip(outputs, cells, strict=True)
         )
         cells = (
             cells
             if as_r
-            else [texts.with_gaps_as(copy.gap) for copy, texts in zip(copies, cells, strict=True)]
+            else [texts.with_gaps_as(output.gap) for output, texts in zip(outputs, cells, strict=True)]
         )
-        delimiter = ";" if any(map(_needs_semicolons, copies)) else ","
+        delimiter = ";" if any(map(_needs_semicolons, outputs)) else ","
         write_cells(file, list(map(defuse, names)), cells, numbers, delimiter, as_r)
 
-    def _for_arff(self, copy: Copy) -> tuple[Attribute, Texts]:
-        if self.format == "arff" and copy.attribute.has_labels:
-            copy = copy._replace(written=None)  # its labels are the file's text already, or were asked for
-        return copy.for_arff(self.format == "arff")
+    def _for_arff(self, output: OutputColumn) -> tuple[Attribute, Texts]:
+        if self.format == "arff" and output.attribute.has_labels:
+            output = output._replace(
+                written=None
+            )  # its labels are the file's text already, or were asked for
+        return output.for_arff(self.format == "arff")
 
 
-def _found_target(copies: Sequence[Copy]) -> str:
-    names = [copy.attribute.name for copy in copies]
+def _found_target(outputs: Sequence[OutputColumn]) -> str:
+    names = [output.attribute.name for output in outputs]
     return names[default_target(names, range(len(names)))]
 
 
-def _needs_semicolons(copy: Copy) -> bool:
+def _needs_semicolons(output: OutputColumn) -> bool:
     """Whether the column has a decimal comma, as in 1,234, that would mean thousands between commas."""
-    cells = copy.written.cells if copy.written and copy.attribute.spelling == "comma" else ()
+    cells = output.written.cells if output.written and output.attribute.spelling == "comma" else ()
     return any(len(set(readings(cell).values())) > 1 for cell in cells)
 
 
-def _caution_about_csv(copies: Sequence[Copy], weights: Floats) -> None:
-    if (weights != 1).any() or any(copy.attribute.weight != 1 for copy in copies):
+def _caution_about_csv(outputs: Sequence[OutputColumn], weights: Floats) -> None:
+    if (weights != 1).any() or any(output.attribute.weight != 1 for output in outputs):
         caution("CSV has no place for weights, so they are left out; write ARFF to keep them")
     gaps = [
         attribute.name
-        for attribute, _, values, *_ in copies
+        for attribute, _, values, *_ in outputs
         if any(
             label.strip() in ("", "?") and (values == code).any()
             for code, label in enumerate(attribute.labels)

@@ -14,7 +14,7 @@ from ibk.formats.delimited.layout import Layout
 from ibk.formats.delimited.rows import Row, extent
 from ibk.formats.sheet import Sheet
 from ibk.formats.source import Source
-from ibk.formats.typed import cell_text, typed_values
+from ibk.formats.typed_cells import cell_text, typed_values
 from ibk.options import DataOptions
 from ibk.runtime.memory import require_memory
 

@@ -12,7 +12,7 @@ from ibk.formats.delimited.layout import text_column
 from ibk.formats.limits import check_columns
 from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.formats.source import Source
-from ibk.formats.typed import cell_text, typed_values
+from ibk.formats.typed_cells import cell_text, typed_values
 from ibk.runtime.memory import require_memory
 
 

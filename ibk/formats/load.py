@@ -9,10 +9,10 @@ from ibk.core.dataset import Dataset, Schema
 from ibk.errors import error_at, note
 from ibk.formats.arff.reader import is_arff, read_arff
 from ibk.formats.columns.cautions import review
-from ibk.formats.columns.roles import tabulate
+from ibk.formats.columns.roles import typed_table
 from ibk.formats.sheet import Sheet
 from ibk.formats.source import Source
-from ibk.formats.table import Table
+from ibk.formats.table import TypedTable
 from ibk.options import DataOptions
 from ibk.runtime.blocks import slices
 from ibk.runtime.memory import require_memory
@@ -63,8 +63,14 @@ def sheets(source: Source, options: DataOptions, training: Schema | None = None)
 
 def _note_empty_rows(sheet: Sheet, before: int = 0) -> None:
     """`before` is the number of the last row before the sheet's."""
-    if sheet.numbers is not None and sheet.size and (count := sheet.numbers[-1] - before - sheet.size):
-        first = before + 1 + int(np.argmax(sheet.numbers != np.arange(before + 1, before + 1 + sheet.size)))
+    if (
+        sheet.row_numbers is not None
+        and sheet.size
+        and (count := sheet.row_numbers[-1] - before - sheet.size)
+    ):
+        first = (
+            before + 1 + int(np.argmax(sheet.row_numbers != np.arange(before + 1, before + 1 + sheet.size)))
+        )
         which = (
             f"row {first} is empty, so it is"
             if count == 1
@@ -87,9 +93,11 @@ def whole_sheet(source: Source, options: DataOptions, training: Schema | None = 
     return sheet
 
 
-def read_table(path: Path, options: DataOptions, group: str | None = None, file_order: bool = False) -> Table:
+def read_table(
+    path: Path, options: DataOptions, group: str | None = None, file_order: bool = False
+) -> TypedTable:
     with Source(path, options.encoding) as source:
-        return tabulate(whole_sheet(source, options), options, group, file_order)
+        return typed_table(whole_sheet(source, options), options, group, file_order)
 
 
 def read_training(path: Path, options: DataOptions, group: str | None = None, weka: bool = False) -> Dataset:
@@ -100,13 +108,13 @@ def read_training(path: Path, options: DataOptions, group: str | None = None, we
 
 def read_batches(path: Path, schema: Schema, options: DataOptions) -> Iterator[Dataset]:
     """Rows to predict, in batches of bounded size. There is always a first batch, though it may be empty."""
-    from ibk.formats.columns.matching import conform
+    from ibk.formats.columns.matching import match_schema
 
     with Source(path, options.encoding) as source:
         done = 0
         for sheet in sheets(source, options, schema):
             _note_empty_rows(sheet, done)
-            rows = conform(sheet, schema, options, done + 1)
+            rows = match_schema(sheet, schema, options, done + 1)
             yield from map(rows.take, slices(rows.size, _BATCH_CELLS // (1 + len(schema.classes))))
             done = int(rows.row_numbers[-1]) if rows.size else done
         if not done:
@@ -114,7 +122,7 @@ def read_batches(path: Path, schema: Schema, options: DataOptions) -> Iterator[D
 
 
 def read_test(path: Path, schema: Schema, options: DataOptions) -> Dataset:
-    from ibk.formats.columns.matching import conform
+    from ibk.formats.columns.matching import match_schema
 
     with Source(path, options.encoding) as source:
-        return conform(whole_sheet(source, options, schema), schema, options)
+        return match_schema(whole_sheet(source, options, schema), schema, options)

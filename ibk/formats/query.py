@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ibk.core.columns import find_column, name_key
 from ibk.core.dataset import Dataset, Schema
 from ibk.errors import DataError, UsageError, listed, note, quoted
-from ibk.formats.columns.matching import conform
+from ibk.formats.columns.matching import match_schema
 from ibk.formats.delimited.layout import text_column
 from ibk.formats.sheet import Sheet, Texts
 from ibk.options import DataOptions
@@ -28,7 +28,7 @@ def parse_query(text: str, train: Dataset, options: DataOptions) -> Dataset:
         cells = {f"column{place}": cell for place, cell in enumerate(pieces, 1)}
     columns = [text_column(name, Texts.of([cell])) for name, cell in cells.items()]
     try:
-        return conform(Sheet("--query", columns, 1, has_header=named), schema, options)
+        return match_schema(Sheet("--query", columns, 1, has_header=named), schema, options)
     except DataError as error:
         if named or len(cells) == len(schema.inputs):
             raise UsageError(str(error)) from None

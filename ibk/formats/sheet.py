@@ -110,11 +110,11 @@ class Sheet(NamedTuple):
     weights: Floats | None = None
     has_header: bool = True
     delimiter: str | None = None  # hints at the decimal mark
-    numbers: Ints | None = None  # each row's place in the table, from 1, where empty rows leave gaps
+    row_numbers: Ints | None = None  # each row's place in the table, from 1, where empty rows leave gaps
     target: str | None = None  # the column that the file itself names as its target
 
-    def row_numbers(self, first: int = 1) -> Ints:
-        return np.arange(first, first + self.size) if self.numbers is None else self.numbers
+    def numbered_rows(self, first: int = 1) -> Ints:
+        return np.arange(first, first + self.size) if self.row_numbers is None else self.row_numbers
 
     @classmethod
     def join(cls, parts: Sequence["Sheet"]) -> "Sheet":
@@ -124,14 +124,14 @@ class Sheet(NamedTuple):
         columns = [Column.join([part.columns.pop() for part in parts]) for _ in range(len(parts[0].columns))]
         lines, weights, numbers = (
             None if arrays[0] is None else np.concatenate(arrays)
-            for arrays in zip(*((part.lines, part.weights, part.numbers) for part in parts), strict=True)
+            for arrays in zip(*((part.lines, part.weights, part.row_numbers) for part in parts), strict=True)
         )
         return parts[0]._replace(
             columns=columns[::-1],
             size=sum(p.size for p in parts),
             lines=lines,
             weights=weights,
-            numbers=numbers,
+            row_numbers=numbers,
         )
 
     def cell_error(self, column: Column, cell: int, problem: str) -> DataError:

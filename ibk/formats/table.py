@@ -11,15 +11,15 @@ from ibk.runtime.blocks import CACHE_CELLS, slices
 from ibk.runtime.parallel import run_each
 
 
-class Field(NamedTuple):
+class TypedColumn(NamedTuple):
     attribute: Attribute
     values: Floats | None  # None if the column was never typed
     role: str  # input, target, id, group or ignored
 
 
-class Table(NamedTuple):
+class TypedTable(NamedTuple):
     name: str
-    fields: list[Field]
+    fields: list[TypedColumn]
     weights: Floats
     groups: Floats | None = None
     missing: tuple[str, ...] = ()

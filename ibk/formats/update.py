@@ -8,12 +8,12 @@ from ibk.core.arrays import Floats
 from ibk.core.columns import find_columns
 from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import DataError, caution, error_at, quoted
-from ibk.formats.columns.fields import are_classes
+from ibk.formats.columns.attributes import are_classes
 from ibk.formats.columns.labels import natural_key
-from ibk.formats.columns.matching import conform, match_columns
+from ibk.formats.columns.matching import match_columns, match_schema
 from ibk.formats.columns.numbers import is_code, readings
+from ibk.formats.columns.parser import ColumnParser, ParsedColumn
 from ibk.formats.columns.roles import identifies_rows
-from ibk.formats.columns.typer import Typed, Typer
 from ibk.formats.load import Path, whole_sheet
 from ibk.formats.sheet import Texts
 from ibk.formats.source import Source
@@ -29,7 +29,7 @@ def with_rows_of(path: Path, train: Dataset, options: DataOptions, file_order: b
     schema = train.schema
     with Source(path, options.encoding) as source:
         sheet = whole_sheet(source, options, schema)
-        more = conform(sheet, schema, options, look_alikes=False)
+        more = match_schema(sheet, schema, options, look_alikes=False)
         columns = match_columns(sheet, schema)
         if not more.has_label.any():
             raise DataError(
@@ -41,7 +41,7 @@ def with_rows_of(path: Path, train: Dataset, options: DataOptions, file_order: b
 
         named = find_columns((*options.numeric, *options.nominal), schema.columns, "--numeric or --nominal")
         confirmed = {schema.columns[index] for index in named}
-        typer = Typer(sheet, options, (*schema.missing, *options.missing))
+        parser = ColumnParser(sheet, options, (*schema.missing, *options.missing))
         for index, attribute in enumerate(schema.inputs):
             column, flag = columns[attribute.name], "--nominal" if attribute.has_labels else "--numeric"
             if attribute.name in confirmed or column.declared:
@@ -50,7 +50,7 @@ def with_rows_of(path: Path, train: Dataset, options: DataOptions, file_order: b
                 attribute.kind == "numeric"
                 and not attribute.binning
                 and not file_order
-                and (code := typer.first_code(column))
+                and (code := parser.first_code(column))
             ):
                 change = f"codes such as {quoted(code)} make it labels"
             elif attribute.kind == "nominal" and _becomes_id(train, joined, index):
@@ -114,7 +114,8 @@ def _check_task(train: Dataset, joined: Dataset, source: str) -> None:
 
 def _becomes_id(train: Dataset, joined: Dataset, index: int) -> bool:
     before, after = (
-        identifies_rows(Typed(data.schema.inputs[index], data.inputs[:, index])) for data in (train, joined)
+        identifies_rows(ParsedColumn(data.schema.inputs[index], data.inputs[:, index]))
+        for data in (train, joined)
     )
     return after and not before and len(train.schema.inputs) > 1
 
@@ -133,17 +134,17 @@ def _caution_if_ids_repeat(train: Dataset, joined: Dataset) -> None:
 def _in_natural_order(train: Dataset, joined: Dataset, names: set[str]) -> Dataset:
     """With the new labels of the named columns sorted in among the old."""
 
-    def ordered(old: Attribute, new: Attribute, values: Floats) -> Typed:
+    def ordered(old: Attribute, new: Attribute, values: Floats) -> ParsedColumn:
         if (
             old.name not in names
             or old.labels == new.labels
             or list(old.labels) != sorted(old.labels, key=natural_key)
         ):
-            return Typed(new, values)
+            return ParsedColumn(new, values)
         codes = {label: code for code, label in enumerate(sorted(new.labels, key=natural_key))}
-        return Typed(
+        return ParsedColumn(
             new._replace(labels=tuple(codes)),
-            Typed(new, values).recoded([codes[label] for label in new.labels]),
+            ParsedColumn(new, values).recoded([codes[label] for label in new.labels]),
         )
 
     inputs = list(map(ordered, train.schema.inputs, joined.schema.inputs, joined.inputs.T))

@@ -6,7 +6,7 @@ from typing import Any
 from ibk.options.model import ModelOptions
 from ibk.options.output import OutputOptions
 from ibk.options.sampling import FoldOptions
-from ibk.options.spec import Options, Spec, option
+from ibk.options.spec import Options, OptionSpec, option
 from ibk.options.values import FLAG, choice, number, text, whole
 
 _WRITTEN = ("table", "markdown", "latex")
@@ -16,7 +16,7 @@ class ModelLists(ModelOptions):
     """The model's options as they are collected for a grid, where each may be given again with more values."""
 
     @classmethod
-    def specs(cls) -> dict[str, Spec]:  # type: ignore[override]
+    def specs(cls) -> dict[str, OptionSpec]:  # type: ignore[override]
         return {
             name: spec if spec.kind is FLAG else spec._replace(kind=spec.kind._replace(repeatable=True))
             for name, spec in ModelOptions.specs().items()

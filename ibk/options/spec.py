@@ -9,7 +9,7 @@ from ibk.errors import UsageError, quoted, suggestion
 from ibk.options.values import ValueType
 
 
-class Spec(NamedTuple):
+class OptionSpec(NamedTuple):
     name: str
     flag: str
     default: Any
@@ -49,9 +49,9 @@ class Options:
 
     @classmethod
     @cache
-    def specs(cls) -> dict[str, Spec]:
+    def specs(cls) -> dict[str, OptionSpec]:
         return {
-            field.name: Spec(
+            field.name: OptionSpec(
                 field.name,
                 field.metadata["flag"] or "--" + field.name.replace("_", "-"),
                 field.default,

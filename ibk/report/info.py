@@ -9,7 +9,7 @@ from ibk.core.arrays import Floats, divide, magnitude
 from ibk.core.dataset import Dataset
 from ibk.errors import counted
 from ibk.formats.cells import cell_texts
-from ibk.formats.table import Field
+from ibk.formats.table import TypedColumn
 from ibk.report.describe import data_fields, data_phrases
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
 
@@ -17,7 +17,7 @@ _BARS = 10
 _MOST_CLASSES_SHOWN = 40
 
 
-def _column_facts(field: Field) -> dict[str, Any]:
+def _column_facts(field: TypedColumn) -> dict[str, Any]:
     attribute, values = field.attribute, field.values
     facts: dict[str, Any] = {
         "column": attribute.position,
@@ -68,7 +68,7 @@ def _values(facts: Mapping[str, Any]) -> str:
 
 
 class InfoReport:
-    def __init__(self, fields: Sequence[Field], data: Dataset, guesses: Sequence[str]) -> None:
+    def __init__(self, fields: Sequence[TypedColumn], data: Dataset, guesses: Sequence[str]) -> None:
         self._columns = [_column_facts(field) for field in fields]
         self._data = data
         self._guesses = guesses

@@ -19,10 +19,10 @@ from ibk.core.dataset import Attribute
 from ibk.formats import bulk, source
 from ibk.formats.arff.writer import write_arff
 from ibk.formats.columns.labels import clean_label, defuse
-from ibk.formats.copying import Copy
 from ibk.formats.delimited.writer import write_cells
 from ibk.formats.load import read_table
-from ibk.formats.table import Field, Table
+from ibk.formats.output_column import OutputColumn
+from ibk.formats.table import TypedColumn, TypedTable
 from ibk.options import DataOptions
 from ibk.preprocessing.binning import find_cuts
 
@@ -430,9 +430,9 @@ def tables(draw, kind):
             "nominal": st.integers(0, max(0, len(labels) - 1)),
         }[column_kind]
         values = [draw(value), *draw(st.lists(value | st.just(np.nan), min_size=size - 1, max_size=size - 1))]
-        fields.append(Field(Attribute(name, column_kind, labels), np.array(values, float), "input"))
+        fields.append(TypedColumn(Attribute(name, column_kind, labels), np.array(values, float), "input"))
     weights = [draw(st.sampled_from([1, 0.25] if kind == "arff" else [1])) for _ in range(size)]
-    return Table("t", fields, np.array(weights, float))
+    return TypedTable("t", fields, np.array(weights, float))
 
 
 def contents(table):
@@ -451,7 +451,7 @@ def contents(table):
 def test_any_table_survives_writing_and_reading(tmp_path, kind, draws):
     table = draws.draw(tables(kind))
     with open(path := tmp_path / f"t.{kind}", "w", encoding="utf-8", newline="") as file:
-        copies = [Copy(attribute, attribute.name, values) for attribute, values, _ in table.fields]
+        copies = [OutputColumn(attribute, attribute.name, values) for attribute, values, _ in table.fields]
         if kind == "arff":
             write_arff(
                 file, "t", *zip(*(copy.for_arff(False) for copy in copies), strict=True), table.weights

@@ -10,11 +10,11 @@ from ibk.cases.design.matching import Part
 def smallest_cover(parts: Sequence[Part], wanted: Sequence[Influence], budget: Budget) -> list[Part]:
     """Branch and bound from a greedy start. Sets of influences are bit masks."""
     bits = {influence: 1 << place for place, influence in enumerate(wanted)}
-    leanest: dict[int, Part] = {}
+    best_part: dict[int, Part] = {}
     for part in sorted(parts, key=lambda part: (-len(part.provides), part.spare)):
-        leanest.setdefault(sum(map(bits.__getitem__, part.provides)), part)
+        best_part.setdefault(sum(map(bits.__getitem__, part.provides)), part)
     offers: dict[int, list[int]] = {}
-    for mask, part in leanest.items():
+    for mask, part in best_part.items():
         for influence in part.provides:
             offers.setdefault(bits[influence], []).append(mask)
     scarcest_first = sorted(offers, key=lambda bit: (len(offers[bit]), bit))
@@ -22,11 +22,11 @@ def smallest_cover(parts: Sequence[Part], wanted: Sequence[Influence], budget: B
     shares = {bit: 1 / masks[0].bit_count() for bit, masks in offers.items()}
 
     def cost(chosen: Sequence[int]) -> tuple[int, int]:
-        return len(chosen), sum(leanest[mask].spare for mask in chosen)
+        return len(chosen), sum(best_part[mask].spare for mask in chosen)
 
     def branches(missing: int) -> list[int]:
         bit = next(bit for bit in scarcest_first if bit & missing)
-        return sorted(offers[bit], key=lambda mask: (-(mask & missing).bit_count(), leanest[mask].spare))
+        return sorted(offers[bit], key=lambda mask: (-(mask & missing).bit_count(), best_part[mask].spare))
 
     best: list[int] = []
     missing = everything = sum(offers)
@@ -58,4 +58,4 @@ def smallest_cover(parts: Sequence[Part], wanted: Sequence[Influence], budget: B
         others = [other for other in best if other != mask]
         if all(any(bit & other for other in others) for bit in offers if bit & mask):
             best = others
-    return [leanest[mask] for mask in sorted(best, key=lambda mask: (mask & -mask, mask))]
+    return [best_part[mask] for mask in sorted(best, key=lambda mask: (mask & -mask, mask))]

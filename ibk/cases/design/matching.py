@@ -32,23 +32,23 @@ class Part(NamedTuple):
 
 
 def placements(device: Function, query: Function, budget: Budget) -> Iterator[Part]:
-    fit = _Fit(device, query)
+    device_matcher = _Matcher(device, query)
     count = sum(len(own) * len(query.by_kind.get(kind, ())) for kind, own in device.by_kind.items())
     if count > 1 and budget.spend(count * (count - 1) // 2):
-        for bindings in fit.largest():
+        for bindings in device_matcher.largest():
             if not budget.spend(_CLIQUE_STEPS):
                 break
-            yield fit.part(bindings)
+            yield device_matcher.part(bindings)
         else:
             return
     # Past the bound, a device is still offered whole, and one influence at a time.
-    if count > 1 and (whole := fit.whole()):
-        yield fit.part(whole)
+    if count > 1 and (whole := device_matcher.whole()):
+        yield device_matcher.part(whole)
     for wanted in query.influences if count else ():
-        yield from map(fit.part, islice(fit.pairings(wanted), 1))
+        yield from map(device_matcher.part, islice(device_matcher.pairings(wanted), 1))
 
 
-class _Fit:
+class _Matcher:
     def __init__(self, device: Function, query: Function) -> None:
         self._device, self._query = device, query
 
@@ -95,9 +95,9 @@ class _Fit:
             return ()
         import networkx
 
-        patience = Budget(_STEPS_PER_QUANTITY * len(self._device.types))
+        budget = Budget(_STEPS_PER_QUANTITY * len(self._device.types))
         matcher = networkx.isomorphism.DiGraphMatcher(
-            self._query.graph, self._device.graph, lambda a, b: patience.spend() and a == b, operator.eq
+            self._query.graph, self._device.graph, lambda a, b: budget.spend() and a == b, operator.eq
         )
         same_size = len(self._device.influences) == len(self._query.influences)
         found = matcher.isomorphisms_iter() if same_size else matcher.subgraph_monomorphisms_iter()

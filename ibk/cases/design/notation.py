@@ -32,7 +32,7 @@ class Library(NamedTuple):
         return next((letter for letter, name in self.legend.items() if name == type_name), type_name)
 
 
-class _Draft(NamedTuple):
+class _Definition(NamedTuple):
     keyword: str
     name: str
     structure: str
@@ -46,20 +46,22 @@ def read_library(path: str, encoding: str = "utf-8-sig") -> Library:
 
 
 def parse_library(text: str, source: str) -> Library:
-    drafts, legend = _parse(text, source, "device")
+    definitions, legend = _parse(text, source, "device")
     lines: dict[str, int] = {}
-    for draft in drafts:
-        if not draft.name:
+    for definition in definitions:
+        if not definition.name:
             raise error_at(
-                source, "influences must follow a line such as `device valve: A gate.`", draft.line
+                source, "influences must follow a line such as `device valve: A gate.`", definition.line
             )
-        if (first := lines.setdefault(name_key(draft.name), draft.line)) != draft.line:
+        if (first := lines.setdefault(name_key(definition.name), definition.line)) != definition.line:
             raise error_at(
-                source, f"line {first} has a device {quoted(draft.name)} too; rename one", draft.line
+                source,
+                f"line {first} has a device {quoted(definition.name)} too; rename one",
+                definition.line,
             )
-    if not drafts:
+    if not definitions:
         raise error_at(source, "it holds no devices")
-    return Library(source, [_function(draft, legend) for draft in drafts], legend)
+    return Library(source, [_function(definition, legend) for definition in definitions], legend)
 
 
 def read_query(given: str, library: Library, encoding: str = "utf-8-sig") -> Function:
@@ -71,30 +73,33 @@ def read_query(given: str, library: Library, encoding: str = "utf-8-sig") -> Fun
 
 
 def parse_query(text: str, source: str, library: Library) -> Function:
-    drafts, legend = _parse(text, source, "query")
-    if not drafts:
+    definitions, legend = _parse(text, source, "query")
+    if not definitions:
         raise error_at(source, "it holds no influences; write one as `C +-> Q`")
-    if len(drafts) > 1:
-        raise error_at(source, "a second query starts here; keep one in each file", drafts[1].line)
-    return _function(drafts[0]._replace(name=drafts[0].name or source), {**library.legend, **legend}, library)
+    if len(definitions) > 1:
+        raise error_at(source, "a second query starts here; keep one in each file", definitions[1].line)
+    return _function(
+        definitions[0]._replace(name=definitions[0].name or source), {**library.legend, **legend}, library
+    )
 
 
-def _function(draft: _Draft, legend: Mapping[str, str], library: Library | None = None) -> Function:
+def _function(definition: _Definition, legend: Mapping[str, str], library: Library | None = None) -> Function:
     def type_of(quantity: str) -> str:
-        written = draft.types.get(quantity, quantity[0])
+        written = definition.types.get(quantity, quantity[0])
         # A query may explain a letter that its library leaves bare; it is still that type.
         bare = library and any(written in device.types.values() for device in library.devices)
         return written if bare else legend.get(written, written)
 
-    influences = [Influence(source, sign, target) for (source, target), sign in draft.signs.items()]
+    influences = [Influence(source, sign, target) for (source, target), sign in definition.signs.items()]
     types = {
-        quantity: type_of(quantity) for quantity in dict.fromkeys(q for ends in draft.signs for q in ends)
+        quantity: type_of(quantity)
+        for quantity in dict.fromkeys(q for ends in definition.signs for q in ends)
     }
-    return Function(draft.name, influences, types, draft.structure)
+    return Function(definition.name, influences, types, definition.structure)
 
 
-def _parse(text: str, source: str, keyword: str) -> tuple[list[_Draft], dict[str, str]]:
-    drafts: list[_Draft] = []
+def _parse(text: str, source: str, keyword: str) -> tuple[list[_Definition], dict[str, str]]:
+    definitions: list[_Definition] = []
     legend: dict[str, str] = {}
     for number, line in enumerate(text.split("\n"), 1):
         line = re.split(r"(?:^|\s)#", line, maxsplit=1)[0].strip()
@@ -108,21 +113,21 @@ def _parse(text: str, source: str, keyword: str) -> tuple[list[_Draft], dict[str
             elif _INFLUENCE.search(line[:500]):
                 raise error_at(source, "start the influences on the line after the name", number)
             else:
-                drafts.append(_Draft(word, name, rest, number, {}, {}))
+                definitions.append(_Definition(word, name, rest, number, {}, {}))
         elif line:
-            if not drafts:
-                drafts.append(_Draft(keyword, "", "", number, {}, {}))
-            if problem := _add_influences(drafts[-1], line):
+            if not definitions:
+                definitions.append(_Definition(keyword, "", "", number, {}, {}))
+            if problem := _add_influences(definitions[-1], line):
                 raise error_at(source, problem, number)
-    for draft in drafts:
-        if not draft.signs:
+    for definition in definitions:
+        if not definition.signs:
             raise error_at(
-                source, f"{quoted(draft.name)} has no influences; add one or remove it", draft.line
+                source, f"{quoted(definition.name)} has no influences; add one or remove it", definition.line
             )
-    return drafts, legend
+    return definitions, legend
 
 
-def _add_influences(draft: _Draft, line: str) -> str | None:
+def _add_influences(definition: _Definition, line: str) -> str | None:
     """Gives the fault in the line, if it has one."""
     place = 0
     while place < len(line):
@@ -133,11 +138,11 @@ def _add_influences(draft: _Draft, line: str) -> str | None:
         sign, place = 1 if mark == "+" else -1, match.end()
         if source == target:
             return f"{quoted(source)} cannot influence itself; name a quantity in between"
-        if draft.signs.setdefault((source, target), sign) != sign:
+        if definition.signs.setdefault((source, target), sign) != sign:
             return f"{quoted(source)} both raises and lowers {quoted(target)}; keep one"
         for quantity, written in ((source, source_type), (target, target_type)):
-            if written and draft.types.setdefault(quantity, written) != written:
+            if written and definition.types.setdefault(quantity, written) != written:
                 return f"{quoted(quantity)} is given two types; keep one"
-        if len(draft.signs) > MOST_INFLUENCES:
-            return f"a {draft.keyword} has more than {MOST_INFLUENCES} influences, which is ibk's limit; split it"
+        if len(definition.signs) > MOST_INFLUENCES:
+            return f"a {definition.keyword} has more than {MOST_INFLUENCES} influences, which is ibk's limit; split it"
     return None

@@ -24,7 +24,7 @@ class Link(NamedTuple):
     is_output: bool
 
 
-class Plan(NamedTuple):
+class Composition(NamedTuple):
     """The best cover of a query after some rewrites."""
 
     function: Function
@@ -70,9 +70,9 @@ class Plan(NamedTuple):
 class Design(NamedTuple):
     query: Function
     library: Library
-    plan: Plan
+    plan: Composition
     matches: list[Part]  # each device's largest share of the query as it was asked, best first
-    rivals: list[Plan]  # that cover as much by other rewrites
+    rivals: list[Composition]  # that cover as much by other rewrites
     bounded: bool
 
     @property
@@ -95,7 +95,7 @@ def find_design(query: Function, library: Library, depth: int, max_steps: int) -
         )
     # Each step has its own share of the bound, so that none can starve the next.
     budgets = matching, covering, elaborating = [Budget(max_steps // 3) for _ in range(3)]
-    direct = _plan(query, {}, library, matching, covering)
+    direct = _compose(query, {}, library, matching, covering)
     plan, rivals = _elaborate(direct, library, depth, elaborating)
     largest: dict[Function, Part] = {}
     for offer in sorted(direct.offers, key=lambda offer: (-len(offer.provides), offer.spare)):
@@ -104,48 +104,52 @@ def find_design(query: Function, library: Library, depth: int, max_steps: int) -
     return design._replace(bounded=design.stage != "exact" and any(budget.exceeded for budget in budgets))
 
 
-def _plan(
+def _compose(
     query: Function, chosen: Mapping[Influence, Chain], library: Library, matching: Budget, covering: Budget
-) -> Plan:
+) -> Composition:
     function, rewrites = rewritten(query, chosen, library.letter)
     devices = sorted(library.devices, key=lambda device: (len(device.influences), device.name))
     offers = [offer for device in devices for offer in placements(device, function, matching)]
     parts = smallest_cover(offers, function.influences, covering)
     provided = {influence for part in parts for influence in part.provides}
-    return Plan(function, rewrites, offers, parts, [i for i in function.influences if i not in provided])
+    return Composition(
+        function, rewrites, offers, parts, [i for i in function.influences if i not in provided]
+    )
 
 
-def _elaborate(direct: Plan, library: Library, depth: int, budget: Budget) -> tuple[Plan, list[Plan]]:
+def _elaborate(
+    direct: Composition, library: Library, depth: int, budget: Budget
+) -> tuple[Composition, list[Composition]]:
     """Uncovered influences of one kind get the same chain: of the shortest that work, the one with fewest parts."""
     query, plan = direct.function, direct
     known = {kind for device in library.devices for kind in device.by_kind}
     chosen: dict[Influence, Chain] = {}
-    rivals: list[Plan] = []
+    rivals: list[Composition] = []
     for kind, influences in query.by_kind.items():
         open_ = [influence for influence in influences if influence in direct.uncovered]
-        working: list[tuple[Plan, Chain]] = []
+        working: list[tuple[Composition, Chain]] = []
         for tried, chain in enumerate(chains(kind, known, depth) if open_ else ()):
             if working and len(chain) > len(working[0][1]):
                 break
             # The first chain is tried even past the bound, so that every influence has its chance.
-            if not budget.spend(_plan_steps(query, library)) and tried:
+            if not budget.spend(_composition_steps(query, library)) and tried:
                 break
-            trial = _plan(query, chosen | dict.fromkeys(open_, chain), library, budget, budget)
-            if set(trial.uncovered) <= set(plan.uncovered):
-                working.append((trial, chain))
+            candidate = _compose(query, chosen | dict.fromkeys(open_, chain), library, budget, budget)
+            if set(candidate.uncovered) <= set(plan.uncovered):
+                working.append((candidate, chain))
         if working:
             working.sort(key=lambda option: option[0].cost())
             plan = working[0][0]
             chosen |= dict.fromkeys(open_, working[0][1])
-            rivals += [_about(trial, open_) for trial, _ in working[1:]]
+            rivals += [_restricted_to(candidate, open_) for candidate, _ in working[1:]]
     return plan, rivals
 
 
-def _plan_steps(query: Function, library: Library) -> int:
+def _composition_steps(query: Function, library: Library) -> int:
     return 4 * len(library.devices) + 10 * len(query.influences)
 
 
-def _about(plan: Plan, influences: Sequence[Influence]) -> Plan:
+def _restricted_to(plan: Composition, influences: Sequence[Influence]) -> Composition:
     """Only the rewrites of these influences, and the parts that serve them."""
     rewrites = [rewrite for rewrite in plan.rewrites if rewrite.original in influences]
     steps = {step for rewrite in rewrites for step in rewrite.steps}

@@ -43,7 +43,7 @@ class Retained(NamedTuple):
     size: int
 
 
-class _Held(NamedTuple):
+class _FileText(NamedTuple):
     """A file's text, with what it takes to write it back as it was."""
 
     text: str
@@ -56,38 +56,38 @@ class _Held(NamedTuple):
 def retain(path: str, facts: Facts, options: DataOptions, replace: bool) -> Retained:
     if unknown := [dotted(name) for name, value in facts.items() if value == ASKED]:
         raise UsageError(f"only a solved case can be added; fill in {listed(unknown)} with --set FACT=VALUE")
-    if (original := locate(located(path, SUFFIX))) != path:
-        raise UsageError(f"{path} is bundled with ibk; copy {original} and add to the copy")
+    if (bundled := locate(located(path, SUFFIX))) != path:
+        raise UsageError(f"{path} is bundled with ibk; copy {bundled} and add to the copy")
     if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
         raise UsageError(f"cases can be added only to a file, which {quoted(path)} is not")
     check_output(path)
     with sole_writer(path):
-        held = _hold(path)
-        if held.syntax == "table":
+        original = _read_file_text(path)
+        if original.syntax == "table":
             from ibk.cases.files.rows import row_spans
 
-            cases = row_spans(held.text, read_cases(path, options).cases)
+            cases = row_spans(original.text, read_cases(path, options).cases)
         else:
             refuse_table_options(options, path)
-            cases = parse_cases(held.text, held.syntax, path)
+            cases = parse_cases(original.text, original.syntax, path)
         facts = _spelled_like(cases, facts)
-        old = _namesake(path, cases, facts, options.id, replace)
+        old = _case_with_same_id(path, cases, facts, options.id, replace)
         if old and (lost := [dotted(name) for name in old.facts if name not in facts]):
             note(f"the case no longer has {listed(lost)}")
-        text = _edited(path, held, cases, facts, old, options)
+        text = _edited(path, original, cases, facts, old, options)
         with replacing_text(path) as file:
-            file.write(held.mark + _with_line_ends(text, held))
+            file.write(original.mark + _with_line_ends(text, original))
     return Retained(old is not None, len(cases) + (old is None))
 
 
-def _hold(path: str) -> _Held:
+def _read_file_text(path: str) -> _FileText:
     if not os.path.exists(path) or not os.path.getsize(path):
         if named_syntax(path) == "table":
             raise DataError(
                 f"there is no table {quoted(path, 200)} to add to; start a {SUFFIX} or .jsonl file"
             )
         note(f"{path} is a new case base")
-        return _Held("", named_syntax(path) or "sexp")
+        return _FileText("", named_syntax(path) or "sexp")
     with Source(path) as source:
         syntax = syntax_of(source)
         if syntax == "table":
@@ -99,16 +99,16 @@ def _hold(path: str) -> _Held:
                 )
         mark = "\ufeff" if source.starts_with(codecs.BOM_UTF8) else ""
         ends = [end.decode() for end in re.findall(rb"\r\n?|\n", source.file.read())]
-        return _Held(whole_text(source), syntax, mark, ends[0] if ends else "\n", ends)
+        return _FileText(whole_text(source), syntax, mark, ends[0] if ends else "\n", ends)
 
 
-def _with_line_ends(text: str, held: _Held) -> str:
+def _with_line_ends(text: str, original: _FileText) -> str:
     """The edited text, in which the lines above and below the edit end as they did."""
-    old, new = held.text.split("\n")[:-1], text.split("\n")[:-1]
-    ends = [*held.line_ends, held.newline][: len(old)]
+    old, new = original.text.split("\n")[:-1], text.split("\n")[:-1]
+    ends = [*original.line_ends, original.newline][: len(old)]
     above = _common_start(old, new)
     below = _common_start(old[above:][::-1], new[above:][::-1])
-    ends[above : len(old) - below] = [held.newline] * (len(new) - above - below)
+    ends[above : len(old) - below] = [original.newline] * (len(new) - above - below)
     return "".join(line + end for line, end in zip(new, ends, strict=True)) + text.rpartition("\n")[2]
 
 
@@ -127,7 +127,9 @@ def _spelled_like(cases: Sequence[Case], facts: Facts) -> Facts:
     return {known.get(fact_key(path), path): value for path, value in facts.items()}
 
 
-def _namesake(path: str, cases: Sequence[Case], facts: Facts, id: str | None, replace: bool) -> Case | None:
+def _case_with_same_id(
+    path: str, cases: Sequence[Case], facts: Facts, id: str | None, replace: bool
+) -> Case | None:
     """The case that the new one corrects."""
     key = id_key(map(fact_key, facts), id)
     naming: Path | None = next((name for name in facts if fact_key(name) == key), None)
@@ -152,15 +154,20 @@ def _namesake(path: str, cases: Sequence[Case], facts: Facts, id: str | None, re
 
 
 def _edited(
-    path: str, held: _Held, cases: Sequence[Case], facts: Facts, old: Case | None, options: DataOptions
+    path: str,
+    original: _FileText,
+    cases: Sequence[Case],
+    facts: Facts,
+    old: Case | None,
+    options: DataOptions,
 ) -> str:
-    text = held.text
-    if held.syntax == "table":
+    text = original.text
+    if original.syntax == "table":
         from ibk.cases.files.rows import with_row
 
         return with_row(path, text, facts, cases, old, options)
     tree = nest(facts.items())
-    entry = write_sexp(tree) if held.syntax == "sexp" else write_object(tree)
+    entry = write_sexp(tree) if original.syntax == "sexp" else write_object(tree)
     try:
         entry.encode()
         flatten(tree)
@@ -170,7 +177,7 @@ def _edited(
         raise DataError(f"the case cannot be written: {fault}") from None
     if old and old.span:
         return text[: old.span[0]] + entry + text[old.span[1] :]
-    if held.syntax == "json" and is_array(text):
+    if original.syntax == "json" and is_array(text):
         end = cases[-1].span[1] if cases and cases[-1].span else text.rindex("]")
         return text[:end] + ("," if cases else "") + "\n  " + entry + text[end:]
     return text + entry + "\n"

@@ -17,7 +17,7 @@ class _List(list["str | _List"]):
     start: int
 
 
-class _Fault(Exception):
+class _SyntaxError(Exception):
     def __init__(self, problem: str, place: int) -> None:
         self.problem, self.place = problem, place
 
@@ -29,7 +29,7 @@ def read_sexp(text: str, source: str) -> Iterator[Case]:
             line += text.count("\n", counted_to, form.start)
             counted_to = form.start
             yield Case(flatten(_case(form)), line, (form.start, end))
-    except _Fault as fault:
+    except _SyntaxError as fault:
         raise error_at(source, fault.problem, 1 + text.count("\n", 0, fault.place)) from None
     except Malformed as fault:
         raise error_at(source, str(fault), line) from None
@@ -44,14 +44,14 @@ def _forms(text: str) -> Iterator[tuple[_List, int]]:
             unclosed.append(form := _List())
             form.start = match.start()
             if len(unclosed) > DEEPEST + 1:
-                raise _Fault(TOO_DEEP, form.start)
+                raise _SyntaxError(TOO_DEEP, form.start)
         elif token[0] == ";":
             continue
         elif not unclosed:
             problem = "this ) closes nothing; remove it"
             if token != ")":
                 problem = f"{quoted(token)} is outside any case; a comment starts with ;"
-            raise _Fault(problem, match.start())
+            raise _SyntaxError(problem, match.start())
         elif token == ")":
             form = unclosed.pop()
             if unclosed:
@@ -59,11 +59,11 @@ def _forms(text: str) -> Iterator[tuple[_List, int]]:
             else:
                 yield form, match.end()
         elif token == '"':
-            raise _Fault('the text that starts here never ends; add a closing "', match.start())
+            raise _SyntaxError('the text that starts here never ends; add a closing "', match.start())
         else:
             unclosed[-1].append(re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token[0] == '"' else token)
     if unclosed:
-        raise _Fault("the case that starts here is never closed; add a )", unclosed[0].start)
+        raise _SyntaxError("the case that starts here is never closed; add a )", unclosed[0].start)
 
 
 def _case(form: _List) -> Tree:
@@ -78,9 +78,9 @@ def _facts(items: list[str | _List], start: int) -> Tree:
     tree: Tree = []
     for item in items:
         if isinstance(item, str):
-            raise _Fault(f"{quoted(item)} is not a fact; write a case as {_EXAMPLE}", start)
+            raise _SyntaxError(f"{quoted(item)} is not a fact; write a case as {_EXAMPLE}", start)
         if not item or not isinstance(name := item[0], str):
-            raise _Fault("a fact must start with its name; is a ) missing before this one?", item.start)
+            raise _SyntaxError("a fact must start with its name; is a ) missing before this one?", item.start)
         tree.append((name, _value(name, item)))
     return tree
 
@@ -93,7 +93,9 @@ def _value(name: str, fact: _List) -> Value | Tree:
             return " ".join(atoms)
         return atoms[0] if len(atoms) == 1 else tuple(atoms)
     if atoms:
-        raise _Fault(f"{quoted(name)} holds both values and facts; is a ) missing after it?", fact.start)
+        raise _SyntaxError(
+            f"{quoted(name)} holds both values and facts; is a ) missing after it?", fact.start
+        )
     if len(rest) == 1 and rest[0] and isinstance(rest[0][0], _List):  # (disk ((size 1gig) (bus ide)))
         rest = list(rest[0])
     return _facts(rest, fact.start)

@@ -6,12 +6,12 @@ from ibk.cases.case import ASKED, Case, Path
 from ibk.cases.units import amount
 from ibk.core.columns import find_columns
 from ibk.formats.cells import cell_texts
+from ibk.formats.columns.parser import ColumnParser
 from ibk.formats.columns.roles import named_columns
-from ibk.formats.columns.typer import Typer
 from ibk.formats.sheet import Column, Sheet
 from ibk.options import DataOptions
 
-_GLANCE = 200  # distinct cells that tell whether a column has units
+_SAMPLE_CELLS = 200  # distinct cells that tell whether a column has units
 
 
 def table_cases(sheet: Sheet, options: DataOptions) -> tuple[list[Case], list[Path], list[Path]]:
@@ -23,13 +23,13 @@ def table_cases(sheet: Sheet, options: DataOptions) -> tuple[list[Case], list[Pa
         find_columns(options.nominal, names, "--nominal"),
         find_columns(options.numeric, names, "--numeric"),
     )
-    typer = Typer(sheet, replace(options, nominal=()), (*options.missing, ASKED))
+    parser = ColumnParser(sheet, replace(options, nominal=()), (*options.missing, ASKED))
     cells, symbols = [], []
     for index, column in enumerate(columns):
         attribute, values = (
-            typer.labels(column)
+            parser.labels(column)
             if index in nominal or _has_units(column)
-            else typer.infer(column, codes=index not in numeric)
+            else parser.infer(column, codes=index not in numeric)
         )
         texts = cell_texts(attribute, values)
         if column.numbers is None and ASKED in (written := [cell.strip() for cell in column.texts.cells]):
@@ -38,7 +38,9 @@ def table_cases(sheet: Sheet, options: DataOptions) -> tuple[list[Case], list[Pa
                 ASKED if c >= 0 and written[c] == ASKED else t for c, t in zip(codes, texts, strict=True)
             ]
         cells.append(texts)
-        if any((found := amount(label)) and not found.dimension for label in attribute.labels[:_GLANCE]):
+        if any(
+            (found := amount(label)) and not found.dimension for label in attribute.labels[:_SAMPLE_CELLS]
+        ):
             symbols.append(paths[index])
     lines = [None] * sheet.size if sheet.lines is None else sheet.lines.tolist()
     cases = [
@@ -52,4 +54,6 @@ def _has_units(column: Column) -> bool:
     """Typing such a column as numbers would drop the unit, which a query needs."""
     if column.declared or column.numbers is not None:
         return False
-    return any((found := amount(cell)) and found.unit[:1].isalpha() for cell in column.texts.cells[:_GLANCE])
+    return any(
+        (found := amount(cell)) and found.unit[:1].isalpha() for cell in column.texts.cells[:_SAMPLE_CELLS]
+    )

@@ -20,7 +20,7 @@ from ibk.formats.costs import read_costs
 from ibk.formats.load import read_test
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
-from ibk.formats.weka_way import WEKA_READING, read_as_weka
+from ibk.formats.weka_reading import WEKA_READING, read_as_weka
 from ibk.model.evaluate import cross_validate, hold_out
 from ibk.model.fit import Model
 from ibk.options import FoldOptions

@@ -8,19 +8,19 @@ from ibk.core.arrays import Floats
 from ibk.core.columns import name_key
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.errors import counted, error_at, listed, note, quoted
-from ibk.formats.columns.fields import ordinal_codes
+from ibk.formats.columns.attributes import ordinal_codes
 from ibk.formats.columns.labels import look_alike_key
 from ibk.formats.columns.notation import DATES, NUMBERS
 from ibk.formats.columns.numbers import is_missing_mark, readings
+from ibk.formats.columns.parser import ColumnParser, ParsedColumn
 from ibk.formats.columns.roles import named_columns
-from ibk.formats.columns.typer import Typed, Typer
 from ibk.formats.sheet import Column, Sheet
 from ibk.formats.table import row_names, stack_columns
 from ibk.options import DataOptions
 from ibk.preprocessing.binning import bin_codes
 
 
-def conform(
+def match_schema(
     sheet: Sheet, schema: Schema, options: DataOptions, first_row: int = 1, look_alikes: bool = True
 ) -> Dataset:
     """Labels that training lacks are added after its own, so that the codes of the two agree.
@@ -28,15 +28,15 @@ def conform(
     With `look_alikes`, one that differs from a training label only in case or punctuation is taken as that label.
     """
     found = match_columns(sheet, schema)
-    typer = Typer(sheet, options, (*schema.missing, *options.missing), training=schema)
+    parser = ColumnParser(sheet, options, (*schema.missing, *options.missing), training=schema)
     inputs = [
-        _read(sheet, typer, found[attribute.name], attribute, look_alikes) for attribute in schema.inputs
+        _read(sheet, parser, found[attribute.name], attribute, look_alikes) for attribute in schema.inputs
     ]
     target, actual = schema.target, np.full(sheet.size, np.nan)
     if target.name in found:
-        target, actual = _read(sheet, typer, found[target.name], target, look_alikes)
+        target, actual = _read(sheet, parser, found[target.name], target, look_alikes)
     ids = (
-        row_names(*typer.labels(found[schema.id.name], verbatim=True))
+        row_names(*parser.labels(found[schema.id.name], verbatim=True))
         if schema.id and schema.id.name in found
         else None
     )
@@ -46,7 +46,7 @@ def conform(
         stack_columns([values for _, values in inputs], sheet.size),
         actual,
         np.ones(sheet.size) if sheet.weights is None else sheet.weights,
-        sheet.row_numbers(first_row),
+        sheet.numbered_rows(first_row),
         ids,
     )
 
@@ -83,18 +83,18 @@ def _loose(name: str) -> str:
 
 
 def _read(
-    sheet: Sheet, typer: Typer, column: Column, trained: Attribute, look_alikes: bool
+    sheet: Sheet, parser: ColumnParser, column: Column, trained: Attribute, look_alikes: bool
 ) -> tuple[Attribute, Floats]:
     if not trained.has_labels:
-        return trained, typer.values(column, DATES if trained.kind == "date" else NUMBERS, trained).values
+        return trained, parser.values(column, DATES if trained.kind == "date" else NUMBERS, trained).values
     if trained.cuts is not None and not set(column.texts.cells) & set(trained.labels):
-        return trained, bin_codes(trained, typer.infer(column, codes=False).values)
+        return trained, bin_codes(trained, parser.infer(column, codes=False).values)
     numeric = all(map(readings, trained.labels[:30])) and not any(map(is_missing_mark, trained.labels))
     as_training = not (look_alikes or numeric or column.gap or trained.spelling)
     typed = (
-        typer.labels(column, verbatim=True)
+        parser.labels(column, verbatim=True)
         if as_training and column.numbers is None
-        else typer.labels(column, numeric, trained)
+        else parser.labels(column, numeric, trained)
     )
     if trained.kind == "ordinal":
         return trained, ordinal_codes(sheet, column, typed, trained.labels)
@@ -102,7 +102,7 @@ def _read(
 
 
 def _match_labels(
-    typed: Typed, trained: Attribute, place: str, look_alikes: bool
+    typed: ParsedColumn, trained: Attribute, place: str, look_alikes: bool
 ) -> tuple[Attribute, Floats]:
     codes = {label: code for code, label in enumerate(trained.labels)}
     used = [

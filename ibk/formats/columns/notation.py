@@ -31,7 +31,7 @@ NUMBERS = Notation("numeric", "number", readings, "--decimal", ("point", "comma"
 DATES = Notation("date", "date", date_readings, "--dates", ("dmy", "mdy"))
 
 
-class Styles:
+class StyleResolver:
     """In order, the say goes to the column's own cells, the option, other columns and the delimiter."""
 
     def __init__(self, sheet: Sheet, options: DataOptions, is_missing: Callable[[str], bool]) -> None:
@@ -142,7 +142,7 @@ class Styles:
         return any(list(readings(cell)) == ["point"] for cell in cells)
 
 
-class TrainedStyles(Styles):
+class TrainedStyleResolver(StyleResolver):
     """For rows to predict, none of which may change how another is read.
 
     The say goes to the option, training and the delimiter. Other cells can only contradict that, which is an error.

@@ -17,7 +17,7 @@ _NOT_PLAIN = re.compile(r"[^0-9.eE+\- ]")
 CURRENCY = "[$€£¥₹₩₽₺₪]|R\\$"
 
 
-class Spelled(NamedTuple):
+class ParsedNumber(NamedTuple):
     readings: dict[str, float]  # by decimal mark; 1,234 has two
     unit: str = ""  # a currency, or a word after the number
 
@@ -85,7 +85,7 @@ def _patterns() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]]]:
     return outer, {"point": digits(".", ","), "comma": digits(",", ".")}
 
 
-def spelled(cell: str) -> Spelled | None:
+def parse_number(cell: str) -> ParsedNumber | None:
     outer, by_mark = _patterns()
     text = cell.strip()
     if not text.isascii():
@@ -101,7 +101,7 @@ def spelled(cell: str) -> Spelled | None:
             whole = re.sub(r"\D", "", parts["whole"])
             found[mark] = float(f"{'-' if negative else ''}{whole or 0}.{parts['fraction'] or 0}e{exponent}")
     unit = match["before"] or match["word"] or (match["after"] or "").strip("%")
-    return Spelled(found, unit) if found else None
+    return ParsedNumber(found, unit) if found else None
 
 
 def readings(cell: str) -> dict[str, float]:
@@ -111,5 +111,5 @@ def readings(cell: str) -> dict[str, float]:
             return dict.fromkeys(["point"] if "." in cell else ["point", "comma"], float(cell))
         except ValueError:
             pass
-    found = spelled(cell) if re.search(r"\d", cell) else None
+    found = parse_number(cell) if re.search(r"\d", cell) else None
     return found.readings if found else {}

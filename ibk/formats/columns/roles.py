@@ -7,12 +7,12 @@ import numpy as np
 from ibk.core.columns import name_key
 from ibk.core.dataset import Attribute
 from ibk.errors import listed, note, quoted
-from ibk.formats.columns.fields import FieldReader, are_whole
+from ibk.formats.columns.attributes import AttributeReader, are_whole
+from ibk.formats.columns.choices import resolve_choices
 from ibk.formats.columns.numbers import is_code
-from ibk.formats.columns.requests import find_requests
-from ibk.formats.columns.typer import Typed, Typer
+from ibk.formats.columns.parser import ColumnParser, ParsedColumn
 from ibk.formats.sheet import Column, Sheet
-from ibk.formats.table import Field, Table
+from ibk.formats.table import TypedColumn, TypedTable
 from ibk.options import DataOptions
 
 _ID_WORDS = (
@@ -43,67 +43,71 @@ def _is_blank(column: Column) -> bool:
     return bool(no_numbers) and not "".join(column.texts.cells).strip()
 
 
-def tabulate(
+def typed_table(
     sheet: Sheet,
     options: DataOptions,
     group: str | None = None,
     file_order: bool = False,
     has_target: bool = True,
-) -> Table:
+) -> TypedTable:
     """Types only the columns that are used, so that a fault in an ignored one does no harm."""
     columns, were_blank = named_columns(sheet)
-    requests = find_requests(
+    choices = resolve_choices(
         sheet.name, [column.name for column in columns], options, group, has_target, sheet.target
     )
-    reader = FieldReader(sheet, options, requests, Typer(sheet, options, options.missing, file_order))
-    fields = [Field(Attribute(column.name, "text"), None, "ignored") for column in columns]
+    reader = AttributeReader(
+        sheet, options, choices, ColumnParser(sheet, options, options.missing, file_order)
+    )
+    fields = [TypedColumn(Attribute(column.name, "text"), None, "ignored") for column in columns]
     if has_target:
-        fields[requests.target] = Field(*reader.target(columns[requests.target]), "target")
-    id_column = requests.id
+        fields[choices.target] = TypedColumn(*reader.target(columns[choices.target]), "target")
+    id_column = choices.id
     identifiers: list[int] = []
-    for index in requests.inputs:
+    for index in choices.inputs:
         column = columns[index]
         typed = reader.input(index, column)
         asked_for = (
             options.use
-            or index in requests.nominal
-            or index in requests.numeric
-            or index in requests.ordinal
-            or index in requests.discretize
+            or index in choices.nominal
+            or index in choices.numeric
+            or index in choices.ordinal
+            or index in choices.discretize
         )
         if (
             not asked_for
-            and len(requests.inputs) > len(identifiers) + 1
+            and len(choices.inputs) > len(identifiers) + 1
             and identifies_rows(typed, column.name in were_blank, column)
         ):
             identifiers.append(index)
             id_column = index if id_column is None else id_column
         else:
             kind = "nominal" if typed.attribute.kind == "text" else typed.attribute.kind
-            fields[index] = Field(typed.attribute._replace(kind=kind), typed.values, "input")
+            fields[index] = TypedColumn(typed.attribute._replace(kind=kind), typed.values, "input")
     if identifiers:
         subject = "column {} only identifies" if len(identifiers) == 1 else "columns {} only identify"
         note(
             f"{subject.format(listed(columns[i].name for i in identifiers))} rows: "
             "kept out of the distance (--use overrides)"
         )
-    for index in identifiers + ([] if requests.id is None else [requests.id]):
-        attribute, values = reader.typer.labels(columns[index], verbatim=True)
-        fields[index] = Field(
+    for index in identifiers + ([] if choices.id is None else [choices.id]):
+        attribute, values = reader.parser.labels(columns[index], verbatim=True)
+        fields[index] = TypedColumn(
             attribute._replace(kind="text"), values, "id" if index == id_column else "ignored"
         )
     groups = None
-    if requests.group is not None:
-        attribute, groups = reader.typer.labels(columns[requests.group])
-        if fields[requests.group].role == "ignored":
-            fields[requests.group] = Field(attribute, groups, "group")
+    if choices.group is not None:
+        attribute, groups = reader.parser.labels(columns[choices.group])
+        if fields[choices.group].role == "ignored":
+            fields[choices.group] = TypedColumn(attribute, groups, "group")
     fields = [
         field._replace(attribute=field.attribute._replace(position=i)) for i, field in enumerate(fields, 1)
     ]
-    return Table(sheet.name, fields, reader.weights, groups, options.missing, sheet.has_header, sheet.numbers)
+    return TypedTable(
+        sheet.name, fields, reader.weights, groups, options.missing, sheet.has_header, sheet.row_numbers
+    )
 
 
-def identifies_rows(typed: Typed, was_blank: bool = False, column: Column | None = None) -> bool:
+def identifies_rows(typed: ParsedColumn, was_blank: bool = False, column: Column | None = None) -> bool:
     attribute, values = typed
     if attribute.kind == "text":
         return True

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from ibk.core.columns import name_key
 from ibk.core.dataset import Schema
+from ibk.formats.columns.choices import TARGET_NAMES
 from ibk.formats.columns.labels import clean_label
 from ibk.formats.columns.numbers import readings
-from ibk.formats.columns.requests import TARGET_NAMES
 from ibk.formats.delimited.rows import (
     Row,
     column_cells,

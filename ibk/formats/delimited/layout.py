@@ -151,7 +151,7 @@ class Layout(NamedTuple):
             len(rows),
             np.array(lines, np.intp),
             has_header=self.header is not None,
-            numbers=places,
+            row_numbers=places,
         )
 
 

@@ -211,7 +211,7 @@ class _BlockReader:
             len(blank),
             block.line + skip + places,
             has_header=self._layout.header is not None,
-            numbers=self._counted + 1 + places,
+            row_numbers=self._counted + 1 + places,
         )
 
     def _hides_leading_zeros(self, text: str, parts: list[np.ndarray | Texts]) -> bool:

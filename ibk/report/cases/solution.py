@@ -8,7 +8,7 @@ import numpy as np
 
 from ibk.cases.case import Value, value_key, written
 from ibk.cases.fact import Fact
-from ibk.cases.retrieve import Clue
+from ibk.cases.retrieve import QueryFact
 from ibk.cases.reuse import Target, Vote
 from ibk.cases.solve import Solution
 from ibk.errors import counted
@@ -26,7 +26,7 @@ _LONGEST_CELL = 60
 class SolutionReport:
     def __init__(self, solution: Solution, options: SolveOptions) -> None:
         self._solution, self._options = solution, options
-        self._base, self._clues = solution.base, solution.retrieval.clues
+        self._base, self._clues = solution.base, solution.retrieval.query_facts
         count = self._base.size if options.show == "all" else int(options.show)
         self._rows: list[int] = solution.cases(count).tolist()
 
@@ -181,7 +181,7 @@ class SolutionReport:
             yield [Span(counted(len(matched), "other fact"), "quiet"), sum(matched), "", *[same] * len(rows)]
 
 
-def _comparison(clue: Clue, row: int) -> Span | None:
+def _comparison(clue: QueryFact, row: int) -> Span | None:
     value, similarity = clue.fact.value_of(row), clue.similarity(row)
     if value is None:
         return Span("not given", "quiet")

@@ -11,7 +11,7 @@ from ibk.options import DataOptions
 TARGET_NAMES = ("class", "target", "label")
 
 
-class Requests(NamedTuple):
+class ColumnChoices(NamedTuple):
     """The data options, with their columns found."""
 
     target: int
@@ -30,14 +30,14 @@ def default_target(names: list[str], free: Sequence[int]) -> int:
     return named[0] if len(named) == 1 else free[-1] if free else -1
 
 
-def find_requests(
+def resolve_choices(
     source: str,
     names: list[str],
     options: DataOptions,
     group: str | None,
     has_target: bool,
     declared_target: str | None = None,
-) -> Requests:
+) -> ColumnChoices:
     ignored = set(find_columns(options.ignore, names, "--ignore"))
     used = find_columns(options.use, names, "--use")
     id_column = None if options.id is None else find_column(options.id, names, "--id")
@@ -65,7 +65,7 @@ def find_requests(
         raise UsageError("the options leave no column to use as an input")
     if not inputs:
         raise error_at(source, "there is only one column, and a target needs inputs; is --delimiter needed?")
-    requests = Requests(
+    choices = ColumnChoices(
         target,
         inputs,
         id_column,
@@ -75,15 +75,15 @@ def find_requests(
         set(find_columns(options.discretize, names, "--discretize")),
         set(find_columns(options.numeric, names, "--numeric")),
     )
-    retyped = Counter([*requests.nominal, *requests.ordinal, *requests.discretize])
+    retyped = Counter([*choices.nominal, *choices.ordinal, *choices.discretize])
     if twice := [names[index] for index, count in retyped.items() if count > 1]:
         raise UsageError(
             f"{quoted(twice[0])} is given to more than one of --nominal, --ordinal and --discretize"
         )
-    if both := sorted(requests.numeric & {*requests.nominal, *requests.ordinal}):
+    if both := sorted(choices.numeric & {*choices.nominal, *choices.ordinal}):
         raise UsageError(f"--numeric contradicts turning {quoted(names[both[0]])} into labels")
-    if options.task == "classify" and target in requests.numeric:
+    if options.task == "classify" and target in choices.numeric:
         raise UsageError("--task classify contradicts giving the target to --numeric")
     if options.task == "regress" and target in retyped:
         raise UsageError("--task regress contradicts turning the target into labels")
-    return requests
+    return choices

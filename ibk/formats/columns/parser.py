@@ -12,17 +12,31 @@ from ibk.errors import note, quoted
 from ibk.formats.cells import cell_texts
 from ibk.formats.columns.dates import MONTHS, looks_like_date
 from ibk.formats.columns.labels import clean_label, natural_key
-from ibk.formats.columns.notation import DATES, NUMBERS, Notation, Readings, Styles, TrainedStyles
-from ibk.formats.columns.numbers import CURRENCY, is_code, is_infinity, is_missing_mark, readings, spelled
+from ibk.formats.columns.notation import (
+    DATES,
+    NUMBERS,
+    Notation,
+    Readings,
+    StyleResolver,
+    TrainedStyleResolver,
+)
+from ibk.formats.columns.numbers import (
+    CURRENCY,
+    is_code,
+    is_infinity,
+    is_missing_mark,
+    parse_number,
+    readings,
+)
 from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.options import DataOptions
 
 _INFINITE = "is infinite, and has no distance; replace it by a number or ?"
 _NEARLY_ALL = 0.9
-_GLANCE = 200  # distinct cells that tell whether a column could be numbers or dates
+_SAMPLE_CELLS = 200  # distinct cells that tell whether a column could be numbers or dates
 
 
-class Typed(NamedTuple):
+class ParsedColumn(NamedTuple):
     attribute: Attribute
     values: Floats
 
@@ -31,7 +45,7 @@ class Typed(NamedTuple):
         return np.array([*codes, np.nan])[label_codes(self.values)]
 
 
-class Typer:
+class ColumnParser:
     def __init__(
         self,
         sheet: Sheet,
@@ -43,9 +57,9 @@ class Typer:
         """With `file_order`, labels are listed as they first appear, which is WEKA's way."""
         self._sheet = sheet
         self._styles = (
-            TrainedStyles(sheet, options, self._is_missing, training)
+            TrainedStyleResolver(sheet, options, self._is_missing, training)
             if training
-            else Styles(sheet, options, self._is_missing)
+            else StyleResolver(sheet, options, self._is_missing)
         )
         self._missing = {clean_label(mark) for mark in missing}
         self._missing_numbers = [
@@ -53,7 +67,7 @@ class Typer:
         ]
         self._file_order = file_order
 
-    def infer(self, column: Column, is_target: bool = False, codes: bool = True) -> Typed:
+    def infer(self, column: Column, is_target: bool = False, codes: bool = True) -> ParsedColumn:
         """Without `codes`, digits are numbers even if they have leading zeros."""
         self._check_usable(column)
         declared = column.declared
@@ -98,7 +112,7 @@ class Typer:
         """True also where a stray word will make reading it so an error."""
         cells, counts = column.texts.cells, column.texts.counts()
         if present and not any(
-            _read(column, notation, cells[index]) for index in present[:: 1 + len(present) // _GLANCE]
+            _read(column, notation, cells[index]) for index in present[:: 1 + len(present) // _SAMPLE_CELLS]
         ):
             return False
         units = self._units(column) if notation is NUMBERS else []
@@ -133,7 +147,7 @@ class Typer:
 
     def labels(
         self, column: Column, numeric: bool = False, trained: Attribute | None = None, verbatim: bool = False
-    ) -> Typed:
+    ) -> ParsedColumn:
         """Among numbers, NA is missing, and 1.0 is the label 1 unless `verbatim`. Labels of `trained` stay."""
         known = trained.labels if trained else ()
         self._check_usable(column)
@@ -176,9 +190,11 @@ class Typer:
             else Attribute(column.name, "nominal", spelling=column.gap)
         )
         values = texts.spread([codes.get(label, np.nan) for label in cleaned])
-        return Typed(attribute._replace(name=column.name, labels=tuple(labels)), values)
+        return ParsedColumn(attribute._replace(name=column.name, labels=tuple(labels)), values)
 
-    def values(self, column: Column, notation: Notation = NUMBERS, trained: Attribute | None = None) -> Typed:
+    def values(
+        self, column: Column, notation: Notation = NUMBERS, trained: Attribute | None = None
+    ) -> ParsedColumn:
         """Every cell must be a number, or a date. `trained` is the same column in the training file."""
         self._check_usable(column)
         declared = column.declared if column.declared and not column.declared.has_labels else None
@@ -204,14 +220,14 @@ class Typer:
         if np.isinf(values).any():
             raise self._sheet.error(f"the value {_INFINITE}", column, int(np.argmax(np.isinf(values))))
         attribute = declared or Attribute("", notation.kind, spelling=style or "")
-        return Typed(attribute._replace(name=column.name), values)
+        return ParsedColumn(attribute._replace(name=column.name), values)
 
     def _is_missing(self, cell: str) -> bool:
         return is_missing_mark(cell) or (bool(self._missing) and clean_label(cell) in self._missing)
 
     def _units(self, column: Column) -> list[str]:
         cells = (c for c in column.texts.cells if re.search(r"[^\d.,%eE+\- ]", c) and not self._is_missing(c))
-        return sorted({found.unit for cell in cells if (found := spelled(cell)) and found.unit})
+        return sorted({found.unit for cell in cells if (found := parse_number(cell)) and found.unit})
 
     def _readings(self, column: Column, notation: Notation, may_be_labels: bool) -> dict[int, Readings]:
         cells, name = column.texts.cells, quoted(column.name)

@@ -8,11 +8,11 @@ from ibk.core.arrays import Floats
 from ibk.core.dataset import Dataset
 from ibk.errors import UsageError, quoted
 from ibk.formats.columns.numbers import is_missing_mark
+from ibk.formats.columns.parser import ColumnParser
 from ibk.formats.columns.roles import named_columns
-from ibk.formats.columns.typer import Typer
 from ibk.formats.load import whole_sheet
 from ibk.formats.source import Source
-from ibk.formats.table import Field, Table
+from ibk.formats.table import TypedColumn, TypedTable
 from ibk.options import DataOptions
 
 WEKA_READING = DataOptions(delimiter=",", header_row=1, footer_rows=0, decimal="point")
@@ -29,7 +29,7 @@ def read_as_weka(path: str, target: str) -> Dataset:
             )
         if len(columns) < 2:
             raise sheet.error("it is the only column, and a class needs inputs", columns[0])
-        typer = Typer(sheet, WEKA_READING, (), file_order=True)
+        parser = ColumnParser(sheet, WEKA_READING, (), file_order=True)
         fields = []
         for place, column in enumerate(columns, 1):
             if column.declared and column.declared.kind == "text":
@@ -39,16 +39,18 @@ def read_as_weka(path: str, target: str) -> Dataset:
             if column.declared and column.declared.kind == "date" and place == position:
                 raise sheet.error("IBk cannot predict dates; `ibk classify` can", column)
             if column.declared:
-                attribute, values = typer.infer(column)
+                attribute, values = parser.infer(column)
             elif column.numbers is not None and not _has_words(column.texts.cells, column.numbers):
-                attribute, values = typer.values(column)
+                attribute, values = parser.values(column)
             else:
                 column.numbers = None
-                attribute, values = typer.labels(column)
+                attribute, values = parser.labels(column)
             fields.append(
-                Field(attribute._replace(position=place), values, "target" if place == position else "input")
+                TypedColumn(
+                    attribute._replace(position=place), values, "target" if place == position else "input"
+                )
             )
-    return Table(
+    return TypedTable(
         sheet.name, fields, np.ones(sheet.size) if sheet.weights is None else sheet.weights
     ).dataset()
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from ibk.core.arrays import Floats, Ints
 from ibk.errors import UsageError, listed, note, quoted
+from ibk.formats.columns.choices import ColumnChoices
 from ibk.formats.columns.labels import clean_label
-from ibk.formats.columns.requests import Requests
-from ibk.formats.columns.typer import Typed, Typer
+from ibk.formats.columns.parser import ColumnParser, ParsedColumn
 from ibk.formats.limits import MOST_CLASSES
 from ibk.formats.sheet import Column, Sheet
 from ibk.options import DataOptions
@@ -15,21 +15,23 @@ from ibk.preprocessing.binning import bin_codes, binned_attribute, find_cuts
 _MOST_NUMBERS_LIKE_CLASSES = 100  # with more, nobody is surprised by regression
 
 
-class FieldReader:
-    def __init__(self, sheet: Sheet, options: DataOptions, requests: Requests, typer: Typer) -> None:
-        self._sheet, self._options, self._requests, self.typer = sheet, options, requests, typer
+class AttributeReader:
+    def __init__(
+        self, sheet: Sheet, options: DataOptions, choices: ColumnChoices, parser: ColumnParser
+    ) -> None:
+        self._sheet, self._options, self._choices, self.parser = sheet, options, choices, parser
         self.weights = np.ones(sheet.size) if sheet.weights is None else sheet.weights
         self._has_classes = True
 
-    def input(self, index: int, column: Column) -> Typed:
-        if index in self._requests.ordinal:
-            return self._ordinal(column, self._requests.ordinal[index])
-        if index in self._requests.nominal:
-            return self.typer.labels(column)
-        if index in self._requests.numeric and not column.declared:
-            return self.typer.values(column)
-        attribute, values = self.typer.infer(column, codes=index not in self._requests.discretize)
-        if index in self._requests.discretize:
+    def input(self, index: int, column: Column) -> ParsedColumn:
+        if index in self._choices.ordinal:
+            return self._ordinal(column, self._choices.ordinal[index])
+        if index in self._choices.nominal:
+            return self.parser.labels(column)
+        if index in self._choices.numeric and not column.declared:
+            return self.parser.values(column)
+        attribute, values = self.parser.infer(column, codes=index not in self._choices.discretize)
+        if index in self._choices.discretize:
             if attribute.has_labels:
                 note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
             elif self._options.binning == "mdl" and not self._has_classes:
@@ -38,22 +40,22 @@ class FieldReader:
                 )
             else:
                 attribute = attribute._replace(binning=(self._options.binning, self._options.bins))
-        return Typed(attribute, values)
+        return ParsedColumn(attribute, values)
 
-    def target(self, column: Column) -> Typed:
-        index, options = self._requests.target, self._options
-        if index in self._requests.discretize:
+    def target(self, column: Column) -> ParsedColumn:
+        index, options = self._choices.target, self._options
+        if index in self._choices.discretize:
             typed = self._cut_target(column)
-        elif index in self._requests.ordinal:
+        elif index in self._choices.ordinal:
             typed = self.input(index, column)
-        elif options.task == "regress" or index in self._requests.numeric:
+        elif options.task == "regress" or index in self._choices.numeric:
             typed = (
-                self.typer.infer(column)
+                self.parser.infer(column)
                 if column.declared and not column.declared.has_labels
-                else self.typer.values(column)
+                else self.parser.values(column)
             )
-        elif options.task == "classify" or index in self._requests.nominal:
-            typed = self.typer.labels(column)
+        elif options.task == "classify" or index in self._choices.nominal:
+            typed = self.parser.labels(column)
         else:
             typed = self._inferred_target(column)
         attribute = typed.attribute
@@ -61,10 +63,14 @@ class FieldReader:
             problem = f"{len(attribute.labels):,} classes are past ibk's limit of {MOST_CLASSES:,}; is --class right?"
             raise self._sheet.error(problem, column)
         self._has_classes = attribute.has_labels
-        return Typed(attribute._replace(kind="nominal"), typed.values) if attribute.kind == "text" else typed
+        return (
+            ParsedColumn(attribute._replace(kind="nominal"), typed.values)
+            if attribute.kind == "text"
+            else typed
+        )
 
-    def _inferred_target(self, column: Column) -> Typed:
-        typed = self.typer.infer(column, is_target=True)
+    def _inferred_target(self, column: Column) -> ParsedColumn:
+        typed = self.parser.infer(column, is_target=True)
         if typed.attribute.kind != "numeric" or column.declared:
             return typed
         present = typed.values[~np.isnan(typed.values)]
@@ -75,7 +81,7 @@ class FieldReader:
             note(
                 f"the whole numbers in {quoted(column.name)} are taken as classes (--task regress overrides)"
             )
-            return self.typer.labels(column, numeric=True)
+            return self.parser.labels(column, numeric=True)
         if len(counted[0]) <= _MOST_NUMBERS_LIKE_CLASSES:
             note(
                 f"{quoted(column.name)} has {len(counted[0]):,} different whole numbers, "
@@ -83,12 +89,12 @@ class FieldReader:
             )
         return typed
 
-    def _cut_target(self, column: Column) -> Typed:
+    def _cut_target(self, column: Column) -> ParsedColumn:
         """Once, on the whole file, since the bins define the task."""
-        attribute, values = self.typer.infer(column, codes=False)
+        attribute, values = self.parser.infer(column, codes=False)
         if attribute.has_labels:
             note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
-            return Typed(attribute, values)
+            return ParsedColumn(attribute, values)
         if self._options.binning == "mdl":
             raise UsageError(
                 "--binning mdl cuts by the class, so it cannot cut the target; use width or frequency"
@@ -96,15 +102,17 @@ class FieldReader:
         attribute = binned_attribute(
             attribute, find_cuts(self._options.binning, self._options.bins, values, self.weights)
         )
-        return Typed(attribute, bin_codes(attribute, values))
+        return ParsedColumn(attribute, bin_codes(attribute, values))
 
-    def _ordinal(self, column: Column, given: tuple[str, ...]) -> Typed:
-        attribute, values = self.typer.labels(column)
+    def _ordinal(self, column: Column, given: tuple[str, ...]) -> ParsedColumn:
+        attribute, values = self.parser.labels(column)
         ordinal = attribute._replace(kind="ordinal", labels=tuple(map(clean_label, given)))
-        return Typed(ordinal, ordinal_codes(self._sheet, column, Typed(attribute, values), ordinal.labels))
+        return ParsedColumn(
+            ordinal, ordinal_codes(self._sheet, column, ParsedColumn(attribute, values), ordinal.labels)
+        )
 
 
-def ordinal_codes(sheet: Sheet, column: Column, typed: Typed, levels: tuple[str, ...]) -> Floats:
+def ordinal_codes(sheet: Sheet, column: Column, typed: ParsedColumn, levels: tuple[str, ...]) -> Floats:
     ranks = {level: rank for rank, level in enumerate(levels)}
     recoded = typed.recoded([ranks.get(label, -1) for label in typed.attribute.labels])
     if (recoded < 0).any():

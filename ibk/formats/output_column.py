@@ -17,7 +17,7 @@ from ibk.formats.sheet import Texts
 _RUNS = re.compile(r"\s*(?:=|[-+@].*[^\W\d].*[(|!])", re.DOTALL)
 
 
-class Copy(NamedTuple):
+class OutputColumn(NamedTuple):
     """A column to write."""
 
     attribute: Attribute
@@ -26,11 +26,11 @@ class Copy(NamedTuple):
     written: Texts | None = None  # None where the file holds no text, or the options replace it
     gap: str = "?"  # for cells that the file declares missing
 
-    def take(self, rows: Ints) -> "Copy":
+    def take(self, rows: Ints) -> "OutputColumn":
         written = self.written and Texts(self.written.cells, self.written.codes[rows])
         return self._replace(values=self.values[rows], written=written)
 
-    def _spelled(self, date_unit: str = "auto") -> Texts:
+    def _standard_text(self, date_unit: str = "auto") -> Texts:
         """The values in ibk's own notation."""
         if self.attribute.has_labels:
             return Texts(self.attribute.labels, label_codes(self.values))
@@ -40,7 +40,7 @@ class Copy(NamedTuple):
 
     def for_csv(self, from_csv: bool) -> Texts:
         """Text that came from CSV is guarded only if it is a formula, since a spreadsheet showed the rest already."""
-        cells, codes = self.written or self._spelled()
+        cells, codes = self.written or self._standard_text()
         if from_csv and self.written:
             return Texts([defuse(cell) if _RUNS.match(cell) else cell for cell in cells], codes)
         return Texts(list(map(defuse, cells)), codes)
@@ -54,11 +54,11 @@ class Copy(NamedTuple):
             return attribute, written
         if attribute.kind == "date":
             exact = bool(np.nansum(self.values % 1000))
-            return attribute._replace(spelling=DEFAULT_PATTERN + ".SSS" * exact), self._spelled(
+            return attribute._replace(spelling=DEFAULT_PATTERN + ".SSS" * exact), self._standard_text(
                 "ms" if exact else "s"
             )
         if written is None:
-            return attribute, self._spelled()
+            return attribute, self._standard_text()
         values = np.full(len(written.cells) + 1, np.nan)
         values[written.codes] = self.values
         if attribute.has_labels:
@@ -67,7 +67,7 @@ class Copy(NamedTuple):
         plain = plain_numbers(written.cells)
         if plain is not None and ((plain == values[:-1]) | np.isnan(values[:-1])).all():
             return attribute, Texts([cell.strip() for cell in written.cells], written.codes)
-        return attribute, self._spelled()
+        return attribute, self._standard_text()
 
     def _labels_as_written(self, written: Texts, codes: Floats) -> tuple[str, ...]:
         """A label that the file always spells one way, such as +1, keeps that spelling."""
