@@ -14,6 +14,7 @@ from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
 from ibk.formats.load import read_training
 from ibk.inspection.cautions import review_folds, review_inputs
+from ibk.model.fit import Model
 from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
 from ibk.options.experiment import ModelLists
 from ibk.options.plot import PlotOptions
@@ -48,6 +49,15 @@ class _Request(NamedTuple):
     drawing: PlotOptions
     sampling: FoldOptions
     reading: DataOptions
+    terminal_columns: int  # measured once, since the terminal may be resized during the work
+
+    @property
+    def text_width(self) -> int | None:
+        """The characters across a plot in text, or None if the plot goes to an image file."""
+        if self.drawing.image is not None:
+            return None
+        columns = self.terminal_columns if sys.stdout.isatty() else 80
+        return min(max(columns, _WIDTHS[0]), _WIDTHS[-1])
 
     def settings(self) -> list[ModelOptions]:
         from ibk.experiment.grid import expand
@@ -113,25 +123,25 @@ def _kind(
             from ibk.report.plots.output import check_image
 
             start(output)
-            request = _Request(**arguments)
+            request = _Request(**arguments, terminal_columns=shutil.get_terminal_size().columns)
             if request.drawing.image is not None:
                 check_image(request.drawing.image, [request.data])
-            _present(build(request), request.drawing.image)
+            _present(build(request), request)
 
     return register
 
 
-def _present(drawn: "Plot", image: str | None) -> None:
-    if image is not None:
+def _present(drawn: "Plot", request: _Request) -> None:
+    """Saves the plot as an image, or prints it."""
+    if request.text_width is None:
         from ibk.report.plots.output import save_image
 
-        save_image(drawn, image)
+        save_image(drawn, str(request.drawing.image))
         return
 
     from ibk.report.plots.text import text_sections
 
-    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 80
-    for section in list(text_sections(drawn, min(max(columns, _WIDTHS[0]), _WIDTHS[-1]))):
+    for section in list(text_sections(drawn, request.text_width)):
         show([section])
 
 
@@ -144,12 +154,20 @@ def _present(drawn: "Plot", image: str | None) -> None:
 )
 def voronoi(request: _Request) -> "Plot":
     """The cells of 1-NN over two numeric inputs."""
-    from ibk.report.plots.maps import voronoi_plot
+    from ibk.inspection.plots.maps import prediction_map
+    from ibk.inspection.plots.voronoi import voronoi_cells, voronoi_rows
+    from ibk.report.plots.maps import voronoi_grid, voronoi_plot, window_of
 
-    model = ModelOptions.parse(request.given)
-    if model.normalize == "rank":
+    settings = ModelOptions.parse(request.given)
+    if settings.normalize == "rank":
         raise UsageError("--normalize rank bends the edges of the cells; `ibk plot regions` draws it")
-    return voronoi_plot(request.view("xy", [model], numbers_only=True), model)
+    data = request.view("xy", [settings], numbers_only=True)
+    rows = voronoi_rows(data, settings)
+    model = Model(rows, settings)
+    cells = voronoi_cells(model, *window_of(rows))
+    return voronoi_plot(
+        data, prediction_map(model, rows, voronoi_grid(rows, cells, request.text_width)), cells
+    )
 
 
 @_kind("ibk plot regions iris -k 1,5,25", "ibk plot regions iris --model nnge -o boxes.svg", own="xy")
@@ -158,14 +176,17 @@ def regions(request: _Request) -> "Plot":
 
     A model option takes a list, such as -k 1,5,25, and each setting gets a panel.
     """
-    from ibk.report.plots.maps import regions_plot
+    from ibk.inspection.plots.maps import prediction_map
+    from ibk.report.plots.maps import regions_grid, regions_plot
 
     if request.given.get("weka"):
         raise UsageError(
             "under --weka a prediction depends on the queries before it, so there are no fixed regions"
         )
     settings = request.panels()
-    return regions_plot(request.view("xy", settings), settings)
+    rows = request.view("xy", settings)
+    grid = regions_grid(rows, len(settings), request.text_width)
+    return regions_plot([prediction_map(Model(rows, each), rows, grid) for each in settings])
 
 
 @_kind("ibk plot k diabetes", "ibk plot k glass -k 1..15 --metric euclidean,manhattan", sampling=_FOLDS)
@@ -175,11 +196,13 @@ def k(request: _Request) -> "Plot":
     -k takes a list, by default 1..25. A list for any other model option makes a curve of each value; with
     no such list, the curves are --weighting none,inverse,similarity.
     """
-    from ibk.experiment.curves import k_settings
-    from ibk.report.plots.scores import k_plot
+    from ibk.experiment.curves import k_curves, k_settings, without_k
+    from ibk.report.plots.scores import check_curve_count, k_plot
 
     rows = request.folded_rows()
-    return k_plot(rows, k_settings(request.given, rows, request.sampling), request.sampling)
+    settings = k_settings(request.given, rows, request.sampling)
+    check_curve_count(len(set(map(without_k, settings))))
+    return k_plot(rows, k_curves(rows, settings, request.sampling), request.sampling)
 
 
 @_kind("ibk plot learning diabetes -k 1,15", "ibk plot learning cpu --model knn,lwr", sampling=_FOLDS)
@@ -188,28 +211,34 @@ def learning(request: _Request) -> "Plot":
 
     A model option takes a list, such as -k 1,15, and each setting gets a curve.
     """
-    from ibk.report.plots.scores import learning_plot
+    from ibk.experiment.curves import learning_curves
+    from ibk.report.plots.scores import check_curve_count, learning_plot
 
     settings = request.settings()
-    return learning_plot(request.folded_rows(), settings, request.sampling)
+    check_curve_count(len(settings))
+    rows = request.folded_rows()
+    return learning_plot(rows, learning_curves(rows, settings, request.sampling), request.sampling)
 
 
 @_kind("ibk plot confusion soybean -o confusion.pdf", model=ModelOptions, sampling=_FOLDS)
 def confusion(request: _Request) -> "Plot":
     """The confusion matrix of a cross-validation."""
+    from ibk.inspection.plots.classes import confusion_evaluation
     from ibk.report.plots.classes import confusion_plot
 
     model = ModelOptions.parse(request.given)
-    return confusion_plot(request.folded_rows("classify"), model, request.sampling)
+    return confusion_plot(confusion_evaluation(request.folded_rows("classify"), model, request.sampling))
 
 
 @_kind("ibk plot roc diabetes -k 15", own=["positive"], model=ModelOptions, sampling=_FOLDS)
 def roc(request: _Request) -> "Plot":
     """ROC curves of a cross-validation, each class against the rest."""
+    from ibk.inspection.plots.classes import roc_curves
     from ibk.report.plots.classes import roc_plot
 
     model = ModelOptions.parse(request.given)
-    return roc_plot(request.folded_rows("classify"), model, request.sampling, request.drawing.positive)
+    rows = request.folded_rows("classify")
+    return roc_plot(roc_curves(rows, model, request.sampling, request.drawing.positive))
 
 
 @_kind("ibk plot fit cpu -k 1,9", "ibk plot fit cpu -x MMAX --model lwr", own="x", sampling=["seed"])
@@ -218,7 +247,9 @@ def fit(request: _Request) -> "Plot":
 
     A model option takes a list, such as -k 1,9, and each setting gets a panel.
     """
+    from ibk.inspection.plots.fit import fitted_curve
     from ibk.report.plots.fit import fit_plot
 
     settings = request.panels()
-    return fit_plot(request.view("x", settings, task="regress"), settings, request.sampling.seed)
+    rows = request.view("x", settings, task="regress")
+    return fit_plot(rows, [fitted_curve(rows, each, request.sampling.seed) for each in settings])

@@ -14,6 +14,7 @@ from ibk.experiment.fold_results import FoldResults
 from ibk.experiment.grid import expand
 from ibk.experiment.measure import Measurements
 from ibk.options import FoldOptions, ModelOptions
+from ibk.options.registry import LEARNERS
 
 Curves = dict[ModelOptions, dict[int, FoldResults]]  # each curve's setting, and its cell at each k or size
 
@@ -22,16 +23,20 @@ _FEWEST_ROWS = 10
 
 
 def k_settings(given: Mapping[str, Any], data: Dataset, sampling: FoldOptions) -> list[ModelOptions]:
-    """By default, a range of k that suits the model; and three weightings, if nothing else makes several curves."""
+    """The settings of `plot k`: the given lists, with defaults for k and the weighting.
+
+    k runs from 1 to 25, or in steps of 10 for a learner that raises `--max-k` because it needs many neighbours.
+    Three weightings are compared, unless the learner has its own or another list already makes several curves.
+    """
     asked = [setting.options for setting in expand(given)]
     if not all(options.takes("k") and ("k" not in given or isinstance(options.k, int)) for options in asked):
-        raise UsageError("this plot needs --model knn or lwr, and numbers for -k, such as 1..25")
-    most, lwr = (
-        min(_training_sizes(FoldPlan(data, sampling))),
-        all(options.model == "lwr" for options in asked),
-    )
-    defaults = {"k": f"{min(10, most)}..{min(150, most)}:10" if lwr else f"1..{min(25, most)}"}
-    if not lwr and len(set(map(without_k, asked))) == 1:
+        models = " or ".join(name for name, entry in LEARNERS.items() if "k" in entry.options)
+        raise UsageError(f"this plot needs --model {models}, and numbers for -k, such as 1..25")
+    most = min(_training_sizes(FoldPlan(data, sampling)))
+    needs_many = all("max_k" in options.entry.defaults for options in asked)
+    defaults = {"k": f"{min(10, most)}..{min(150, most)}:10" if needs_many else f"1..{min(25, most)}"}
+    is_one_curve = len(set(map(without_k, asked))) == 1
+    if is_one_curve and asked[0].takes("weighting") and "weighting" not in asked[0].entry.defaults:
         defaults["weighting"] = "none,inverse,similarity"
     return [setting.options for setting in expand(defaults | dict(given))]
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ibk.core.dataset import Dataset, Schema
 from ibk.errors import counted
+from ibk.evaluation.scores import Score
 from ibk.evaluation.units import error_unit
 from ibk.options import ModelOptions, Options
 from ibk.report.sections import Line, Span, shown
@@ -36,6 +37,11 @@ def with_error_unit(text: str, schema: Schema, joint: str = " ") -> str:
     """The text, followed by the unit of the errors if that is not the target's own."""
     unit = error_unit(schema).name
     return text + joint + unit if unit else text
+
+
+def title_in_sentence(score: Score) -> str:
+    """A score's title in lower case, unless it is an abbreviation such as RMSE."""
+    return score.title if score.title.isupper() else score.title.lower()
 
 
 def target_fields(schema: Schema) -> dict[str, Any]:

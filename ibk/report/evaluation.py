@@ -1,14 +1,12 @@
 """The report of `classify` and `crossval`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ibk.errors import counted
 from ibk.evaluation.summary import FIGURES
-from ibk.model.evaluate import Evaluation
-from ibk.model.fit import Model
 from ibk.options import DataOptions, Options
 from ibk.report.describe import (
     data_fields,
@@ -22,6 +20,10 @@ from ibk.report.describe import (
 from ibk.report.learners.summary import model_summary
 from ibk.report.predictions import predictions_table
 from ibk.report.sections import Figures, Heading, Line, Matrix, Section, Span, Table, shown
+
+if TYPE_CHECKING:
+    from ibk.model.evaluate import Evaluation
+    from ibk.model.fit import Model
 
 _IN_HEADLINE = ("instances", "correct", "baseline")
 _CLASS_FIGURES = {
@@ -40,10 +42,10 @@ _MOST_LISTED = 20
 class EvaluationReport:
     def __init__(
         self,
-        evaluation: Evaluation,
+        evaluation: "Evaluation",
         sampling: Options,
         reading: DataOptions,
-        whole_model: Model | None = None,
+        whole_model: "Model | None" = None,
     ) -> None:
         """`whole_model` was fitted on all rows, for a learner whose summary shows one."""
         self._whole_model = whole_model

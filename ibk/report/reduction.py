@@ -1,21 +1,23 @@
 """The report of `reduce`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ibk.errors import counted
 from ibk.formats.cells import cell_values
-from ibk.inspection.mislabelled import Suspects
-from ibk.model.fit import Model
 from ibk.report.describe import data_fields, data_phrases, option_fields, step_phrases
 from ibk.report.rows import figure_column, row_columns, row_records, value_column
 from ibk.report.sections import Heading, Line, Section, Span, Table
 
+if TYPE_CHECKING:
+    from ibk.inspection.mislabelled import Suspects
+    from ibk.model.fit import Model
+
 
 class ReductionReport:
-    def __init__(self, model: Model, path: str | None, suspects: Suspects | None) -> None:
+    def __init__(self, model: "Model", path: str | None, suspects: "Suspects | None") -> None:
         """`path` is where the kept rows were written, if they were."""
         self._model, self._path, self._suspects = model, path, suspects
         self._kept = model.stored
@@ -69,7 +71,7 @@ class ReductionReport:
         ]
 
 
-def _suspect_section(suspects: Suspects) -> Section:
+def _suspect_section(suspects: "Suspects") -> Section:
     rows, target = suspects.rows, suspects.rows.schema.target
     title = f"{counted(rows.size, 'row')} may be mislabelled"
     if not rows.size:
@@ -83,7 +85,7 @@ def _suspect_section(suspects: Suspects) -> Section:
     return Table.of_columns(title, columns, "their 3 nearest rows favour another class")
 
 
-def _suspect_records(suspects: Suspects) -> list[dict[str, Any]]:
+def _suspect_records(suspects: "Suspects") -> list[dict[str, Any]]:
     rows, target = suspects.rows, suspects.rows.schema.target
     actual, suggested = cell_values(target, rows.target), cell_values(target, suspects.suggested)
     return row_records(rows, actual=actual, suggested=suggested, agreement=suspects.agreement)

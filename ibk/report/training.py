@@ -1,17 +1,19 @@
 """The report of `train`."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ibk.errors import counted
-from ibk.model.fit import Model
 from ibk.report.describe import data_fields, model_title, option_fields
 from ibk.report.learners.summary import model_summary
 from ibk.report.sections import Line, Section, Span
 
+if TYPE_CHECKING:
+    from ibk.model.fit import Model
+
 
 class ModelReport:
-    def __init__(self, model: Model, path: str) -> None:
+    def __init__(self, model: "Model", path: str) -> None:
         self._model = model
         self._path = path
         self._summary = model_summary(model.options)

@@ -1,20 +1,22 @@
 """The report of `weights`."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ibk.core.arrays import Mask
 from ibk.core.dataset import Attribute
 from ibk.evaluation.scores import find_score
-from ibk.model.evaluate import Evaluation
-from ibk.model.fit import Model
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields, with_error_unit
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+
+if TYPE_CHECKING:
+    from ibk.model.evaluate import Evaluation
+    from ibk.model.fit import Model
 
 _CHANCE = "chance: a shuffled copy of a column could score as well"
 
 
-def weights_argument(model: Model) -> str:
+def weights_argument(model: "Model") -> str:
     """As --weights takes them."""
     pairs = zip(model.train.schema.inputs, model.attribute_weights.tolist(), strict=True)
     return ",".join(f"{_name_or_number(attribute)}={weight!r}" for attribute, weight in pairs)
@@ -27,7 +29,7 @@ def _name_or_number(attribute: Attribute) -> str | int:
 
 
 class WeightsReport:
-    def __init__(self, model: Model, before: Evaluation, after: Evaluation, chance: Mask) -> None:
+    def __init__(self, model: "Model", before: "Evaluation", after: "Evaluation", chance: Mask) -> None:
         """`chance` marks the inputs whose scores a column of noise could have earned."""
         self._model, self._before, self._after, self._chance = model, before, after, chance
 

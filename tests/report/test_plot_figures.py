@@ -11,17 +11,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from ibk.core.dataset import Attribute, Dataset, Schema
+from ibk.experiment.curves import k_curves, learning_curves
 from ibk.experiment.plan import make_experiment
 from ibk.experiment.run import run_experiment
 from ibk.formats.load import read_training
+from ibk.inspection.plots.classes import roc_curves
+from ibk.inspection.plots.fit import fitted_curve
+from ibk.inspection.plots.maps import prediction_map
 from ibk.inspection.plots.view import view
+from ibk.inspection.plots.voronoi import voronoi_cells, voronoi_rows
 from ibk.model.evaluate import cross_validate
 from ibk.model.fit import Model
 from ibk.options import DataOptions, FoldOptions, ModelOptions
 from ibk.report.plots.axes import number_axis
 from ibk.report.plots.classes import roc_plot
 from ibk.report.plots.fit import fit_plot
-from ibk.report.plots.maps import regions_plot, voronoi_plot
+from ibk.report.plots.maps import regions_grid, regions_plot, voronoi_grid, voronoi_plot, window_of
 from ibk.report.plots.marks import Curve, Field, Points, Strokes
 from ibk.report.plots.ranks import ranks_plot
 from ibk.report.plots.scores import k_plot, learning_plot
@@ -47,6 +52,33 @@ def rows(points, target, classes=("a", "b", "c")):
     )
 
 
+def regions(data, settings):
+    grid = regions_grid(data, len(settings), 60)
+    return regions_plot([prediction_map(Model(data, each), data, grid) for each in settings])
+
+
+def voronoi(data, settings):
+    drawn = voronoi_rows(data, settings)
+    model = Model(drawn, settings)
+    cells = voronoi_cells(model, *window_of(drawn))
+    return voronoi_plot(data, prediction_map(model, drawn, voronoi_grid(drawn, cells, None)), cells)
+
+
+def against_k(data, settings, sampling):
+    return k_plot(data, k_curves(data, settings, sampling), sampling)
+
+
+def learning(data):
+    return learning_plot(data, learning_curves(data, [options()], FoldOptions()), FoldOptions())
+
+
+def ground(panel):
+    """The middle of each rectangle of the panel's ground, and the series that it is drawn in."""
+    grid = marks(panel, Field)[0].grid
+    points = [[x, y] for y in panel.y.middles(grid.shape[0]) for x in panel.x.middles(grid.shape[1])]
+    return np.array(points), grid.ravel().tolist()
+
+
 def marks(panel, kind):
     return [mark for mark in panel.marks if isinstance(mark, kind)]
 
@@ -63,7 +95,7 @@ def predicted(data, settings, points):
 
 def assert_cells_are_predictions(data, settings):
     """Every point of the window lies in exactly one polygon, which has the class that the model predicts."""
-    plot = voronoi_plot(data, settings)
+    plot = voronoi(data, settings)
     (panel,) = plot.panels
     points, cells = anywhere(panel), marks(panel, Field)[0].cells
     inside = np.array(
@@ -92,9 +124,8 @@ SHAPES = {
 def test_cells_and_regions_of_awkward_points(shape):
     data = rows(SHAPES[shape], np.arange(len(SHAPES[shape])) % 3)
     assert_cells_are_predictions(data, options())
-    plot = regions_plot(data, [options()])
-    points = anywhere(plot.panels[0])
-    drawn = marks(plot.panels[0], Field)[0].at(points)
+    plot = regions(data, [options()])
+    points, drawn = ground(plot.panels[0])
     assert [plot.legend[series].name for series in drawn] == predicted(data, options(), points)
 
 
@@ -116,7 +147,7 @@ def test_cells_are_predictions_on_real_data(given):
 
 
 def test_heavy_edges_are_the_borders_between_classes():
-    (panel,) = voronoi_plot(rows([[0, 0], [2, 0], [10, 0]], [0, 0, 1]), options()).panels
+    (panel,) = voronoi(rows([[0, 0], [2, 0], [10, 0]], [0, 0, 1]), options()).panels
     faint, firm = marks(panel, Strokes)
     assert faint.ends[..., 0] == pytest.approx(np.array([[1, 1]]))
     assert firm.ends[..., 0] == pytest.approx(np.array([[6, 6]]))
@@ -125,25 +156,24 @@ def test_heavy_edges_are_the_borders_between_classes():
 def test_regions_equal_scikit_learn():
     random = np.random.default_rng(1)
     data = rows(random.random((60, 2)) * [100, 1], random.integers(0, 2, 60))
-    plot = regions_plot(data, [options(k=k) for k in (1, 7)])
+    plot = regions(data, [options(k=k) for k in (1, 7)])
     for k, panel in zip((1, 7), plot.panels, strict=True):
         peer = make_pipeline(MinMaxScaler(), KNeighborsClassifier(k)).fit(data.inputs, data.target)
-        grid = [[x, y] for y in panel.y.middles(20) for x in panel.x.middles(30)]
-        assert panel.sample(marks(panel, Field)[0], 30, 20).ravel().tolist() == peer.predict(grid).tolist()
+        points, drawn = ground(panel)
+        assert drawn == peer.predict(points).tolist()
 
 
 @pytest.mark.parametrize("model", ["nnge", "rbf", "lwr"])
 def test_regions_of_other_models(model):
     data = view(bundled("iris"), BOTH)
-    plot = regions_plot(data, [options(model=model)])
-    points = anywhere(plot.panels[0])
-    drawn = marks(plot.panels[0], Field)[0].at(points)
+    plot = regions(data, [options(model=model)])
+    points, drawn = ground(plot.panels[0])
     assert [plot.legend[series].name for series in drawn] == predicted(data, options(model=model), points)
 
 
 def test_boxes_and_kept_rows_are_marked():
     data = rows([[0, 0], [1, 2], [2, 1], [8, 8], [9, 7], [10, 10]] * 2, [0, 0, 0, 1, 1, 1] * 2)
-    boxed, reduced = regions_plot(data, [options(model="nnge"), options(keep="ib2")]).panels
+    boxed, reduced = regions(data, [options(model="nnge"), options(keep="ib2")]).panels
     corners = marks(boxed, Strokes)[0].ends.reshape(2, -1, 2)
     assert sorted([*box.min(axis=0), *box.max(axis=0)] for box in corners) == [[0, 0, 2, 2], [8, 7, 10, 10]]
     dropped, kept = marks(reduced, Points)
@@ -151,7 +181,7 @@ def test_boxes_and_kept_rows_are_marked():
 
 
 def test_the_terminal_puts_each_letter_on_its_own_side():
-    plot = regions_plot(rows([[0, 0], [10, 10]], [0, 1]), [options()])
+    plot = regions(rows([[0, 0], [10, 10]], [0, 1]), [options()])
     texts = ["".join(getattr(part, "text", part) for part in line.parts) for line in text_sections(plot, 60)]
     grid = [text for text in texts if "│" in text or "┤" in text]
     found = {"a": [], "b": []}
@@ -166,7 +196,7 @@ def test_the_terminal_puts_each_letter_on_its_own_side():
 def test_k_curves_are_what_crossval_gives(name, figure, weka):
     data, sampling = bundled(name), FoldOptions(repeats=2, folds=5)
     settings = [options(k=k, weighting=way, weka=weka) for k in (1, 4, 9) for way in ("none", "inverse")]
-    (panel,) = k_plot(data, settings, sampling).panels
+    (panel,) = against_k(data, settings, sampling).panels
     for curve, way in zip(marks(panel, Curve), ("none", "inverse"), strict=True):
         summaries = [
             cross_validate(data, each, sampling).summary for each in settings if each.weighting == way
@@ -178,17 +208,17 @@ def test_k_curves_are_what_crossval_gives(name, figure, weka):
 def test_error_bars_and_baseline():
     data = bundled("diabetes")
     evaluation = cross_validate(data, options(), FoldOptions())
-    (trial,) = evaluation.repeats
-    right = trial.prediction.values == data.target[trial.rows]
-    each = [right[trial.folds == fold].mean() for fold in range(1, 11)]
-    (panel,) = k_plot(data, [options(k=1), options(k=9)], FoldOptions()).panels
+    (tested,) = evaluation.repeats
+    right = tested.prediction.values == data.target[tested.rows]
+    each = [right[tested.folds == fold].mean() for fold in range(1, 11)]
+    (panel,) = against_k(data, [options(k=1), options(k=9)], FoldOptions()).panels
     assert marks(panel, Curve)[0].errors[0] == pytest.approx(np.std(each, ddof=1) / 10**0.5)
     assert marks(panel, Strokes)[0].ends[0, :, 1] == pytest.approx(500 / 768)
 
 
 def test_learning_curves_end_at_the_whole_fold():
     data = bundled("soybean")
-    (curve,) = marks(learning_plot(data, [options()], FoldOptions()).panels[0], Curve)
+    (curve,) = marks(learning(data).panels[0], Curve)
     whole = cross_validate(data, options(), FoldOptions()).summary["accuracy"]
     assert curve.points[-1] == pytest.approx([615, whole])
     assert curve.points[0, 1] < whole / 2 + 0.1
@@ -197,19 +227,19 @@ def test_learning_curves_end_at_the_whole_fold():
 def test_a_shrunken_fold_never_sees_its_test_rows():
     random = np.random.default_rng(2)
     data = rows(random.random((600, 2)), random.integers(0, 2, 600))
-    (curve,) = marks(learning_plot(data, [options()], FoldOptions()).panels[0], Curve)
+    (curve,) = marks(learning(data).panels[0], Curve)
     assert curve.points[:, 1] == pytest.approx(0.5, abs=0.07)
 
 
 def test_roc_curves_enclose_scikit_learns_areas():
     data, settings = bundled("glass"), options(k=9, weighting="inverse")
     wanted = ["headlamps", "containers"]
-    plot = roc_plot(data, settings, FoldOptions(), wanted)
-    (trial,) = cross_validate(data, settings, FoldOptions()).repeats
+    plot = roc_plot(roc_curves(data, settings, FoldOptions(), wanted))
+    (tested,) = cross_validate(data, settings, FoldOptions()).repeats
     for label, curve, series in zip(wanted, marks(plot.panels[0], Curve), plot.legend, strict=True):
         code = data.schema.classes.index(label)
         area = roc_auc_score(
-            data.target[trial.rows] == code, trial.prediction.probabilities[:, code].round(12)
+            data.target[tested.rows] == code, tested.prediction.probabilities[:, code].round(12)
         )
         assert np.trapezoid(curve.points[:, 1], curve.points[:, 0]) == pytest.approx(area)
         assert series.name == f"{label}, area {area:.3f}"
@@ -218,7 +248,8 @@ def test_roc_curves_enclose_scikit_learns_areas():
 def test_fit_draws_the_prediction_and_left_out_residuals():
     x = np.random.default_rng(3).random((40, 1))
     y = np.sin(6 * x[:, 0])
-    above, below = fit_plot(rows(x, y, ()), [options(k=3)], 1).panels
+    data = rows(x, y, ())
+    above, below = fit_plot(data, [fitted_curve(data, options(k=3), 1)]).panels
     peer, (curve,) = KNeighborsRegressor(3).fit(x, y), marks(above, Curve)
     assert curve.points[:, 1] == pytest.approx(peer.predict(curve.points[:, :1]))
     assert marks(below, Points)[0].points[:, 1] == pytest.approx(y - y[peer.kneighbors()[1]].mean(axis=1))

@@ -86,7 +86,7 @@ class _Run:
 
             self._model, self._build_time = load_model(flags["-l"]), 0.0
             self._data = self._model.train
-            if not self._model.options.weka or self._model.options.model != "knn":
+            if not self._model.options.weka or "model" in self._model.options.changed():
                 raise UsageError(f"{flags['-l']} is not k-NN trained with --weka; use `ibk predict` with it")
         else:
             self._data = read_as_weka(flags["-t"], flags.get("-c", "last"))

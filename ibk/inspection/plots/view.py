@@ -7,7 +7,6 @@ import numpy as np
 from ibk.core.arrays import Floats
 from ibk.core.columns import find_column, find_columns
 from ibk.core.dataset import Attribute, Dataset
-from ibk.core.prediction import Prediction
 from ibk.distance.space import FeatureSpace
 from ibk.errors import DataError, UsageError, counted, listed, note, quoted
 from ibk.feature_weights.information import information_weights
@@ -50,13 +49,18 @@ def check_weights(plotted: Dataset, settings: Iterable[ModelOptions]) -> None:
             raise UsageError(f"--weights: {quoted(columns[column])} is not plotted, so the model lacks it")
 
 
-def predict_at(model: Model, points: Floats) -> Prediction:
-    """On an axis of labels, a point has the label that is nearest."""
-    schema, points = model.train.schema, points.copy()
-    for values, attribute in zip(points.T, schema.inputs, strict=True):
+def predict_at(model: Model, points: Floats) -> Floats:
+    """The predicted number or class code at each point. The last axis of `points` is the model's inputs.
+
+    On an axis of labels, a point takes the label that is nearest.
+    """
+    schema, inputs = model.train.schema, points.reshape(-1, points.shape[-1]).copy()
+    if not len(inputs):
+        return np.empty(points.shape[:-1])
+    for values, attribute in zip(inputs.T, schema.inputs, strict=True):
         if attribute.has_labels:
             values[:] = values.round().clip(0, len(attribute.labels) - 1)
-    return model.predict(Dataset.of(model.train.name, schema, points))
+    return model.predict(Dataset.of(model.train.name, schema, inputs)).values.reshape(points.shape[:-1])
 
 
 def _is_number(attribute: Attribute) -> bool:

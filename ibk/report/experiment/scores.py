@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ibk.core.dataset import Schema
 from ibk.evaluation.scores import Score
 from ibk.experiment.fold_results import FoldResults
-from ibk.report.describe import error_text, with_error_unit
+from ibk.report.describe import title_in_sentence, with_error_unit
 from ibk.report.sections import Heading, Span, Table, shown
 
 
@@ -33,10 +33,11 @@ def score_text(results: FoldResults, schema: Schema, with_deviation: bool, with_
 
 def baseline_text(cell: FoldResults, schema: Schema) -> str:
     """The score of predicting without the inputs, as `crossval` reports it."""
-    baseline = cell.summary["baseline"]
-    if schema.is_regression:
-        return f"RMSE {error_text(baseline, schema)} (always the mean)"
-    return f"accuracy {shown(baseline, 'percent')} (always {schema.classes[cell.summary.majority]})"
+    baseline, score = cell.summary["baseline"], cell.summary.headline
+    guess = "the mean" if schema.is_regression else schema.classes[cell.summary.majority]
+    return (
+        f"{title_in_sentence(score)} {with_error_unit(shown(baseline, score.style), schema)} (always {guess})"
+    )
 
 
 def aligned(cells: Sequence[Span]) -> list[Span]:

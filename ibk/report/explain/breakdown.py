@@ -1,14 +1,16 @@
 """A distance worked out attribute by attribute, so that a reader can redo it by hand."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ibk.core.dataset import Attribute, Dataset
-from ibk.distance.breakdown import DistanceBreakdown
 from ibk.errors import counted
 from ibk.formats.cells import cell_values
 from ibk.report.sections import Heading, Line, Span, Table, shown
+
+if TYPE_CHECKING:
+    from ibk.distance.breakdown import DistanceBreakdown
 
 _MOST_ATTRIBUTES = 25
 _DAY = 86_400_000
@@ -22,7 +24,7 @@ def value_text(value: Any) -> str:
     return "?" if value is None else shown(value, "value")
 
 
-def attribute_records(breakdown: DistanceBreakdown, place: int, train: Dataset) -> list[dict[str, Any]]:
+def attribute_records(breakdown: "DistanceBreakdown", place: int, train: Dataset) -> list[dict[str, Any]]:
     values, share = input_values(train, breakdown.rows[place]), breakdown.shares(place)
     names = [train.schema.inputs[column].name for column in breakdown.space.scaler.columns]
     figures = zip(
@@ -46,7 +48,7 @@ def attribute_records(breakdown: DistanceBreakdown, place: int, train: Dataset) 
     ]
 
 
-def formula(breakdown: DistanceBreakdown) -> Line:
+def formula(breakdown: "DistanceBreakdown") -> Line:
     space = breakdown.space
     weight = "weight × " if (breakdown.scale.weight != 1).any() else ""
     term, total = space.distance.term_formula, space.distance.total_formula
@@ -63,7 +65,7 @@ def formula(breakdown: DistanceBreakdown) -> Line:
     return Line([Span(part, "quiet") for part in parts if part], " ")
 
 
-def _arithmetic(breakdown: DistanceBreakdown, column: int, row: int, attribute: Attribute) -> str:
+def _arithmetic(breakdown: "DistanceBreakdown", column: int, row: int, attribute: Attribute) -> str:
     pair = [value for value in (breakdown.query[column], breakdown.space.rows[row, column]) if value == value]
     low, high, span, _, constant = (field[column] for field in breakdown.scale)
     if len(pair) < 2 and (attribute.kind == "nominal" or constant):
@@ -79,7 +81,7 @@ def _arithmetic(breakdown: DistanceBreakdown, column: int, row: int, attribute: 
 
 
 def breakdown_table(
-    title: str, breakdown: DistanceBreakdown, place: int, train: Dataset, query: Dataset
+    title: str, breakdown: "DistanceBreakdown", place: int, train: Dataset, query: Dataset
 ) -> Table | Line:
     """Lists the attributes that differ, since the others add nothing."""
     records, asked = attribute_records(breakdown, place, train), input_values(query, 0)

@@ -1,22 +1,24 @@
 """What every explanation starts with. The rest comes from a view for the kind of model."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ibk.formats.cells import cell_values
-from ibk.inspection.explanation import Explanation
 from ibk.options.registry import imported
 from ibk.report.describe import data_fields, model_title, option_fields
 from ibk.report.explain.breakdown import input_values, value_text
 from ibk.report.rows import value_style
 from ibk.report.sections import Line, Report, Section, Span, shown
 
+if TYPE_CHECKING:
+    from ibk.inspection.explanation import Explanation
+
 WORKED_BY_DEFAULT = 5
 _MOST_VALUES = 60
 
 
 class ExplanationReport:
-    def __init__(self, explanation: Explanation, subject: str, worked: int = WORKED_BY_DEFAULT) -> None:
+    def __init__(self, explanation: "Explanation", subject: str, worked: int = WORKED_BY_DEFAULT) -> None:
         """`subject` says what the query is, and `worked` how many distances to work out."""
         self._explanation = explanation
         self._subject = subject

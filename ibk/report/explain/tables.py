@@ -1,16 +1,18 @@
 """Tables that the explanations of several models share."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ibk.core.arrays import Floats
 from ibk.core.dataset import Dataset
 from ibk.formats.cells import cell_values
-from ibk.inspection.explanation import Explanation
 from ibk.report.rows import row_columns, row_records, value_column
 from ibk.report.sections import Column, Heading, Table
+
+if TYPE_CHECKING:
+    from ibk.inspection.explanation import Explanation
 
 MOST_LISTED = 10
 
@@ -26,7 +28,12 @@ def neighbour_records(rows: Dataset, **figures: Iterable[Any]) -> list[dict[str,
 
 
 def class_table(
-    explanation: Explanation, title: str, heading: Heading, totals: Floats, codes: Iterable[int], remark: str
+    explanation: "Explanation",
+    title: str,
+    heading: Heading,
+    totals: Floats,
+    codes: Iterable[int],
+    remark: str,
 ) -> Table:
     """The given classes, each with its total and the probability that comes of it."""
     labels, probabilities = explanation.model.train.schema.classes, explanation.prediction.probabilities[0]
@@ -35,14 +42,14 @@ def class_table(
     return Table(title, headings, rows, remark=remark)
 
 
-def fitted_table(explanation: Explanation, fitted: Floats) -> Table:
+def fitted_table(explanation: "Explanation", fitted: Floats) -> Table:
     """For a model that fits an indicator of each class."""
     largest = np.argsort(-fitted, kind="stable")[:MOST_LISTED]
     remark = "probabilities are shares of the fitted values above 0"
     return class_table(explanation, "Classes", Heading("Fitted", "decimal"), fitted, largest, remark)
 
 
-def fitted_subject(explanation: Explanation) -> str:
+def fitted_subject(explanation: "Explanation") -> str:
     """What such a model's sum stands for: the target, or the indicator of the predicted class."""
     target = explanation.model.train.schema.target
     return f"{target.name} = {explanation.predicted}" if target.has_labels else target.name

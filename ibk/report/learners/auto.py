@@ -1,25 +1,27 @@
 """A prediction of `--model auto` explained: the training rows with the largest votes, and what each view says."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ibk.core.arrays import Floats, sum_by
 from ibk.errors import counted
 from ibk.formats.cells import cell_values
-from ibk.inspection.explanation import Explanation
-from ibk.learners.auto.blend import BlendDetails
 from ibk.report.explain.breakdown import input_values, value_text
 from ibk.report.explain.tables import MOST_LISTED, class_table, neighbour_records, neighbour_table
 from ibk.report.learners.auto_summary import view_phrases
 from ibk.report.rows import figure_column, value_style
 from ibk.report.sections import Heading, Section, Table
 
+if TYPE_CHECKING:
+    from ibk.inspection.explanation import Explanation
+    from ibk.learners.auto.blend import BlendDetails
+
 _MOST_DIFFERENCES = 3
 
 
 class BlendExplanation:
-    def __init__(self, explanation: Explanation, worked: int) -> None:
+    def __init__(self, explanation: "Explanation", worked: int) -> None:
         self._explanation, self._listed = explanation, max(worked, MOST_LISTED)
         self._details: BlendDetails = explanation.details
         self._voters = explanation.model.stored.take(self._details.rows)

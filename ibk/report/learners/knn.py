@@ -1,19 +1,21 @@
 """A kNN prediction explained: the neighbours, their votes, the tally and each distance."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ibk.core.arrays import Floats, divide
 from ibk.core.conventions import conventions
-from ibk.distance.breakdown import DistanceBreakdown
 from ibk.errors import counted
-from ibk.inspection.explanation import Explanation
-from ibk.learners.knn.explanation import VoteDetails
 from ibk.report.explain.breakdown import attribute_records, breakdown_table, formula, value_text
 from ibk.report.explain.tables import class_table, neighbour_records, neighbour_table
 from ibk.report.rows import figure_column
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+
+if TYPE_CHECKING:
+    from ibk.distance.breakdown import DistanceBreakdown
+    from ibk.inspection.explanation import Explanation
+    from ibk.learners.knn.explanation import VoteDetails
 
 _MOST_LISTED = 30
 _TIE_RULES = {
@@ -25,7 +27,7 @@ _TIE_RULES = {
 
 
 class KNNExplanation:
-    def __init__(self, explanation: Explanation, worked: int) -> None:
+    def __init__(self, explanation: "Explanation", worked: int) -> None:
         self._explanation = explanation
         self._worked = worked
         self._model, self._query = explanation.model, explanation.query
@@ -72,12 +74,12 @@ class KNNExplanation:
         return self._facts(details.neighbours, slice(None), vote=details.votes, vote_share=self._shares)
 
     def _facts(
-        self, breakdown: DistanceBreakdown, places: slice | list[int], **more: Floats
+        self, breakdown: "DistanceBreakdown", places: slice | list[int], **more: Floats
     ) -> list[dict[str, Any]]:
         rows = self._train.take(breakdown.rows[places])
         return neighbour_records(rows, distance=breakdown.distances[places], weight=rows.weights, **more)
 
-    def _name(self, breakdown: DistanceBreakdown, place: int) -> str:
+    def _name(self, breakdown: "DistanceBreakdown", place: int) -> str:
         (facts,) = self._facts(breakdown, [place])
         identity = f" ({facts['id']})" if facts["id"] else ""
         return f"Row {facts['row']}{identity}, {value_text(facts['target'])}"

@@ -1,12 +1,10 @@
 """A local regression explained: the fitted function term by term, and the neighbours it was fitted to."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ibk.core.conventions import conventions
 from ibk.errors import counted
-from ibk.inspection.explanation import Explanation
-from ibk.learners.lwr.explanation import LocalFitDetails
 from ibk.report.explain.breakdown import breakdown_table, formula
 from ibk.report.explain.tables import (
     MOST_LISTED,
@@ -19,11 +17,15 @@ from ibk.report.rows import figure_column
 from ibk.report.sections import Heading, Line, Section, Span, Table, shown
 from ibk.voting.weightings import WEIGHTINGS
 
+if TYPE_CHECKING:
+    from ibk.inspection.explanation import Explanation
+    from ibk.learners.lwr.explanation import LocalFitDetails
+
 _MOST_TERMS = 25
 
 
 class LocalRegressionExplanation:
-    def __init__(self, explanation: Explanation, worked: int) -> None:
+    def __init__(self, explanation: "Explanation", worked: int) -> None:
         self._explanation = explanation
         self._worked = worked
         self._details: LocalFitDetails = explanation.details

@@ -1,18 +1,20 @@
 """An NNge prediction explained: the nearest rules."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ibk.inspection.explanation import Explanation
-from ibk.learners.nnge.learner import NearestBoxes
 from ibk.report.learners.nnge_rules import rule_text, rules
 from ibk.report.sections import Heading, Section, Span, Table
 
+if TYPE_CHECKING:
+    from ibk.inspection.explanation import Explanation
+    from ibk.learners.nnge.learner import NearestBoxes
+
 
 class NNgeExplanation:
-    def __init__(self, explanation: Explanation, worked: int) -> None:
+    def __init__(self, explanation: "Explanation", worked: int) -> None:
         nearest: NearestBoxes = explanation.details
         count = max(worked, int(np.count_nonzero(nearest.decides)))
         listed = rules(explanation.model, nearest.boxes[:count].tolist())

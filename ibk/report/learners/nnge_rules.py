@@ -9,17 +9,17 @@ from ibk.core.arrays import Floats
 from ibk.core.dataset import Attribute
 from ibk.errors import counted
 from ibk.formats.cells import cell_values
-from ibk.model.fit import Model
 from ibk.report.learners.summary import ModelSummary
 from ibk.report.sections import Heading, Section, Span, Table, shown
 
 if TYPE_CHECKING:
     from ibk.learners.nnge.learner import NNge
+    from ibk.model.fit import Model
 
 _FEW_RULES, _MOST_RULES = 10, 50
 
 
-def rules(model: Model, boxes: Iterable[int] | None = None) -> list[dict[str, Any]]:
+def rules(model: "Model", boxes: Iterable[int] | None = None) -> list[dict[str, Any]]:
     """Largest first. Conditions that every training row meets are left out."""
     learner = cast("NNge", model.learner)
     attributes, rows = model.stored.schema.inputs, model.search.space.rows
@@ -76,7 +76,7 @@ def rule_text(rule: dict[str, Any]) -> str:
 class RulesSummary(ModelSummary):
     shows_whole_model = True
 
-    def model_sections(self, model: Model, brief: bool = False) -> list[Section]:
+    def model_sections(self, model: "Model", brief: bool = False) -> list[Section]:
         count, most = model.learner.stored_count(), _FEW_RULES if brief else _MOST_RULES
         rows = [
             (rule["rule"], Span(rule["class"], "strong"), rule["rows"], rule_text(rule))
@@ -86,5 +86,5 @@ class RulesSummary(ModelSummary):
         remark = f"the {most} largest; `ibk train --format json` lists all" if count > most else ""
         return [Table(f"{counted(count, 'rule')} from all rows", headings, rows, remark=remark)]
 
-    def model_document(self, model: Model) -> dict[str, Any]:
+    def model_document(self, model: "Model") -> dict[str, Any]:
         return {"rules": rules(model)}

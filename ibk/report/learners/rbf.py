@@ -1,18 +1,20 @@
 """An RBF network's prediction explained: the units that fired, and what each adds."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ibk.core.dataset import Dataset
 from ibk.distance.breakdown import DistanceBreakdown
 from ibk.errors import counted
-from ibk.inspection.explanation import Explanation
-from ibk.learners.rbf.learner import Activations
 from ibk.report.explain.breakdown import breakdown_table, formula, input_values, value_text
 from ibk.report.explain.tables import MOST_LISTED, fitted_subject, fitted_table
 from ibk.report.sections import Heading, Line, Section, Span, Table
+
+if TYPE_CHECKING:
+    from ibk.inspection.explanation import Explanation
+    from ibk.learners.rbf.learner import Activations
 
 _FIGURES = {
     "distance": "Distance",
@@ -25,7 +27,7 @@ _FIGURES = {
 
 class RBFExplanation:
     @np.errstate(over="ignore")
-    def __init__(self, explanation: Explanation, worked: int) -> None:
+    def __init__(self, explanation: "Explanation", worked: int) -> None:
         self._explanation = explanation
         self._worked = worked
         self._activations: Activations = explanation.details

@@ -20,7 +20,6 @@ _STROKES: dict[str, dict[str, Any]] = {
     "firm": {"color": "#222222", "linewidth": 1.2},
     "dashed": {"color": "#666666", "linewidth": 0.9, "linestyle": "--"},
 }
-_GRID = 320  # samples of a field along each axis
 _ROOMY_POINTS = 300  # marks shrink when a figure has more
 _ROOM_FOR_A_LETTER = 0.045  # of the panel's width
 
@@ -97,7 +96,7 @@ class Painter:
                 PolyCollection(list(map(panel.place, outlines)), facecolors=faces, linewidth=0)
             )
             return
-        grid, middles = panel.sample(field, _GRID, _GRID), (np.arange(_GRID) + 0.5) / _GRID
+        grid, middles = field.grid, (np.arange(len(field.grid)) + 0.5) / len(field.grid)
         axes.imshow(tints[grid], origin="lower", extent=(0, 1, 0, 1), aspect="auto", interpolation="none")
         for index in np.unique(grid)[:-1].tolist():
             axes.contour(middles, middles, grid == index, [0.5], colors="#444444", linewidths=0.6, zorder=3)
@@ -108,16 +107,16 @@ class Painter:
         from scipy import ndimage
 
         self.labels_regions = True
-        empty = np.ones_like(grid, bool)
+        empty, side = np.ones_like(grid, bool), len(grid)
         for mark in panel.marks:
             if isinstance(mark, Points):
-                columns, rows = (panel.place(mark.points) * _GRID).astype(np.intp).T
+                columns, rows = (panel.place(mark.points) * side).astype(np.intp).T
                 empty[rows, columns] = False
         for series in np.unique(grid).tolist():
             depth = ndimage.distance_transform_edt(np.pad((grid == series) & empty, 1))
             regions, _ = ndimage.label(np.pad(grid == series, 1))
-            roomy = np.unique(regions[depth > _ROOM_FOR_A_LETTER * _GRID])
+            roomy = np.unique(regions[depth > _ROOM_FOR_A_LETTER * side])
             for row, column in ndimage.maximum_position(depth, regions, roomy) if roomy.size else ():
                 letter = self._plot.legend[series].letter
-                place = (column - 0.5) / _GRID, (row - 0.5) / _GRID
+                place = (column - 0.5) / side, (row - 0.5) / side
                 axes.text(*place, letter, size=14, alpha=0.35, weight="bold", ha="center", va="center")

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import pairwise, product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Attribute, Dataset
-from ibk.errors import note, quoted
+from ibk.errors import quoted
 from ibk.evaluation.units import DAYS
 from ibk.experiment.grid import told_apart
 from ibk.formats.cells import cell_texts
-from ibk.inspection.plots.cells import voronoi_cells
-from ibk.inspection.plots.view import predict_at
-from ibk.model.fit import Model
 from ibk.options import ModelOptions
 from ibk.preprocessing.binning import find_cuts
 from ibk.report.describe import data_phrases, model_phrase
@@ -21,10 +19,17 @@ from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import Axis, attribute_axis
 from ibk.report.plots.marks import Field, Mark, Panel, Plot, Points, Series, Strokes, lettered
 from ibk.report.plots.palette import BANDS
+from ibk.report.plots.text import dots_in_panel
 from ibk.report.sections import shown
+
+if TYPE_CHECKING:
+    from ibk.inspection.plots.maps import PredictionMap
+    from ibk.inspection.plots.voronoi import VoronoiCells
 
 MOST_POINTS = 2000
 _MOST_CLASSES = 26
+_REGIONS_ASPECT = 0.8
+_IMAGE_GRID = 320  # points along each axis
 _JITTER = 0.3  # of the step between two labels
 
 
@@ -53,52 +58,68 @@ class _Key:
     def __call__(self, values: Floats) -> Ints:
         return np.searchsorted(self._cuts, values) if self.ordered else self._series[values.astype(np.intp)]
 
-    def field(self, model: Model) -> Field:
-        return Field(lambda points: self(predict_at(model, points).values))
+
+def window_of(data: Dataset) -> tuple[Floats, Floats]:
+    """The lower left and the upper right corner of a map of these rows."""
+    x, y = axes_of(data)
+    return np.array([x.low, y.low]), np.array([x.high, y.high])
 
 
-def voronoi_plot(data: Dataset, options: ModelOptions) -> Plot:
-    rows = data.take(slice(-options.window, None)) if options.window else data
-    if rows.size > MOST_POINTS:
-        note(f"drawing the cells of a sample of {MOST_POINTS:,} rows; `ibk plot regions` uses them all")
-    rows = rows.take(rows.sample(MOST_POINTS))
-    model, key, (x, y) = Model(rows, options), _Key(rows), axes_of(rows)
-    cells = voronoi_cells(model, np.array([x.low, y.low]), np.array([x.high, y.high]))
-    field = key.field(model)
-    series = field.at(cells.sites)
-    between = series[cells.sides[:, 0]] != series[cells.sides[:, 1]]
+def regions_grid(data: Dataset, panels: int, text_width: int | None) -> Floats:
+    """The points at which `regions_plot` needs predictions: rows × columns × 2, from the bottom row up.
+
+    Text of the given width needs one for each dot. A width of None means an image.
+    """
+    x, y = axes_of(data)
+    frame = Panel(x, y, [], shape=_REGIONS_ASPECT)
+    if text_width is None:
+        return frame.grid(_IMAGE_GRID, _IMAGE_GRID)
+    return frame.grid(*dots_in_panel(frame, panels, text_width))
+
+
+def voronoi_grid(data: Dataset, cells: "VoronoiCells", text_width: int | None) -> Floats:
+    """The same for `voronoi_plot`. An image needs no points, since it draws the cells as polygons."""
+    x, y = axes_of(data)
+    frame = Panel(x, y, [], shape=_drawn_aspect(cells))
+    return frame.grid(0, 0) if text_width is None else frame.grid(*dots_in_panel(frame, 1, text_width))
+
+
+def voronoi_plot(data: Dataset, predicted: "PredictionMap", cells: "VoronoiCells") -> Plot:
+    """The cells in the colours of their predictions. They may be those of only a sample of `data`."""
+    key, (x, y) = _Key(predicted.data), axes_of(predicted.data)
+    series = key(cells.predictions)
+    is_border = series[cells.sides[:, 0]] != series[cells.sides[:, 1]]
     marks = [
-        field._replace(cells=list(zip(cells.outlines, series.tolist(), strict=True))),
-        Strokes(cells.edges[~between]),
-        Strokes(cells.edges[between], "firm"),
-        *_rows(rows, model, key),
+        Field(key(predicted.predictions), list(zip(cells.outlines, series.tolist(), strict=True))),
+        Strokes(cells.edges[~is_border]),
+        Strokes(cells.edges[is_border], "firm"),
+        *_rows(predicted, key),
     ]
-    shape = min(max(cells.shape, 0.4), 1.6)
     caption = "Each cell holds the points nearest to one stored row. Heavy edges part different predictions."
-    if shape != cells.shape:
+    if _drawn_aspect(cells) != cells.aspect:
         caption += " The axes are not to the scale of the distance."
     return Plot(
-        [*data_phrases(data), model_phrase(options), "Voronoi cells"],
-        [[Panel(x, y, marks, shape=shape)]],
+        [*data_phrases(data), model_phrase(predicted.options), "Voronoi cells"],
+        [[Panel(x, y, marks, shape=_drawn_aspect(cells))]],
         key.legend,
-        caption + _remarks(rows, [model]),
+        caption + _remarks([predicted]),
         key.ordered,
     )
 
 
-def regions_plot(data: Dataset, settings: Sequence[ModelOptions]) -> Plot:
+def regions_plot(maps: "Sequence[PredictionMap]") -> Plot:
+    """A panel for each map. All are of the same rows."""
+    data, settings = maps[0].data, [each.options for each in maps]
     key, (x, y) = _Key(data), axes_of(data)
-    models = [Model(data, options) for options in settings]
-    shared, names = shared_values(settings, with_k=True), panel_names(settings)
-    panels = [
-        Panel(x, y, [key.field(model), *_boxes(model), *_rows(data, model, key)], name, shape=0.8)
-        for model, name in zip(models, names, strict=True)
+    stacks = [
+        [Panel(x, y, [Field(key(each.predictions)), *_boxes(each), *_rows(each, key)], name, _REGIONS_ASPECT)]
+        for each, name in zip(maps, panel_names(settings), strict=True)
     ]
     caption = "The ground shows what the model predicts from these two inputs alone."
-    if any(model.learner.box_members() for model in models):
+    if any(each.boxes for each in maps):
         caption += " Boxes are the generalised exemplars."
-    title = [*data_phrases(data), *shared, "regions"]
-    return Plot(title, [[p] for p in panels], key.legend, caption + _remarks(data, models), key.ordered)
+    title = [*data_phrases(data), *shared_values(settings, with_k=True), "regions"]
+    return Plot(title, stacks, key.legend, caption + _remarks(maps), key.ordered)
 
 
 def panel_names(settings: Sequence[ModelOptions]) -> list[str]:
@@ -115,10 +136,15 @@ def scattered(data: Dataset) -> Floats:
     return data.inputs + moves * np.array([attribute.has_labels for attribute in data.schema.inputs])
 
 
-def _rows(data: Dataset, model: Model, key: _Key) -> list[Mark]:
+def _drawn_aspect(cells: "VoronoiCells") -> float:
+    """The cells' own height over width, unless that would make a sliver."""
+    return min(max(cells.aspect, 0.4), 1.6)
+
+
+def _rows(predicted: "PredictionMap", key: _Key) -> list[Mark]:
     """The stored rows, over faint marks for those that the model dropped."""
+    data, stored = predicted.data, predicted.is_stored
     points, series = scattered(data), key(data.target)
-    stored = np.isin(data.row_numbers, model.stored.row_numbers)
     marks: list[Mark] = []
     for faint, rows in ((True, np.flatnonzero(~stored)), (False, np.flatnonzero(stored))):
         rows = rows[data.take(rows).sample(MOST_POINTS)]
@@ -126,15 +152,13 @@ def _rows(data: Dataset, model: Model, key: _Key) -> list[Mark]:
     return marks
 
 
-def _boxes(model: Model) -> list[Mark]:
-    if not model.learner.box_members():
+def _boxes(predicted: "PredictionMap") -> list[Mark]:
+    """The outlines of the learner's boxes, if it has any."""
+    if not predicted.boxes:
         return []
-    attributes, counts = model.train.schema.inputs, model.attribute_weights > 0
-    inputs = model.train.inputs[np.isin(model.train.row_numbers, model.stored.row_numbers)]
     ends = []
-    for members in model.learner.box_members():
-        # A box sets no limit on an input that the distance ignores.
-        spans = [_spans(attributes[c], inputs[members, c] if counts[c] else inputs[:, c]) for c in range(2)]
+    for box in predicted.boxes:
+        spans = map(_spans, predicted.data.schema.inputs, box)
         for (left, right), (bottom, top) in product(*spans):
             corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
             ends.append(np.stack([corners, np.roll(corners, 1, axis=0)], axis=1))
@@ -149,13 +173,16 @@ def _spans(attribute: Attribute, values: Floats) -> list[tuple[float, float]]:
     return [(values.min() - reach, values.max() + reach)]
 
 
-def _remarks(data: Dataset, models: Sequence[Model]) -> str:
-    remarks = {
-        " Faint marks are rows that the model dropped.": any(m.stored.size < data.size for m in models),
-        " Rows are scattered within the band of their label.": any(a.has_labels for a in data.schema.inputs),
-        f" A sample of {MOST_POINTS:,} rows is marked.": data.size > MOST_POINTS,
-    }
+def _remarks(maps: "Sequence[PredictionMap]") -> str:
+    """The sentences of a caption that only some maps need."""
+    data, remarks = maps[0].data, ""
+    if not all(each.is_stored.all() for each in maps):
+        remarks += " Faint marks are rows that the model dropped."
+    if any(attribute.has_labels for attribute in data.schema.inputs):
+        remarks += " Rows are scattered within the band of their label."
+    if data.size > MOST_POINTS:
+        remarks += f" A sample of {MOST_POINTS:,} rows is marked."
     for column, attribute in enumerate(data.schema.inputs):
-        ignored = all(model.attribute_weights[column] == 0 for model in models)
-        remarks[f" The distance gives {quoted(attribute.name)} no weight."] = ignored
-    return "".join(remark for remark, applies in remarks.items() if applies)
+        if not any(each.is_used[column] for each in maps):
+            remarks += f" The distance gives {quoted(attribute.name)} no weight."
+    return remarks

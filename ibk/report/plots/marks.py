@@ -1,6 +1,6 @@
 """What a plot is made of. Coordinates are in the data's own units, and a point is a row of x and y."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ class Strokes(NamedTuple):
 class Field(NamedTuple):
     """A series for every point of the panel."""
 
-    at: Callable[[Floats], Ints]
+    grid: Ints  # rows × columns, from the bottom row up
     cells: Sequence[tuple[Floats, int]] = ()  # the same as polygons, where they are known exactly
 
 
@@ -56,10 +56,9 @@ class Panel(NamedTuple):
     def place(self, points: Floats) -> Floats:
         return np.stack([self.x.place(points[..., 0]), self.y.place(points[..., 1])], axis=-1)
 
-    def sample(self, field: Field, columns: int, rows: int) -> Ints:
-        """The field on a grid, from the bottom row up."""
-        grid = np.stack(np.meshgrid(self.x.middles(columns), self.y.middles(rows)), axis=-1)
-        return field.at(grid.reshape(-1, 2)).reshape(rows, columns)
+    def grid(self, columns: int, rows: int) -> Floats:
+        """The middles of so many equal rectangles that fill the panel: rows × columns × 2, from the bottom up."""
+        return np.stack(np.meshgrid(self.x.middles(columns), self.y.middles(rows)), axis=-1)
 
 
 class Plot(NamedTuple):

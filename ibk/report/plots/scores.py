@@ -1,61 +1,62 @@
 """A score against k, or against the number of training rows."""
 
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
-from ibk.experiment.curves import Curves, k_curves, learning_curves, without_k
 from ibk.experiment.fold_results import FoldResults
 from ibk.experiment.grid import told_apart
-from ibk.options import FoldOptions, ModelOptions
-from ibk.report.describe import data_phrases, with_error_unit
+from ibk.options import FoldOptions
+from ibk.report.describe import data_phrases, title_in_sentence, with_error_unit
 from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import Axis, count_axis, number_axis
 from ibk.report.plots.marks import Curve, Mark, Panel, Plot, lettered, level
 from ibk.report.plots.palette import DISTINCT
 from ibk.report.sections import shown
 
+if TYPE_CHECKING:
+    from ibk.experiment.curves import Curves
+
 _FAR = 1.5  # a baseline more than so many times the scores' spread away would flatten the curves
 
 
-def k_plot(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOptions) -> Plot:
-    _check_count(len(set(map(without_k, settings))))
-    x = number_axis("k", [options.k for options in settings], whole=True)
-    return _plot(data, k_curves(data, settings, sampling), x, sampling, along_k=True)
+def k_plot(data: Dataset, curves: "Curves", sampling: FoldOptions) -> Plot:
+    """The score against k, with each curve's best k in the legend."""
+    x = number_axis("k", [k for curve in curves.values() for k in curve], whole=True)
+    return _plot(data, curves, x, sampling, along_k=True)
 
 
-def learning_plot(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOptions) -> Plot:
-    _check_count(len(settings))
-    curves = learning_curves(data, settings, sampling)
-    return _plot(
-        data, curves, count_axis("training rows", list(curves[settings[0]])), sampling, along_k=False
-    )
+def learning_plot(data: Dataset, curves: "Curves", sampling: FoldOptions) -> Plot:
+    """The score against the number of training rows, on a logarithmic axis."""
+    sizes = list(next(iter(curves.values())))
+    return _plot(data, curves, count_axis("training rows", sizes), sampling, along_k=False)
 
 
-def _check_count(curves: int) -> None:
+def check_curve_count(curves: int) -> None:
+    """Refuses more curves than there are colours. Call it before the work of measuring them."""
     if curves > DISTINCT:
         raise UsageError(
             f"that makes {curves:,} curves, and a plot holds {DISTINCT}; `ibk experiment` takes more"
         )
 
 
-def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, along_k: bool) -> Plot:
-    cells = [cell for curve in curves.values() for cell in curve.values()]
-    score, summary = cells[-1].score, cells[-1].summary
-    reach = [cell.value + side * _error(cell) for cell in cells for side in (-1, 1)]
+def _plot(data: Dataset, curves: "Curves", x: Axis, sampling: FoldOptions, along_k: bool) -> Plot:
+    points = [results for curve in curves.values() for results in curve.values()]
+    score, summary = points[-1].score, points[-1].summary
+    reach = [results.value + side * _error(results) for results in points for side in (-1, 1)]
     baseline, has_baseline = summary["baseline"], score == summary.headline
     near = has_baseline and max(min(reach) - baseline, baseline - max(reach)) <= _FAR * (
         max(reach) - min(reach)
     )
-    title = score.title if score.title.isupper() else score.title.lower()
+    title = title_in_sentence(score)
     title = with_error_unit(title, data.schema, ", ") if score.in_target_unit else title
     y = number_axis(title, reach + [baseline] * near, percent=score.style == "percent")
 
     marks: list[Mark] = [level(x, baseline)] if near else []
     for series, curve in enumerate(curves.values()):
-        table = np.array([(at, cell.value, _error(cell)) for at, cell in curve.items()])
+        table = np.array([(at, results.value, _error(results)) for at, results in curve.items()])
         marks.append(Curve(table[:, :2], series, marked=True, errors=table[:, 2]))
 
     names = [setting.short_name for setting in told_apart(list(curves))]
@@ -83,6 +84,6 @@ def _plot(data: Dataset, curves: Curves, x: Axis, sampling: FoldOptions, along_k
     )
 
 
-def _error(cell: FoldResults) -> float:
+def _error(results: FoldResults) -> float:
     """Repeats reuse the same rows, so only the folds of one count as evidence."""
-    return float(np.nan_to_num(cell.fold_deviation)) / cell.folds**0.5
+    return float(np.nan_to_num(results.fold_deviation)) / results.folds**0.5

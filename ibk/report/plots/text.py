@@ -1,5 +1,6 @@
 """A plot as lines of characters. Letters stand for series, so it reads as well without colour."""
 
+import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -26,9 +27,7 @@ def text_sections(plot: Plot, width: int) -> Iterator[Section]:
     if isinstance(plot.body, Matrix):
         yield from (plot.body, blank)
     else:
-        shelves = -(-len(plot.body) // max(1, (width + len(_GAP)) // (_NARROWEST_PANEL + len(_GAP))))
-        abreast = -(-len(plot.body) // shelves)
-        each = (width + len(_GAP)) // abreast - len(_GAP)
+        abreast, each = _abreast(len(plot.body), width)
         for start in range(0, len(plot.body), abreast):
             for panels in zip(*plot.body[start : start + abreast], strict=True):
                 for pieces in zip(*(_framed(plot, panel, each) for panel in panels), strict=True):
@@ -38,6 +37,35 @@ def text_sections(plot: Plot, width: int) -> Iterator[Section]:
         yield from map(Line, _legend(plot, width))
     caption = plot.caption + " Capitals are rows, and small letters are predictions." * plot.has_field
     yield from (Line([Span(line, "quiet")]) for line in textwrap.wrap(caption, width))
+
+
+def dots_in_panel(panel: Panel, panels: int, width: int) -> tuple[int, int]:
+    """The columns and rows of Braille dots that a panel gets, among so many with the same axes."""
+    each = _abreast(panels, width)[1]
+    columns, rows = _canvas_size(panel, each - _margin([panel], each) - 2)
+    return 2 * columns, 4 * rows
+
+
+def _abreast(panels: int, width: int) -> tuple[int, int]:
+    """How many panels stand side by side, and the width of each."""
+    most = max(1, (width + len(_GAP)) // (_NARROWEST_PANEL + len(_GAP)))
+    abreast = math.ceil(panels / math.ceil(panels / most))
+    return abreast, (width + len(_GAP)) // abreast - len(_GAP)
+
+
+def _margin(panels: Sequence[Panel], width: int) -> int:
+    """The width of the widest label on any of the y axes. Panels share it, so that they line up."""
+    labels = (fitted(label, width // 3) for panel in panels for _, label in panel.y.ticks)
+    return max(map(text_width, labels), default=0)
+
+
+def _canvas_size(panel: Panel, room: int) -> tuple[int, int]:
+    """The columns and rows of characters within a panel's axes, given room for so many columns."""
+    if panel.listed:
+        return room, len(panel.y.ticks)
+    # A character is about twice as high as it is wide.
+    rows = max(min(round(room * panel.shape / 2), 22), 5, min(len(panel.y.ticks), 40))
+    return min(room, round(2.2 * rows / panel.shape)), rows
 
 
 def _width(spans: Sequence[Span]) -> int:
@@ -63,22 +91,15 @@ def _legend(plot: Plot, width: int) -> Iterator[Spans]:
 
 def _framed(plot: Plot, panel: Panel, width: int) -> list[Spans]:
     labels = [fitted(label, width // 3) for _, label in panel.y.ticks]
-    # Panels of one stack line up, since the margin is the widest that any of them needs.
-    every = plot.panels
-    margin = max((text_width(fitted(t, width // 3)) for other in every for _, t in other.y.ticks), default=0)
-    columns = width - margin - 2
-    # A character is about twice as high as it is wide.
-    rows = max(min(round(columns * panel.shape / 2), 22), 5, min(len(labels), 40))
-    if panel.listed:
-        rows = len(labels)
-    canvas = Canvas(min(columns, max(round(2.2 * rows / panel.shape), columns * panel.listed)), rows)
+    margin = _margin(plot.panels, width)
+    canvas = Canvas(*_canvas_size(panel, width - margin - 2))
     paint(canvas, plot, panel)
 
     heights = panel.y.place([value for value, _ in panel.y.ticks])
     ticks = list(zip(canvas.cells(np.column_stack([heights, heights]))[0].tolist(), labels, strict=True))
     # On neighbouring lines, rounding would space the numbers unevenly.
-    named = dict(ticks[:: 2 if not panel.y.of_labels and rows < 2 * len(ticks) else 1])
-    depth = max(len(_title(other, width)) for other in every) if panel.title else 0
+    named = dict(ticks[:: 2 if not panel.y.of_labels and canvas.rows < 2 * len(ticks) else 1])
+    depth = max(len(_title(other, width)) for other in plot.panels) if panel.title else 0
     lines = [[Span(fitted(line, width), "strong")] for line in (_title(panel, width) + [""] * depth)[:depth]]
     lines += [[Span(fitted(panel.y.title, width), "quiet")]] if panel.y.title else []
     for row, spans in enumerate(canvas.lines()):

@@ -10,7 +10,7 @@ from ibk.report.plots.palette import colours
 def paint(canvas: Canvas, plot: Plot, panel: Panel) -> None:
     for mark in panel.marks:
         if isinstance(mark, Field):
-            _field(canvas, plot, panel, mark)
+            _field(canvas, plot, mark)
         elif isinstance(mark, Strokes):
             tone = "strong" if mark.weight == "firm" else "quiet"
             canvas.stroke(panel.place(mark.ends), tone, mark.weight == "dashed")
@@ -19,8 +19,8 @@ def paint(canvas: Canvas, plot: Plot, panel: Panel) -> None:
     _curves(canvas, plot, panel, [mark for mark in panel.marks if isinstance(mark, Curve)])
 
 
-def _field(canvas: Canvas, plot: Plot, panel: Panel, field: Field) -> None:
-    dots = panel.sample(field, 2 * canvas.columns, 4 * canvas.rows)[::-1]
+def _field(canvas: Canvas, plot: Plot, field: Field) -> None:
+    dots = field.grid[::-1]
     tints = [colour.tint for colour in colours(plot)]
     for (row, column), series in np.ndenumerate(dots[2::4, ::2]):
         spaced = row % 2 == 0 and column % 6 == 1 + 3 * (row // 2 % 2)

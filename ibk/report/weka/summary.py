@@ -1,12 +1,15 @@
 """The model, summary, class table and confusion matrix."""
 
 import math
+from typing import TYPE_CHECKING
 
 from ibk.core.arrays import Floats, divide
 from ibk.evaluation.performance import Performance
-from ibk.model.fit import Model
 from ibk.report.sections import column_key, visible
 from ibk.report.weka.numbers import aligned, grid_format, three_places, trimmed
+
+if TYPE_CHECKING:
+    from ibk.model.fit import Model
 
 _CLASS_COLUMNS = {
     "TP Rate  ": "recall",
@@ -24,7 +27,7 @@ def timing(what: str, seconds: float) -> str:
     return f"\nTime taken to {what}: {trimmed(seconds, 2)} seconds\n"
 
 
-def model_text(model: Model) -> str:
+def model_text(model: "Model") -> str:
     options, k = model.options, model.fitted_params().get("k", model.options.k)
     weighted = {"inverse": "inverse-distance-weighted ", "similarity": "similarity-weighted "}.get(
         options.weighting, ""

@@ -1,0 +1,36 @@
+"""What a model of two inputs predicts over their plane."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ibk.core.arrays import Floats, Mask
+from ibk.core.dataset import Dataset
+from ibk.inspection.plots.view import predict_at
+from ibk.model.fit import Model
+from ibk.options import ModelOptions
+
+
+class PredictionMap(NamedTuple):
+    """One model's predictions on a grid, and the rows that they come from."""
+
+    options: ModelOptions
+    data: Dataset  # the rows that the model was given
+    predictions: Floats  # a number or a class code for each point of the grid
+    is_stored: Mask  # for each row of `data`, whether the model predicts from it
+    is_used: Mask  # for each of the two inputs, whether the distance gives it any weight
+    boxes: list[
+        tuple[Floats, Floats]
+    ]  # for a learner with boxes, the x and the y values that each one covers
+
+
+def prediction_map(model: Model, data: Dataset, grid: Floats) -> PredictionMap:
+    """The map of a model that was fitted to `data`. The grid is rows × columns × 2 coordinates."""
+    is_stored, is_used = np.isin(data.row_numbers, model.stored.row_numbers), model.attribute_weights > 0
+    x, y = data.inputs[is_stored].T
+    # A box sets no limit on an input that the distance ignores.
+    boxes = [
+        (x[list(members)] if is_used[0] else x, y[list(members)] if is_used[1] else y)
+        for members in model.learner.box_members()
+    ]
+    return PredictionMap(model.options, data, predict_at(model, grid), is_stored, is_used, boxes)
