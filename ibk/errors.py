@@ -30,15 +30,17 @@ class Caution(Note):
 
 
 def note(message: str) -> None:
+    """Tells the user of a guess or an adjustment, through `warnings`."""
     _warn(message, Note)
 
 
 def caution(message: str) -> None:
+    """Warns the user of a reason to doubt a result, through `warnings`."""
     _warn(message, Caution)
 
 
 def _warn(message: str, category: type[Note]) -> None:
-    """At the line of the user's own code that called ibk."""
+    """Issues the warning as coming from the line of the user's own code that called ibk."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("ibk."):
         frame, level = frame.f_back, level + 1
@@ -61,12 +63,14 @@ def quoted(text: str, most: int = 40) -> str:
 
 
 def listed(texts: Iterable[str], most: int = 6) -> str:
+    """The texts for a message: quoted, separated by commas, and cut off after `most`."""
     every = list(texts)
     rest = f" and {len(every) - most:,} more" if len(every) > most else ""
     return ", ".join(map(quoted, every[:most])) + rest
 
 
 def counted(count: float, noun: str) -> str:
+    """A count with its noun, as in "1 row" or "1,200 rows"."""
     plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
     return f"{count:,.10g} {noun if count == 1 else plural}"
 

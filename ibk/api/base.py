@@ -22,12 +22,14 @@ Columns = str | Sequence[str | int]
 
 
 class NotFittedError(IbkError, AttributeError):
+    """An estimator was used before `fit`. If scikit-learn is loaded, its error of this name is raised instead."""
+
     pass
 
 
 @dataclasses.dataclass(eq=False, repr=False, kw_only=True)
 class Estimator:
-    """Fields are options of the command line, under the same names and with the same defaults."""
+    """The base of all estimators. Its fields are the command line's options, with the same names and defaults."""
 
     _model_name: ClassVar[str] = ModelOptions.model
 
@@ -45,9 +47,11 @@ class Estimator:
     jobs: int | None = OutputOptions.jobs
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Every parameter, by name."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def set_params(self, **params: Any) -> Self:
+        """Sets parameters, and returns the estimator. Their values are checked by `fit`."""
         known = self.get_params()
         for name, value in params.items():
             if name not in known:
@@ -58,7 +62,10 @@ class Estimator:
         return self
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """X is an array or a DataFrame, or data from `ibk.load`, which brings its own y. X is not copied."""
+        """Fits the model to X, of shape (rows, inputs), and y, and returns the estimator.
+
+        X is an array or a DataFrame, or data from `ibk.load`, which brings its own y. X is not copied.
+        """
         vars(self).pop("model_", None)  # frees its memory for the new one
         given = {name: value for name, value in self._changed_params().items() if name != "jobs"}
         given |= {"score": given.pop("scoring", None), "model": self._model_name}
@@ -105,6 +112,7 @@ class Estimator:
         return self
 
     def predict(self, X: Any) -> Array:
+        """The predicted number for each row of X."""
         return self._prediction(X).values
 
     def explain(self, row: Any) -> "ExplanationResult":
@@ -134,6 +142,7 @@ class Estimator:
         save_model(self._fitted(), path)
 
     def _encode(self, y: Array, known: Array, classes: Array | None) -> tuple[Floats, Array | None]:
+        """y as floats, with NaN where it is not `known`, and the sorted classes, which include those given."""
         raise NotImplementedError
 
     def _train(self, data: Dataset, options: ModelOptions, classes: Array | None) -> None:
@@ -143,6 +152,7 @@ class Estimator:
             self.classes_ = classes
 
     def _changed_params(self) -> dict[str, Any]:
+        """The parameters that differ from their defaults."""
         defaults = {field.name: field.default for field in dataclasses.fields(self)}
         return {
             name: value
@@ -158,6 +168,7 @@ class Estimator:
         return self.model_
 
     def _queries(self, X: Any) -> Dataset:
+        """X as rows to predict, matched to the training columns."""
         schema = self._fitted().train.schema
         return inputs.query_inputs(inputs.as_table(X), schema, type(self).__name__)
 
@@ -190,6 +201,7 @@ class Estimator:
         )
 
     def get_metadata_routing(self) -> Any:
+        """Tells scikit-learn that `fit`, `partial_fit` and `score` take `sample_weight`."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)

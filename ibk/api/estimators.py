@@ -21,6 +21,8 @@ _LOCAL = ModelOptions.parse({"model": "lwr"})
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _DistanceEstimator(Estimator):
+    """The parameters of the models that measure a distance between rows."""
+
     metric: str = ModelOptions.metric
     p: float = ModelOptions.p
     normalize: str = ModelOptions.normalize
@@ -42,6 +44,8 @@ class _DistanceEstimator(Estimator):
 
 @dataclass(eq=False, repr=False)
 class _KNNEstimator(_DistanceEstimator):
+    """What the kNN classifier and regressor share."""
+
     k: int | str = ModelOptions.k
     _: KW_ONLY
     max_k: int = ModelOptions.max_k
@@ -104,11 +108,12 @@ class LocalRegressor(Regressor, _DistanceEstimator):
 
     @property
     def bandwidth_(self) -> float | None:
-        """None where the k-th distance scales the kernel."""
+        """The kernel's bandwidth, or None where the k-th distance scales the kernel."""
         return self._learner().bandwidth
 
     @property
     def ridge_(self) -> float:
+        """The ridge penalty in use, whether given or chosen."""
         return self._learner().ridge
 
     def _learner(self) -> "LocalRegression":
@@ -117,6 +122,8 @@ class LocalRegressor(Regressor, _DistanceEstimator):
 
 @dataclass(eq=False, repr=False)
 class _RBFEstimator(_DistanceEstimator):
+    """What the RBF classifier and regressor share."""
+
     units: int | str = ModelOptions.units
     _: KW_ONLY
     centres: str = ModelOptions.centres

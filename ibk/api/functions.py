@@ -68,7 +68,7 @@ def crossval(
 
 
 def _joined(X: Any, y: Any) -> pd.DataFrame:
-    """With y as the last column. Rows are paired by position, whatever their index."""
+    """X as a DataFrame with y as its last column. Rows are paired by position, whatever their index."""
     frame, name = inputs.named_frame(inputs.as_table(X)), inputs.target_name(y)
     while name in frame:
         name += "_"

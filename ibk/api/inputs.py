@@ -30,29 +30,29 @@ def sklearn_class(name: str, stand_in: type) -> Any:
 
 
 def is_frame(value: Any) -> bool:
+    """Whether the value is a DataFrame, judged without importing pandas."""
     return hasattr(value, "columns") and hasattr(value, "iloc")
 
 
 def has_names(table: Any) -> bool:
-    """Whether it is a DataFrame whose columns are not just numbered 0, 1, 2, …"""
+    """Whether the table is a DataFrame whose columns are not just numbered 0, 1, 2, …"""
     return is_frame(table) and list(table.columns) != list(range(table.shape[1]))
 
 
 def threads(jobs: int | None) -> AbstractContextManager[None]:
-    """−1 means every core, as in scikit-learn."""
+    """A context that limits the threads to `jobs`. None and −1 mean every core."""
     return using_jobs(None if jobs in (None, -1) else OutputOptions.parse({"jobs": jobs}).jobs)
 
 
 def check_nothing_to_read(reading: DataOptions, group: str | None = None) -> None:
+    """Refuses data options for data that is loaded already, where they would have no effect."""
     if reading.changed() or group:
         raise UsageError("this data is already loaded; give data options and group to ibk.load")
 
 
 def _array(values: Any) -> Array:
-    """A masked cell becomes a gap: None in a vector, which may hold classes, and NaN in a table of numbers."""
-    if isinstance(values, list | tuple) and any(
-        hasattr(row, "mask") and hasattr(row, "filled") for row in values[:1]
-    ):
+    """The values as an array. A masked cell becomes NaN among numbers, and None where they may be classes."""
+    if isinstance(values, list | tuple) and any(hasattr(kind, "filled") for kind in set(map(type, values))):
         values = np.ma.array(values)
     array = np.asarray(values)
     if hasattr(values, "filled") and np.ma.is_masked(values):
@@ -67,7 +67,7 @@ def _array(values: Any) -> Array:
 
 
 def as_table(X: Any) -> Any:
-    """A DataFrame, or an array of two dimensions."""
+    """X, in any form that the estimators take, as a DataFrame or an array of two dimensions."""
     if isinstance(X, Dataset):
         X = cast("Data", X).X
     elif hasattr(X, "to_pandas"):  # Polars and pyarrow
@@ -92,7 +92,7 @@ def as_table(X: Any) -> Any:
 
 
 def _numbers(table: Any) -> Floats | None:
-    """The table as floats, if nothing about it needs a decision."""
+    """The table as a matrix of floats; or None if it has text, dates or infinities, which need parsing."""
     dtypes, plain = (table.dtypes, "fiu") if is_frame(table) else ([table.dtype], "fiub")
     if not all(isinstance(dtype, np.dtype) and dtype.kind in plain for dtype in dtypes):
         return None
@@ -106,6 +106,7 @@ def _numbered_names(table: Any) -> list[str]:
 
 
 def named_frame(table: Any) -> "pd.DataFrame":
+    """The table as a DataFrame, with the names column1, column2, … if it has none."""
     import pandas as pd
 
     if has_names(table):
@@ -114,13 +115,14 @@ def named_frame(table: Any) -> "pd.DataFrame":
 
 
 def as_sheet(table: Any, name: str = _NAME) -> "Sheet":
+    """The table as untyped columns, to be typed as a file's are."""
     from ibk.formats.frames import frame_sheet
 
     return frame_sheet(named_frame(table), name)._replace(has_header=has_names(table))
 
 
 def training_inputs(table: Any, options: DataOptions, file_order: bool = False) -> Dataset:
-    """With no target yet."""
+    """The training columns as a Dataset, before a target is attached."""
     values = None if options.changed() or has_names(table) else _numbers(table)
     if values is None:
         from ibk.formats.columns.roles import typed_table
@@ -132,6 +134,7 @@ def training_inputs(table: Any, options: DataOptions, file_order: bool = False) 
 
 
 def query_inputs(table: Any, schema: Schema, owner: str) -> Dataset:
+    """The table as rows to predict, matched to the training schema. `owner` names the estimator in errors."""
     names = [attribute.name for attribute in schema.inputs]
     by_position = not (has_names(table) and schema.has_header)
     width = len(schema.columns) - (schema.target.name in schema.columns)
@@ -151,7 +154,7 @@ def query_inputs(table: Any, schema: Schema, owner: str) -> Dataset:
 
 
 def own_target(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
-    """Data from `ibk.load` brings a target and weights, for where none are given."""
+    """y and sample_weight as given; or where they are not, those that data from `ibk.load` brings."""
     if not isinstance(X, Dataset):
         return y, sample_weight
     if sample_weight is None and (X.weights != 1).any():
@@ -160,11 +163,12 @@ def own_target(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
 
 
 def target_name(y: Any) -> str:
+    """The name of a Series, or else y."""
     return str(getattr(y, "name", None) or "y")
 
 
 def target_vector(y: Any, size: int) -> tuple[Array, Array]:
-    """The target in one dimension, and where it has a value."""
+    """y as an array of shape (size,), and a mask of the rows that have a value."""
     if y is None:
         raise DataError("fitting requires y to be passed, but the target y is None")
     values = _array(y)
@@ -186,6 +190,7 @@ def target_vector(y: Any, size: int) -> tuple[Array, Array]:
 def with_target(
     data: Dataset, name: str, values: Floats, classes: Array | None, sample_weight: Any
 ) -> Dataset:
+    """The data with its encoded target and its row weights attached. `classes` is None for regression."""
     while name in data.schema.columns and name != data.schema.target.name:
         name += "_"
     target = Attribute(name) if classes is None else Attribute(name, "nominal", tuple(map(str, classes)))

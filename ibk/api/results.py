@@ -34,7 +34,7 @@ def _frame(attributes: Sequence[Attribute], columns: Any) -> pd.DataFrame:
 
 
 class Data(Dataset):
-    """What `ibk.load` returns."""
+    """A typed data set, as `ibk.load` returns it."""
 
     def __len__(self) -> int:
         return self.size
@@ -46,9 +46,11 @@ class Data(Dataset):
 
     @property
     def y(self) -> "pd.Series[Any]":
+        """The target, indexed as `X` is."""
         return self._indexed(_series(self.schema.target, self.target))
 
     def to_frame(self) -> pd.DataFrame:
+        """The inputs and then the target, in one DataFrame."""
         return self._indexed(_frame([*self.schema.inputs, self.schema.target], [*self.inputs.T, self.target]))
 
     def _indexed(self, table: Any) -> Any:
@@ -61,12 +63,15 @@ class Data(Dataset):
 
 
 def one_row(row: Any) -> Any:
+    """A Series or a flat sequence as a table of one row. Anything else is returned as it is."""
     if isinstance(row, pd.Series):
         return dict(row)
     return [row.tolist() if hasattr(row, "filled") else list(row)] if np.ndim(row) == 1 else row
 
 
 class _ReportView:
+    """A report that prints as the command line's does, and converts to a dict or a DataFrame."""
+
     def __init__(self, report: Report) -> None:
         self._report = report
 
@@ -104,17 +109,20 @@ class CrossValidationResult(_ReportView):
 
     @property
     def confusion(self) -> pd.DataFrame:
+        """The confusion matrix, with a row for each actual class. It is empty for regression."""
         scores = self._evaluation.performance
         actual, predicted = (pd.Index(scores.schema.classes, name=name) for name in ("actual", "predicted"))
         return pd.DataFrame(plain(scores.confusion) if len(actual) else [], actual, predicted)
 
     @property
     def classes(self) -> pd.DataFrame:
+        """Each class's figures, such as precision and recall. It is empty for regression."""
         records = [] if self._evaluation.data.schema.is_regression else self._class_records()
         return pd.DataFrame(records).set_index("label") if records else pd.DataFrame()
 
     @property
     def predictions(self) -> pd.DataFrame:
+        """Each row's prediction in each repeat, as `--predictions` writes it."""
         frame = pd.concat(
             [_frame(*part) for part in prediction_listings(self._evaluation.repeats)], ignore_index=True
         )

@@ -12,23 +12,26 @@ from ibk.formats.limits import MOST_CLASSES
 
 
 def _distinct(labels: Array) -> Array:
-    """np.unique, but counting is several times faster on the usual small codes."""
+    """The sorted distinct labels. For the usual small codes, counting is several times faster than np.unique."""
     if labels.dtype.kind == "i" and len(labels) and labels.min() >= 0 and labels.max() < MOST_CLASSES:
         return np.flatnonzero(np.bincount(labels)).astype(labels.dtype)
     return np.unique(labels)
 
 
 class Classifier(Estimator):
+    """An estimator of classes."""
+
     def predict(self, X: Any) -> Array:
+        """The predicted class of each row of X."""
         codes = self._prediction(X).values.astype(np.intp)
         return self.classes_.take(codes)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's share of the vote, in the order of `classes_`."""
+        """Each class's share of the vote, of shape (rows, classes), in the order of `classes_`."""
         return self._prediction(X).probabilities
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Accuracy."""
+        """The accuracy on the rows of X that have a y."""
         predicted, actual, weights = self._scored_rows(X, y, sample_weight)
         return float(np.average(predicted == actual, weights=weights))
 
@@ -62,8 +65,10 @@ class Classifier(Estimator):
 
 
 class Regressor(Estimator):
+    """An estimator of numbers."""
+
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """R², the share of variance explained."""
+        """R², the share of variance explained, on the rows of X that have a y."""
         predicted, actual, weights = self._scored_rows(X, y, sample_weight)
         actual = actual.astype(float)
         error = np.average((actual - predicted) ** 2, weights=weights)

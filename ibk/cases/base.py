@@ -18,12 +18,14 @@ _ID_NAMES = ("id", "case", "case-id", "case_id", "case id")
 
 
 def id_key(keys: Iterable[str], chosen: str | None) -> str | None:
-    """The fact that names a case."""
+    """The key of the fact that names a case: the chosen one, or else one such as id; or None."""
     present = set(keys)
     return name_key(chosen) if chosen else next((name for name in _ID_NAMES if name in present), None)
 
 
 class CaseBase:
+    """The cases of a file, with a `Fact` for each name that they use."""
+
     def __init__(self, file: CaseFile, knowledge: Knowledge) -> None:
         if not file.cases:
             raise error_at(file.name, "it holds no cases; `ibk cases add` adds one")
@@ -38,7 +40,7 @@ class CaseBase:
         self.names = list(dict.fromkeys([*(fact.name for fact in self.facts.values()), *map(dotted, outer)]))
 
     def within(self, key: str) -> list[Fact]:
-        """The fact itself, or those nested in it."""
+        """The fact that has this key, or else those nested in it."""
         if key in self.facts:
             return [self.facts[key]]
         return [
@@ -46,16 +48,20 @@ class CaseBase:
         ]
 
     def find(self, word: str, flag: str) -> Fact:
+        """The fact that a name or number, given to the option `flag`, stands for."""
         facts = list(self.facts.values())
         return facts[find_column(word, [fact.name for fact in facts], flag)]
 
     def weight(self, path: Path) -> float:
+        """A fact's weight among the facts at its level of nesting."""
         return self.knowledge.weights.get(fact_key(path), 1.0)
 
     def is_evidence(self, fact: Fact) -> bool:
+        """Whether the fact counts towards similarity: it is not the ID, and has weight at every level."""
         return fact is not self.id and all(self.weight(fact.path[: n + 1]) for n in range(len(fact.path)))
 
     def declared_solution(self) -> list[Fact]:
+        """The facts that the similarity file or --class names as the solution."""
         return [fact for key in self.knowledge.solution for fact in self.within(key)]
 
     @cached_property
@@ -70,13 +76,13 @@ class CaseBase:
         return [fact for fact in usual if fact and fact is not self.id][:1]
 
     def case_name(self, row: int) -> str:
-        """Its id, or else its number."""
+        """A case's ID, or else its number."""
         name = self.id.value_of(row) if self.id else None
         return written(name) if name else f"#{row + 1}"
 
 
 def _index(file: CaseFile, knowledge: Knowledge) -> dict[str, Fact]:
-    """Facts whose names differ only in case are one fact."""
+    """The file's facts by key. Names that differ only in case are one fact."""
     paths = {fact_key(path): path for path in file.paths}
     rows: dict[str, list[int]] = defaultdict(list)
     values: dict[str, list[Value]] = defaultdict(list)

@@ -19,6 +19,8 @@ Tree = list[tuple[str, "Value | Tree"]]
 
 
 class Case(NamedTuple):
+    """One case's facts, and where it stands in its file."""
+
     facts: Facts
     line: int | None = None
     span: tuple[int, int] | None = None  # of its text in the file, where it can be replaced
@@ -29,20 +31,23 @@ class Malformed(Exception):
 
 
 def dotted(path: Path) -> str:
+    """A nested fact's name, as in disk.size."""
     return ".".join(path)
 
 
 @lru_cache(1 << 16)
 def fact_key(path: Path) -> str:
+    """The dotted name without regard to case or spacing, by which facts are looked up."""
     return name_key(dotted(path))
 
 
 def written(value: Value) -> str:
+    """A value as text, with commas between the members of a set."""
     return value if isinstance(value, str) else ", ".join(value)
 
 
 def value_key(value: Value) -> Value:
-    """Equal for values that differ only in case, spacing or the order of a set."""
+    """A key shared by values that differ only in case, spacing or the order of a set."""
     if isinstance(value, str):
         return name_key(value)
     members = tuple(sorted(set(map(name_key, value))))
@@ -78,7 +83,7 @@ def _collect(tree: Tree, outer: Path, facts: Facts) -> None:
 
 @lru_cache(1 << 16)
 def _path(outer: Path, name: str) -> Path:
-    """Cached so that cases share their paths."""
+    """The path of a fact within `outer`. Cached, so that cases share their paths."""
     if not name.strip():
         raise Malformed("a fact has no name; give it one")
     return (*outer, name)
@@ -89,7 +94,7 @@ def _twice(path: Path) -> Malformed:
 
 
 def nest(facts: Iterable[tuple[Path, Value]]) -> Tree:
-    """The inverse of `flatten`."""
+    """The facts as a tree, which is the inverse of `flatten`."""
     tree: Tree = []
     for path, value in facts:
         level = tree

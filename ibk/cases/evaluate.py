@@ -21,6 +21,8 @@ _FEW_NUMBERS = 10
 
 
 class LeaveOneOut:
+    """The evaluation of a case base on its first solution fact. `data` describes the cases to reports."""
+
     def __init__(self, base: CaseBase) -> None:
         self._base = base
         solution = base.solution
@@ -65,6 +67,7 @@ class LeaveOneOut:
         )
 
     def run(self, k: int) -> OutOfFoldPredictions:
+        """Each case's answer from the k nearest others."""
         base, target = self._base, self._target
         prediction = Prediction.empty(base.size, self.data.schema)
         for row, case in enumerate(tracked(base.cases, "Solving cases", base.size)):

@@ -25,7 +25,11 @@ _FEW_VALUES = 256  # up to here, every stored value's similarities are kept
 
 
 class Fact:
-    """Values are compared once for each distinct one, and the result is spread over the cases."""
+    """One fact's values in all the cases, like a sparse column.
+
+    `rows` are the cases that have it, `values` its distinct values, and `codes` each of those cases' value.
+    Similarity is computed once for each distinct value.
+    """
 
     def __init__(
         self,
@@ -46,7 +50,7 @@ class Fact:
 
     @cached_property
     def kind(self) -> str:
-        """symbol, number, set, text, order or taxonomy."""
+        """How values are compared: as symbol, number, set, text, order or taxonomy."""
         knowledge = self._knowledge
         kind = knowledge.kinds.get(self.key) or infer_kind(self.values, knowledge.units, self._holds_labels)
         if kind != "set" and self.key in knowledge.orders:
@@ -55,6 +59,7 @@ class Fact:
 
     @cached_property
     def measure(self) -> Measure:
+        """The similarity measure for the fact's kind."""
         knowledge = self._knowledge
         lineages = knowledge.lineages.get(self.key, {})
 
@@ -73,7 +78,10 @@ class Fact:
         return OverlapSimilarity(self.values, members if self.kind == "set" else itself)
 
     def similarities(self, value: Value, stored: bool = False) -> Floats:
-        """To each distinct value. The user's table has the last word."""
+        """The value's similarity to each distinct value. The user's table overrides the measure.
+
+        `stored` says that the value is a case's own, as in leave-one-out.
+        """
         if stored and value in self._cached:
             return self._cached[value]
         similarities = self.measure.against(value, stored)
@@ -85,16 +93,18 @@ class Fact:
         return similarities
 
     def codes_of(self, rows: Ints) -> Ints:
-        """−1 for a case that lacks the fact."""
+        """The index in `values` of each case's value, and −1 for a case that lacks the fact."""
         if not len(self.rows):
             return np.full(len(rows), -1)
         places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
         return np.where(self.rows[places] == rows, self.codes[places], -1)
 
     def code_of(self, row: int) -> int:
+        """Like `codes_of`, for one case."""
         return int(self.codes_of(np.array([row]))[0])
 
     def value_of(self, row: int) -> Value | None:
+        """One case's value, or None."""
         return self.values[code] if (code := self.code_of(row)) >= 0 else None
 
     @cached_property

@@ -19,6 +19,8 @@ _DEEPEST_TAXONOMY = 100
 
 @dataclass
 class Knowledge:
+    """The contents of a similarity file, with an attribute for each of its sections."""
+
     name: str | None = None
     solution: list[str] = field(default_factory=list)  # facts that are found out last, and so are no evidence
     weights: dict[str, float] = field(default_factory=dict)
@@ -29,6 +31,7 @@ class Knowledge:
     tables: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)  # query's term, then case's
 
     def named_facts(self) -> list[str]:
+        """The key of every fact that the file mentions."""
         return [*self.solution, *self.weights, *self.kinds, *self.orders, *self.lineages, *self.tables]
 
 
@@ -38,12 +41,13 @@ class _InvalidEntry(Exception):
 
 
 def beside(base: str) -> str | None:
-    """desk.similarity.toml goes with desk.cases."""
+    """The similarity file beside a case base, or None: desk.similarity.toml goes with desk.cases."""
     path = os.path.splitext(base.removesuffix(".gz"))[0] + ".similarity.toml"
     return path if os.path.isfile(path) else None
 
 
 def read_knowledge(path: str) -> Knowledge:
+    """The contents of a similarity file. An error names the line of the faulty key."""
     text, knowledge = read_text(path), Knowledge(path)
     try:
         for title, section in parse_toml(text, path).items():
@@ -64,7 +68,7 @@ def _entries(key: str, table: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _by_fact(key: str, table: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """TOML reads an unquoted disk.size as a table in a table."""
+    """A section's entries by dotted name, since TOML reads an unquoted disk.size as a table in a table."""
     for name, value in _entries(key, table):
         if isinstance(value, dict) and depth < DEEPEST:
             yield from ((f"{name}.{inner}", held) for inner, held in _by_fact(name, value, depth + 1))

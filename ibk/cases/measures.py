@@ -22,7 +22,7 @@ _LEAST_WORDS_IN_TEXT = 3
 
 
 def infer_kind(values: Sequence[Value], units: Mapping[str, Unit], holds_labels: bool) -> str:
-    """set, number, text or symbol. Where a table's column `holds_labels`, a bare number is only a label."""
+    """A fact's kind: set, number, text or symbol. Where a column `holds_labels`, a bare number is only a label."""
     if any(isinstance(value, tuple) and len(value) != 1 for value in values):
         return "set"
     texts = sorted(map(written, values))[
@@ -38,13 +38,14 @@ def infer_kind(values: Sequence[Value], units: Mapping[str, Unit], holds_labels:
 
 
 def members(value: Value) -> Collection[str]:
-    """A table has no lists, so there a set is text with separators."""
+    """The members of a set. A table has no lists, so there a set is text with separators."""
     return {
         name_key(member) for member in (re.split("[,;|]", value) if isinstance(value, str) else value)
     } - {""}
 
 
 def words(value: Value) -> Collection[str]:
+    """The distinct words of a value, without regard to case."""
     return set(re.findall(r"\w+", name_key(written(value))))
 
 
@@ -68,6 +69,7 @@ class OverlapSimilarity:
         self._codes = cache(lambda feature: np.array(self._postings.get(feature, ()), np.intp))
 
     def against(self, value: Value, stored: bool) -> Floats:
+        """The value's similarity to each distinct value."""
         features, shared = self._features(value), np.zeros(self._size)
         for feature in features:
             shared[self._codes(feature)] += 1
@@ -89,6 +91,7 @@ class TextSimilarity(OverlapSimilarity):
         self._masses = cache(self._mass_of_each)
 
     def _mass_of_each(self, texts: int) -> Floats:
+        """The total weight of each distinct value's words, among so many texts."""
         vocabulary = sorted(self._postings, key=written)  # a fixed order of sums gives fixed rounding
         codes = np.array([code for word in vocabulary for code in self._postings[word]], np.intp)
         weights = np.log1p(texts / np.array([self._uses[word] for word in vocabulary], float))
@@ -96,7 +99,7 @@ class TextSimilarity(OverlapSimilarity):
         return sum_by(codes, np.repeat(weights, lengths), self._size)
 
     def against(self, value: Value, stored: bool) -> Floats:
-        """`stored` says that the value is a case's own, and so is counted already."""
+        """The text's similarity to each distinct one. If `stored`, it is a case's own, and is counted already."""
         texts = self._texts + (not stored)
         shared, theirs, own = np.zeros(self._size), np.zeros(self._size), 0.0
         for word in sorted(words(value)):
@@ -127,6 +130,7 @@ class NumericSimilarity:
         self.dimensions = {name: (np.array(held), self.magnitudes[held] / 2) for name, held in codes.items()}
 
     def against(self, value: Value, stored: bool) -> Floats:
+        """The value's similarity to each distinct value."""
         similarities, found = np.zeros(len(self.amounts)), self._read(written(value))
         if not found:
             similarities[self._other_codes] = self._others.against(value, stored)
@@ -148,11 +152,13 @@ class OrdinalSimilarity:
         self._equality = OverlapSimilarity(values, itself)
 
     def against(self, value: Value, stored: bool) -> Floats:
+        """The value's similarity to each distinct value."""
         nearness = 1 - np.abs(self._held - self._places.get(value_key(value), np.nan))
         return np.fmax(nearness, self._equality.against(value, stored))
 
 
 def itself(value: Value) -> Collection[Value]:
+    """The value as its only feature, which makes overlap a test of equality."""
     return (value_key(value),)
 
 

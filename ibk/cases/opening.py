@@ -15,12 +15,13 @@ from ibk.options.cases import RetrievalOptions
 
 
 def source_files(path: str, retrieval: RetrievalOptions) -> tuple[str, str | None]:
-    """Where the cases are, and where the knowledge about them is."""
+    """The path of the cases, and that of their similarity file if there is one."""
     cases = located(path, SUFFIX)
     return cases, retrieval.similarity or beside(cases)
 
 
 def open_base(path: str, retrieval: RetrievalOptions, reading: DataOptions) -> CaseBase:
+    """The case base at the path, with its similarity file and the options applied."""
     _, known = source_files(path, retrieval)
     knowledge = read_knowledge(known) if known else Knowledge()
     declared = knowledge.named_facts()
@@ -33,7 +34,7 @@ def open_base(path: str, retrieval: RetrievalOptions, reading: DataOptions) -> C
 
 
 def _apply_options(base: CaseBase, retrieval: RetrievalOptions, reading: DataOptions) -> None:
-    """They override what the similarity file says."""
+    """Writes the options into the base's knowledge, over what the similarity file says."""
     knowledge = base.knowledge
 
     def keys(words: Iterable[str], flag: str) -> list[str]:

@@ -18,6 +18,8 @@ _MOST_CONTENDERS = 1000
 
 
 class Question(NamedTuple):
+    """A fact to ask for, and how much its value would tell `about` another."""
+
     fact: Fact
     about: Fact
     bits: float  # expected to be gained about the answer
@@ -28,7 +30,10 @@ class Question(NamedTuple):
 def next_question(
     retrieval: Retrieval, target: Target, vote: Vote, unasked: Iterable[Fact]
 ) -> Question | None:
-    """Facts are ranked by symmetric uncertainty, since plain information gain favours many-valued ones."""
+    """The unasked fact that best tells the close cases' answers apart, or None if none does.
+
+    Facts are ranked by symmetric uncertainty, since plain information gain favours many-valued ones.
+    """
     if not len(vote.voters):
         return None
     scores = retrieval.similarities
@@ -64,16 +69,18 @@ def _gain_and_uncertainty(replies: Ints, answers: Ints, weights: Floats) -> tupl
 
 
 def _replies(fact: Fact, codes: Ints) -> Ints:
+    """A fact's values as categories from 0: numbers as low or high, and others by spelling."""
     if isinstance(fact.measure, NumericSimilarity):
         return _median_split(np.nan_to_num(fact.measure.magnitudes[codes]))
     return _compact(fact.classes[1][codes])
 
 
 def _compact(values: Floats | Ints) -> Ints:
+    """The values renumbered 0, 1, 2, … in order."""
     return np.unique(values, return_inverse=True)[1]
 
 
 def _median_split(values: Floats) -> Ints:
-    """Low or high, cut at the median."""
+    """0 for each low value and 1 for each high one, cut at the median."""
     middle = np.sort(values)[len(values) // 2]
     return (values >= middle if middle > values.min() else values > middle).astype(np.intp)

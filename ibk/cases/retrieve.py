@@ -19,7 +19,7 @@ TOLERANCE = TEXTBOOK.tie_tolerance
 
 
 class QueryFact(NamedTuple):
-    """A fact of the query."""
+    """A fact of the query, with its share of the weight and its similarity to the stored values."""
 
     fact: Fact
     value: Value
@@ -27,10 +27,13 @@ class QueryFact(NamedTuple):
     similarities: Floats  # to each of the fact's distinct values
 
     def similarity(self, row: int) -> float:
+        """The similarity to one case's value, and 0 if the case lacks the fact."""
         return float(self.similarities[code]) if (code := self.fact.code_of(row)) >= 0 else 0.0
 
 
 class Retrieval(NamedTuple):
+    """A query's similarity to every case, and the facts that it comes from."""
+
     query_facts: list[QueryFact]
     similarities: Floats  # to each case
 
@@ -46,7 +49,7 @@ class Retrieval(NamedTuple):
 
 
 def retrieve(base: CaseBase, evidence: Mapping[Fact, Value], own_row: int | None = None) -> Retrieval:
-    """With `own_row`, the query is that case, which is left out."""
+    """The similarity of the evidence to every case. With `own_row`, the query is that case, which is left out."""
     total, query_facts = np.zeros(base.size), []
     for fact, share in _shares(base, evidence).items():
         query_facts.append(
@@ -63,7 +66,7 @@ def retrieve(base: CaseBase, evidence: Mapping[Fact, Value], own_row: int | None
 
 
 def _shares(base: CaseBase, evidence: Mapping[Fact, Value]) -> dict[Fact, float]:
-    """At each level of nesting, the facts that the query gives divide the share of the fact around them."""
+    """Each fact's share of the whole weight. At each level of nesting, facts divide the share of the outer one."""
     levels: dict[str, dict[str, float]] = defaultdict(dict)
     for fact in evidence:
         for depth in range(len(fact.path)):

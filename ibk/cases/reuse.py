@@ -21,6 +21,8 @@ from ibk.voting.decision import DecisionRule
 
 
 class Vote(NamedTuple):
+    """The cases that voted on a fact, and their answer."""
+
     voters: Ints  # best first
     shares: Floats  # of the vote, for each voter
     outcome: float  # a class, or the weighted mean; NaN without voters
@@ -54,6 +56,7 @@ class Target:
     def vote(
         self, retrieval: Retrieval, k: int, own_row: int | None = None, among: Ints | None = None
     ) -> Vote:
+        """The vote of the k nearest cases that have the fact, or of the k nearest `among` these cases."""
         voters = retrieval.nearest(k, self.rows if among is None else among)
         if not len(voters):
             return Vote(voters, np.empty(0), np.nan)
@@ -93,7 +96,7 @@ class Target:
 
     @cached_property
     def _voting(self) -> tuple[VoteAggregator, DecisionRule]:
-        """kNN's tally and decision, over the cases that have the fact."""
+        """kNN's vote counting and decision rule, set up for the cases that have the fact."""
         # Classes are in order of name already, so their places can stand for their names.
         target = Attribute("", "nominal", tuple(f"{code:09}" for code in range(len(self.classes))))
         voters = Dataset.of("", Schema((), target), np.empty((len(self.rows), 0)), self.outcomes[self.rows])

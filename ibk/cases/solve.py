@@ -17,6 +17,8 @@ from ibk.errors import DataError, caution, quoted, suggestion
 
 
 class Solution(NamedTuple):
+    """The answers to a query, the similarities behind them, and what to ask next."""
+
     base: CaseBase
     retrieval: Retrieval
     votes: list[tuple[Target, Vote]]
@@ -32,6 +34,7 @@ class Solution(NamedTuple):
 
 
 def solve(base: CaseBase, query: Facts, k: int) -> Solution:
+    """Infers each fact that the query marks ???, or else the base's solution, from the k nearest cases."""
     evidence, asked = _split_query(base, query)
     retrieval = retrieve(base, evidence)
     if not retrieval.similarities.any():
@@ -47,7 +50,7 @@ def solve(base: CaseBase, query: Facts, k: int) -> Solution:
 
 
 def _votes(retrieval: Retrieval, targets: list[Target], k: int) -> list[tuple[Target, Vote]]:
-    """Free text, such as a remedy, comes from the cases behind the first voted answer, so that the two agree."""
+    """Each target's vote. Free text, such as a remedy, comes from the cases behind the first answer, to agree."""
     votes = {target: target.vote(retrieval, k) for target in targets}
     texts = [target for target in targets if target.fact.kind == "text"]
     if leader := next((target for target in targets if target not in texts and not target.is_numeric), None):
@@ -60,7 +63,7 @@ def _votes(retrieval: Retrieval, targets: list[Target], k: int) -> list[tuple[Ta
 
 
 def _split_query(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[Fact]]:
-    """What the query tells, and what it asks."""
+    """The facts that the query gives, with their values, and those that it asks for."""
     evidence: dict[Fact, Value] = {}
     asked: list[Fact] = []
     doubts, weightless = [], []
@@ -90,7 +93,7 @@ def _split_query(base: CaseBase, query: Facts) -> tuple[dict[Fact, Value], list[
 
 
 def _value_warnings(base: CaseBase, fact: Fact, value: Value) -> list[str]:
-    """A value that matches nothing is often a slip."""
+    """A warning if the value matches nothing in the base, which is often a slip."""
     if not fact.values or fact.kind == "text" or fact.similarities(value).any():
         return []
     problem = f"no case has anything like {quoted(written(value))} as {quoted(fact.name)}"

@@ -15,12 +15,16 @@ Magnitude = TypeVar("Magnitude", float, Floats)
 
 
 class Unit(NamedTuple):
+    """A unit, in which x is `x * size + zero` of its dimension's base unit."""
+
     dimension: str
     size: float = 1.0
     zero: float = 0.0
 
 
 class Amount(NamedTuple):
+    """A number with its unit."""
+
     magnitude: float  # in its dimension's base unit
     dimension: str
     unit: str  # as written
@@ -79,12 +83,12 @@ _AMOUNT = re.compile(
 
 
 def find_unit(name: str, units: Mapping[str, Unit] = UNITS) -> Unit:
-    """An unknown unit is a dimension of its own, so 300dpi still compares with 600dpi."""
+    """The unit of that name. An unknown one is a dimension of its own, so 300dpi still compares with 600dpi."""
     return units.get(name) or units.get(name.lower()) or Unit(name.lower())
 
 
 def amount(text: str, units: Mapping[str, Unit] = UNITS) -> Amount | None:
-    """None for anything but a number or an ISO date. A leading zero, as in 007, marks a code."""
+    """The amount in a number or an ISO date, and None for other text. A leading zero, as in 007, marks a code."""
     text = text.strip()
     if match := _AMOUNT.fullmatch(text):
         number, name = _number(match[1]), match[2]
@@ -115,6 +119,7 @@ def _date(text: str) -> Amount | None:
 
 
 def in_unit(magnitude: Magnitude, name: str, units: Mapping[str, Unit]) -> Magnitude:
+    """A magnitude in the base unit, converted to the named one."""
     unit = find_unit(name, units)
     return (magnitude - unit.zero) / unit.size
 

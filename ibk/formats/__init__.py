@@ -1,7 +1,8 @@
 """Reading and writing files.
 
-    Source → Sheet → Table → Dataset
+    Source → Sheet → TypedTable → Dataset
 
-A Source is bytes. A reader (`arff`, `delimited`, `frames`) turns it into a Sheet of untyped columns.
-`columns` gives those a type and a role, which makes a Table, or matches them to a training schema.
+A Source is bytes. A reader (`arff`, `delimited`, `excel`, `frames`) turns it into a Sheet of untyped columns.
+`columns` gives those a type and a role, which makes a TypedTable, or matches them to a training schema.
+`convert` and `output` write rows back.
 """

@@ -1,4 +1,4 @@
-"""The fast way through a large block of regular rows, by pyarrow. Anything irregular is left to the reader."""
+"""Parsing a large block of regular rows with pyarrow. Anything irregular is left to the slower readers."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +16,10 @@ _LONGEST_CODE = 64  # longer runs of digits are counted without a look at their 
 def split_block(
     text: str, numeric: Sequence[bool], delimiter: str, quote: str | None, missing: Sequence[str]
 ) -> list[Floats | Texts] | None:
-    """A row for each line, with finite numbers where `numeric` says so; or None."""
+    """The text's columns: floats where `numeric` says so, and Texts elsewhere.
+
+    None if a line has another width, or a numeric column holds a word or an infinity.
+    """
     import pyarrow as pa
     from pyarrow import csv
 
@@ -75,11 +78,12 @@ def count_zero_padded(text: str, separators: str) -> int:
 
 
 def _view(chunk: Any, dtype: type) -> Array:
-    """pyarrow's own to_numpy would import pandas."""
+    """An Arrow array's values, without a copy. pyarrow's own `to_numpy` would import pandas."""
     return np.frombuffer(chunk.buffers()[1], dtype, len(chunk))
 
 
 def _numbers(chunk: Any) -> Floats:
+    """An Arrow array of floats, with NaN for its nulls."""
     if not chunk.null_count:
         return _view(chunk, np.float64)
     present = np.unpackbits(np.frombuffer(chunk.buffers()[0], np.uint8), count=len(chunk), bitorder="little")

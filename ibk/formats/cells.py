@@ -1,4 +1,4 @@
-"""Typed values back into text."""
+"""Turning a typed column's values back into text or Python values."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,7 @@ def cell_texts(
     escape: Callable[[str], str] = str,
     date_unit: str = "auto",
 ) -> list[str]:
-    """Numbers keep every digit, dates are ISO 8601, and labels pass through `escape`."""
+    """The text of each value. Numbers keep every digit, dates are ISO 8601, and labels pass through `escape`."""
     distinct, places = np.unique(values, return_inverse=True)
     present = distinct[~np.isnan(distinct)]
     if attribute.has_labels:
@@ -31,6 +31,6 @@ def cell_texts(
 
 
 def cell_values(attribute: Attribute, values: Floats) -> list[Any]:
-    """Numbers as numbers, labels and dates as text, and None for what is missing."""
+    """Each value as JSON holds it: numbers as numbers, labels and dates as text, and None if missing."""
     cells = values.tolist() if attribute.kind == "numeric" else cell_texts(attribute, values)
     return [None if missing else cell for cell, missing in zip(cells, np.isnan(values).tolist(), strict=True)]

@@ -32,7 +32,7 @@ FORMATS = ("arff", "csv")
 
 
 def output_format(path: str, otherwise: str | None = None) -> str:
-    """By the name, or else the given format."""
+    """`arff` or `csv`, as the name of the output says; for a name that does not, `otherwise`."""
     kind = named_format(path) or otherwise or ("csv" if path == "-" else None)
     if kind not in FORMATS:
         raise UsageError(f"ibk writes ARFF and CSV; end the name {path} in .arff or .csv")
@@ -48,16 +48,18 @@ class OriginalFile:
         self._weights = np.ones(self._sheet.size) if self._sheet.weights is None else self._sheet.weights
         self.table = typed_table(self._sheet, options)
         self.format = file_format(source)
+        self._target_was_named = options.target is not None or self._sheet.target is not None
         self._target = next(field.attribute.name for field in self.table.fields if field.role == "target")
 
     @classmethod
     @contextmanager
     def opened(cls, path: Path, options: DataOptions) -> Iterator["OriginalFile"]:
+        """The file at the path, kept open because the text of its cells is read on demand."""
         with Source(path, options.encoding) as source:
             yield cls(source, options)
 
     def write_converted(self, file: TextIO, kind: str) -> None:
-        """Every row, with the options applied. Ignored columns are left out, and bins are cut on all the rows."""
+        """Writes every row, with the options applied. Ignored columns are left out, and bins are cut on all rows."""
         bins = {}
         if any(field.attribute.binning for field in self.table.fields):
             bins = {each.name: each for each in learn_bins(self.table.dataset().labelled()).values()}
@@ -80,7 +82,7 @@ class OriginalFile:
         self._write(file, kind, self._with_target_found(outputs), self._weights, self._sheet.row_numbers)
 
     def write_rows(self, file: TextIO, kind: str, numbers: Ints) -> None:
-        """The rows of these numbers, with every column as it stands."""
+        """Writes the rows that have these numbers, with every column as it stands."""
         rows = np.searchsorted(self._sheet.numbered_rows(), numbers)
         parser, outputs = ColumnParser(self._sheet, self._options, ()), []
         for (attribute, values, _), (column, written) in zip(
@@ -99,7 +101,7 @@ class OriginalFile:
             outputs.append(
                 OutputColumn(attribute, column.title, values, written, column.gap or "?").take(rows)
             )
-        if self._options.target is not None or self._sheet.target is not None:
+        if self._target_was_named:
             outputs = self._with_target_found(outputs)
         self._write(file, kind, outputs, self._weights[rows], None)
 
@@ -115,9 +117,8 @@ class OriginalFile:
             declared_date = (
                 self.format == "arff" and column.declared is not None and column.declared.kind == "date"
             )
-            if not text.was_text or (
-                declared_date and kind == "csv"
-            ):  # CSV has no place for a date's pattern
+            # CSV has no place for the pattern of an ARFF date.
+            if not text.was_text or (declared_date and kind == "csv"):
                 yield column, None
             elif self.format == "xlsx":  # a workbook stores a date as its midnight
                 cells = [re.sub(r"^([\d-]{10})T00:00:00$", r"\1", cell) for cell in text.texts.cells]
@@ -132,7 +133,7 @@ class OriginalFile:
         return attribute.spelling in (self._options.decimal, self._options.dates)
 
     def _marks_replaced(self, output: OutputColumn) -> OutputColumn:
-        """With ? in place of the marks that --missing names."""
+        """The column with ? in place of the marks that --missing names."""
         if not (output.written and self._options.missing):
             return output
         cells, codes = output.written
@@ -140,7 +141,7 @@ class OriginalFile:
         return output._replace(written=Texts(cells, np.where(np.isnan(output.values) & ~is_blank, -1, codes)))
 
     def _with_target_found(self, outputs: list[OutputColumn]) -> list[OutputColumn]:
-        """With the target last, if a reader would otherwise take another column for it."""
+        """The columns, with the target moved last if a reader would otherwise take another column for it."""
         if _found_target(outputs) == self._target or outputs[-1].attribute.name == self._target:
             return outputs
         note(f"the target {quoted(self._target)} is written as the last column")
@@ -149,8 +150,8 @@ class OriginalFile:
     def _write(
         self, file: TextIO, kind: str, outputs: list[OutputColumn], weights: Floats, numbers: Ints | None
     ) -> None:
-        asked = self._options.target is not None or self._sheet.target is not None
-        hidden = self._target if asked and _found_target(outputs) != self._target else None
+        """Writes the columns in the format `kind`. CSV gets an empty row for each gap in the row `numbers`."""
+        hidden = self._target if self._target_was_named and _found_target(outputs) != self._target else None
         if kind == "arff":
             attributes, columns = zip(*(self._for_arff(output) for output in outputs), strict=True)
             relation = os.path.basename(self.table.name).partition(".")[0] or "data"
@@ -169,11 +170,8 @@ class OriginalFile:
             output.gap == NA and output.attribute.has_labels and (texts.codes < 0).any()
             for output, texts in zip(outputs, cells, strict=True)
         )
-        cells = (
-            cells
-            if as_r
-            else [texts.with_gaps_as(output.gap) for output, texts in zip(outputs, cells, strict=True)]
-        )
+        if not as_r:
+            cells = [texts.with_gaps_as(output.gap) for output, texts in zip(outputs, cells, strict=True)]
         delimiter = ";" if any(map(_needs_semicolons, outputs)) else ","
         write_cells(file, list(map(defuse, names)), cells, numbers, delimiter, as_r)
 
@@ -186,6 +184,7 @@ class OriginalFile:
 
 
 def _found_target(outputs: Sequence[OutputColumn]) -> str:
+    """The name of the column that would be the default target of a file of these columns."""
     names = [output.attribute.name for output in outputs]
     return names[default_target(names, range(len(names)))]
 
@@ -197,6 +196,7 @@ def _needs_semicolons(output: OutputColumn) -> bool:
 
 
 def _caution_about_csv(outputs: Sequence[OutputColumn], weights: Floats) -> None:
+    """Warns of what CSV cannot hold: weights, and labels that would read as missing."""
     if (weights != 1).any() or any(output.attribute.weight != 1 for output in outputs):
         caution("CSV has no place for weights, so they are left out; write ARFF to keep them")
     gaps = [

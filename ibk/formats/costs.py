@@ -9,7 +9,10 @@ from ibk.formats.source import Source
 
 
 def read_costs(path: str, schema: Schema) -> Floats:
-    """A line `K K` and K rows of K costs; or lines of `actual predicted cost`, with classes numbered from 0."""
+    """The cost matrix, of shape (actual classes, predicted classes).
+
+    The file is a line `K K` and K rows of K costs; or lines of `actual predicted cost`, with classes from 0.
+    """
     if schema.is_regression:
         raise UsageError("a cost matrix needs classes, and the target is numeric")
     classes = len(schema.classes)

@@ -1,4 +1,4 @@
-"""A sheet of an Excel workbook."""
+"""Reading one sheet of an Excel workbook."""
 
 import re
 import zipfile
@@ -32,6 +32,7 @@ class _Formula(str):
 
 
 def read_excel(source: Source, options: DataOptions, training: Schema | None) -> Sheet:
+    """The table on the chosen sheet. It is found as in a CSV file, but typed cells keep their values."""
     try:
         values = _read_values(source, options.sheet)
     except ImportError:
@@ -66,6 +67,7 @@ def read_excel(source: Source, options: DataOptions, training: Schema | None) ->
 
 
 def _read_values(source: Source, title: str | None) -> list[list[Any]]:
+    """The sheet's rows as Python values, with `_Error` and `_Formula` for cells that have none."""
     archive = zipfile.ZipFile(source.file)
     require_memory(sum(part.file_size for part in archive.infolist()), source.name)
     cells = _read_cells(source, title, results=True)

@@ -1,4 +1,4 @@
-"""DataFrames, and Parquet files."""
+"""Reading DataFrames and Parquet files."""
 
 import re
 from typing import Any
@@ -17,12 +17,14 @@ from ibk.runtime.memory import require_memory
 
 
 def frame_sheet(frame: pd.DataFrame, name: str) -> Sheet:
+    """A DataFrame's columns as a Sheet. Its index plays no part."""
     check_columns(name, frame.shape[1])
     columns = [_column(str(title), series) for title, series in frame.items()]
     return Sheet(name, columns, len(frame))
 
 
 def _column(name: str, series: "pd.Series[Any]") -> Column:
+    """A Series as a Column, whose type is declared if the dtype is categorical or a date."""
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         texts = Texts(list(map(cell_text, dtype.categories)), np.asarray(series.cat.codes, np.intp))
@@ -32,9 +34,8 @@ def _column(name: str, series: "pd.Series[Any]") -> Column:
         moments = pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy()
         whole = moments.astype("datetime64[ms]")  # nanoseconds reach only the year 2262
         fraction = (moments - whole) / np.timedelta64(1, "ms")
-        exact = (
-            series.dt.tz is None and not (fraction > 0).any()
-        )  # else only its text keeps zone and fraction
+        # Only the text keeps a zone, or a fraction of a millisecond.
+        exact = series.dt.tz is None and not (fraction > 0).any()
         read_texts = None if exact else lambda: _distinct(series)[0]
         return Column(name, whole.astype(np.int64) + fraction, read_texts, Attribute(name, "date"))
     if dtype.kind == "m":
@@ -61,6 +62,7 @@ def _column(name: str, series: "pd.Series[Any]") -> Column:
 
 
 def _distinct(series: "pd.Series[Any]") -> tuple[Texts, list[Any]]:
+    """A Series as Texts, and the Python value behind each distinct cell."""
     codes, distinct = pd.factorize(series)
     values = distinct.tolist()
     return Texts(list(map(cell_text, values)), codes), values
@@ -71,14 +73,20 @@ def _floats(series: "pd.Series[Any]") -> np.ndarray:
 
 
 def _exact_type(arrow_type: Any) -> Any:
-    """Left to itself, pandas rounds long integers that have gaps among them, and fails on some lists."""
+    """The pandas dtype for an Arrow type, or None for the default.
+
+    By default pandas rounds long integers that have gaps among them, and fails on some lists.
+    """
     if arrow_type.num_fields:
         return pd.ArrowDtype(arrow_type)
     return {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}.get(str(arrow_type))
 
 
 def read_parquet(source: Source, training: Schema | None) -> Sheet:
-    """Named levels of a stored index are columns. Unnamed ones only number the rows, unless a model has them."""
+    """A Parquet file's columns, with the named levels of a stored index.
+
+    Unnamed levels only number the rows, so they are dropped unless the model was trained on them.
+    """
     import pyarrow.parquet
 
     try:

@@ -9,5 +9,6 @@ LONGEST_LINE = 16_000_000
 
 
 def check_columns(source: str, count: int, line: int | None = None) -> None:
+    """Refuses a file that has more columns than the limit."""
     if count > MOST_COLUMNS:
         raise error_at(source, f"more than {MOST_COLUMNS:,} columns, which is ibk's limit", line)

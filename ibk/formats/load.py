@@ -1,4 +1,4 @@
-"""From a path to a Table or a Dataset, whatever the format."""
+"""From a path to a TypedTable or a Dataset, whatever the format."""
 
 import os
 from collections.abc import Iterator
@@ -24,13 +24,17 @@ _BATCH_CELLS = 1 << 21
 
 
 def holds_model(source: Source) -> bool:
-    """The manifest is the zip's first member, so its name lies in the first bytes even of a truncated file."""
+    """Whether the file is a saved model.
+
+    The manifest is the zip's first member, so its name lies in the first bytes even of a truncated file.
+    """
     source.file.seek(0)
     start = source.file.read(64)
     return start.startswith(b"PK") and MODEL_MANIFEST.encode() in start
 
 
 def file_format(source: Source) -> str:
+    """`parquet`, `xlsx`, `arff` or `csv`, judged by the content. A model or an empty file is an error."""
     if holds_model(source):
         raise error_at(source.name, "this is a saved model, not data; give it to `ibk predict MODEL DATA`")
     if source.starts_with(b"PAR1"):
@@ -62,7 +66,7 @@ def sheets(source: Source, options: DataOptions, training: Schema | None = None)
 
 
 def _note_empty_rows(sheet: Sheet, before: int = 0) -> None:
-    """`before` is the number of the last row before the sheet's."""
+    """Tells the user of gaps in the sheet's row numbers. `before` is the number of the last earlier row."""
     if (
         sheet.row_numbers is not None
         and sheet.size
@@ -80,6 +84,7 @@ def _note_empty_rows(sheet: Sheet, before: int = 0) -> None:
 
 
 def whole_sheet(source: Source, options: DataOptions, training: Schema | None = None) -> Sheet:
+    """All of the file's rows as one Sheet. A file without rows, or too large for memory, is an error."""
     parts, cells = [], 0
     for part in sheets(source, options, training):
         parts.append(part)
@@ -96,11 +101,13 @@ def whole_sheet(source: Source, options: DataOptions, training: Schema | None = 
 def read_table(
     path: Path, options: DataOptions, group: str | None = None, file_order: bool = False
 ) -> TypedTable:
+    """Every column of a file, with its type and role. `file_order` lists labels as WEKA does."""
     with Source(path, options.encoding) as source:
         return typed_table(whole_sheet(source, options), options, group, file_order)
 
 
 def read_training(path: Path, options: DataOptions, group: str | None = None, weka: bool = False) -> Dataset:
+    """A file as training data, with warnings about columns that seem misread."""
     data = read_table(path, options, group, file_order=weka).dataset()
     review(data)
     return data
@@ -122,6 +129,7 @@ def read_batches(path: Path, schema: Schema, options: DataOptions) -> Iterator[D
 
 
 def read_test(path: Path, schema: Schema, options: DataOptions) -> Dataset:
+    """A whole file as rows to predict, matched to the training schema."""
     from ibk.formats.columns.matching import match_schema
 
     with Source(path, options.encoding) as source:

@@ -22,7 +22,7 @@ def named_format(path: str) -> str | None:
 
 
 def _is_device(path: str) -> bool:
-    """Such as /dev/null, a named pipe or an open descriptor, which must be written to and never replaced."""
+    """Whether the path is such as /dev/null, a pipe or a descriptor, which is written to and never replaced."""
     special = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
     return special or path.startswith(("/dev/std", "/dev/fd/"))
 
@@ -37,7 +37,7 @@ def _identity(path: str, stream: TextIO) -> tuple[int, int] | None:
 
 
 def check_output(path: str, inputs: Iterable[str | None] = (), kind: str | None = None) -> None:
-    """`kind` is what will be written, which the name must not contradict."""
+    """Refuses an output path that is one of the inputs, cannot be written, or names another format than `kind`."""
     if not path:
         raise UsageError("the name of the output file is empty")
     written = _identity(path, sys.stdout)
@@ -91,7 +91,7 @@ def _draft_beside(target: str) -> Iterator[str]:
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Writes beside the file and renames at the end, so a failure leaves the old file as it was."""
+    """A binary file that takes the place of `path` once complete, so a failure leaves the old file as it was."""
     path = os.fspath(path)
     try:
         if _is_device(path):
@@ -115,7 +115,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 @contextmanager
 def replacing_text(path: str) -> Iterator[TextIO]:
-    """UTF-8, and compressed if the name ends in .gz."""
+    """Like `replacing`, for UTF-8 text. It is compressed if the name ends in .gz."""
     with replacing(path) as file, ExitStack() as stack:
         if path.lower().endswith(".gz"):
             import gzip

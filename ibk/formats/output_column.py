@@ -18,7 +18,7 @@ _RUNS = re.compile(r"\s*(?:=|[-+@].*[^\W\d].*[(|!])", re.DOTALL)
 
 
 class OutputColumn(NamedTuple):
-    """A column to write."""
+    """A column to write, with its typed values and, where there is one, the text that the file had."""
 
     attribute: Attribute
     title: str  # its name in the file's header
@@ -27,6 +27,7 @@ class OutputColumn(NamedTuple):
     gap: str = "?"  # for cells that the file declares missing
 
     def take(self, rows: Ints) -> "OutputColumn":
+        """The column with only the rows at these indices."""
         written = self.written and Texts(self.written.cells, self.written.codes[rows])
         return self._replace(values=self.values[rows], written=written)
 
@@ -39,14 +40,17 @@ class OutputColumn(NamedTuple):
         return Texts(cells, np.where(np.isnan(self.values), -1, codes))
 
     def for_csv(self, from_csv: bool) -> Texts:
-        """Text that came from CSV is guarded only if it is a formula, since a spreadsheet showed the rest already."""
+        """The cells for a CSV file, with formulas escaped.
+
+        Text that came from CSV is escaped only if it is a formula, since a spreadsheet showed the rest already.
+        """
         cells, codes = self.written or self._standard_text()
         if from_csv and self.written:
             return Texts([defuse(cell) if _RUNS.match(cell) else cell for cell in cells], codes)
         return Texts(list(map(defuse, cells)), codes)
 
     def for_arff(self, from_arff: bool) -> tuple[Attribute, Texts]:
-        """ARFF takes only plain numbers, dates of one pattern, and one spelling of each label."""
+        """The declaration and cells for ARFF, which takes only plain numbers, one date pattern and one spelling."""
         attribute, written = self.attribute, self.written
         if written:
             written = Texts(written.cells, np.where(np.isnan(self.values), -1, written.codes))
@@ -70,7 +74,7 @@ class OutputColumn(NamedTuple):
         return attribute, self._standard_text()
 
     def _labels_as_written(self, written: Texts, codes: Floats) -> tuple[str, ...]:
-        """A label that the file always spells one way, such as +1, keeps that spelling."""
+        """The attribute's labels, where one that the file always spells one way, such as +1, keeps that spelling."""
         spellings: list[set[str]] = [set() for _ in self.attribute.labels]
         for cell, code in zip(written.cells, label_codes(codes).tolist(), strict=True):
             if code >= 0:

@@ -1,4 +1,4 @@
-"""A row typed on the command line."""
+"""Reading a row that is typed on the command line."""
 
 import csv
 from collections.abc import Iterable
@@ -48,6 +48,7 @@ def mentioned_only(schema: Schema, names: Iterable[str]) -> Schema:
 
 
 def _check_names_an_input(cells: dict[str, str], train: Dataset) -> None:
+    """Refuses a query that gives no input, and notes the columns that it gives in vain."""
     schema = train.schema
     inputs = [attribute.name for attribute in schema.inputs]
     if set(cells) & set(inputs):
@@ -67,6 +68,7 @@ def _check_names_an_input(cells: dict[str, str], train: Dataset) -> None:
 
 
 def _by_name(pieces: list[str], schema: Schema) -> dict[str, str]:
+    """Each named column's cell, from COL=VALUE pairs that were split at every comma."""
     cells: dict[str, str] = {}
     for piece in pieces:
         if "=" in piece:

@@ -14,24 +14,30 @@ from ibk.errors import DataError, error_at, quoted
 
 
 class Texts(NamedTuple):
-    """Rules are applied once to each distinct cell, not to each row."""
+    """A column of text as its distinct cells and a code for each row, as from `pandas.factorize`.
+
+    Parsing then runs once for each distinct cell, not once for each row.
+    """
 
     cells: Sequence[str]
     codes: Ints  # for each row; −1 where the file itself says that the value is missing
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Texts":
+        """The Texts of a cell for each row."""
         seen: dict[str, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(seen.__getitem__, cells), np.int32, len(cells))
         return cls(list(seen), codes)
 
     @classmethod
     def of_numbers(cls, values: Floats) -> "Texts":
+        """The Texts of numbers, where NaN is missing."""
         distinct, codes = np.unique(values, return_inverse=True)
         return cls([number_text(value) for value in distinct.tolist()], np.where(np.isnan(values), -1, codes))
 
     @classmethod
     def join(cls, parts: Sequence["Texts"]) -> "Texts":
+        """The rows of all the parts, one after another."""
         if len(parts) == 1:
             return parts[0]
         merged = cls.of([cell for part in parts for cell in part.cells])
@@ -42,17 +48,21 @@ class Texts(NamedTuple):
         )
 
     def spread(self, per_cell: Sequence[float] | Floats) -> Floats:
+        """A value for each row, from a value for each distinct cell. Missing rows get NaN."""
         return np.append(np.asarray(per_cell, float), np.nan).take(self.codes)
 
     def with_gaps_as(self, text: str) -> "Texts":
+        """The same rows, with this text in place of the missing ones."""
         if not (gaps := self.codes < 0).any():
             return self
         return Texts([*self.cells, text], np.where(gaps, len(self.cells), self.codes))
 
     def counts(self) -> Ints:
+        """How many rows hold each distinct cell."""
         return np.bincount(self.codes + 1, minlength=len(self.cells) + 1)[1:]
 
     def first_row(self, cell: int) -> int:
+        """The index of the first row that holds the distinct cell of this index."""
         return int(np.argmax(self.codes == cell))
 
 
@@ -62,6 +72,13 @@ def number_text(value: float) -> str:
 
 
 class Column:
+    """One untyped column, as numbers, as text, or as both.
+
+    `numbers` are given if every cell is a plain number or missing. `texts` is given if the cells were text,
+    as a function, since the text of most numeric columns is never needed. `declared` is the type that the file
+    itself gives the column.
+    """
+
     def __init__(
         self,
         name: str,
@@ -83,6 +100,7 @@ class Column:
 
     @cached_property
     def texts(self) -> Texts:
+        """The cells as text, read on first use."""
         if self._texts is not None:
             return self._texts()
         assert self.numbers is not None
@@ -90,6 +108,7 @@ class Column:
 
     @classmethod
     def join(cls, parts: Sequence["Column"]) -> "Column":
+        """One column from its parts in successive blocks of a file."""
         numbers = [part.numbers for part in parts if part.numbers is not None]
         readers = [part._texts for part in parts if part._texts is not None]
         joined = cls(
@@ -103,6 +122,8 @@ class Column:
 
 
 class Sheet(NamedTuple):
+    """The untyped columns of a file, or of one block of it."""
+
     name: str
     columns: list[Column]
     size: int
@@ -114,11 +135,12 @@ class Sheet(NamedTuple):
     target: str | None = None  # the column that the file itself names as its target
 
     def numbered_rows(self, first: int = 1) -> Ints:
+        """Each row's number: as the file has it, or else counting from `first`."""
         return np.arange(first, first + self.size) if self.row_numbers is None else self.row_numbers
 
     @classmethod
     def join(cls, parts: Sequence["Sheet"]) -> "Sheet":
-        """Empties the parts as it goes, so that the rows are never in memory twice."""
+        """One sheet from successive blocks. It empties the parts, so that the rows are never in memory twice."""
         if len(parts) == 1:
             return parts[0]
         columns = [Column.join([part.columns.pop() for part in parts]) for _ in range(len(parts[0].columns))]
@@ -135,11 +157,12 @@ class Sheet(NamedTuple):
         )
 
     def cell_error(self, column: Column, cell: int, problem: str) -> DataError:
-        """About the first row that holds one of the column's distinct cells."""
+        """An error that quotes one of the column's distinct cells, placed at the first row that holds it."""
         texts = column.texts
         return self.error(f"{quoted(texts.cells[cell].strip())} {problem}", column, texts.first_row(cell))
 
     def error(self, problem: str, column: Column, row: int | None = None) -> DataError:
+        """An error placed at the column and, if given, at the row of this index."""
         if row is not None and self.lines is None and self.size > 1:
             return error_at(f"{self.name}, row {row + 1}", problem, column=column.name)
         return error_at(

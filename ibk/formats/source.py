@@ -21,7 +21,7 @@ _SPOOL_IN_MEMORY = 1 << 25
 
 
 class Block(NamedTuple):
-    """Whole lines of text, each ending in a line feed."""
+    """A run of whole lines of text, each ending in a line feed."""
 
     text: str
     line: int  # of its first
@@ -30,6 +30,8 @@ class Block(NamedTuple):
 
 
 class Source:
+    """An open input that can be rewound. A pipe is copied first, and gzip is expanded."""
+
     def __init__(self, path: str | os.PathLike[str], encoding: str = "utf-8-sig") -> None:
         path = os.fspath(path)
         self.name = "standard input" if path == "-" else path
@@ -52,17 +54,19 @@ class Source:
         self._text.close()
 
     def starts_with(self, *signatures: bytes) -> bool:
+        """Whether the first bytes are one of the signatures."""
         self.file.seek(0)
         start = self.file.read(8)
         self.file.seek(0)
         return start.startswith(signatures)
 
     def head(self, characters: int) -> str:
+        """The start of the text."""
         self._text.seek(0)
         return self._decoded(self._text.read, characters)
 
     def blocks(self) -> Iterator[Block]:
-        """The last block is never tiny, so it holds all of any footer."""
+        """The text from its start, a few megabytes at a time. The last block is large enough to hold any footer."""
         self._text.seek(0)
         self._line, last = 1, False
         while not last:
@@ -140,6 +144,7 @@ class Source:
             raise error_at(self.name, "the gzip file is cut short or damaged; fetch it again") from None
 
     def _replace_by_copy(self, stream: IO[bytes], expands: bool, close: bool) -> None:
+        """Copies the stream to memory, or if large to a temporary file, and reads from the copy from then on."""
         copy: IO[bytes] = io.BytesIO()
         size, unbroken, most = 0, 0, None
         while chunk := stream.read(_CHUNK):
@@ -163,7 +168,7 @@ class Source:
 
 
 def _count_lines(text: str) -> int:
-    """Several times faster than str.count on a large block."""
+    """The number of line feeds. This is several times faster than `str.count` on a large block."""
     return int(np.count_nonzero(np.frombuffer(text.encode(errors="replace"), np.uint8) == ord("\n")))
 
 

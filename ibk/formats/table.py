@@ -12,12 +12,16 @@ from ibk.runtime.parallel import run_each
 
 
 class TypedColumn(NamedTuple):
+    """A column's type, its value in each row, and what it is used for."""
+
     attribute: Attribute
     values: Floats | None  # None if the column was never typed
     role: str  # input, target, id, group or ignored
 
 
 class TypedTable(NamedTuple):
+    """All the columns of a file, in its order, including those that a model does not use."""
+
     name: str
     fields: list[TypedColumn]
     weights: Floats
@@ -30,6 +34,7 @@ class TypedTable(NamedTuple):
         return [(f.attribute, f.values) for f in self.fields if f.role == role and f.values is not None]
 
     def dataset(self) -> Dataset:
+        """The inputs, target, IDs and groups as a Dataset."""
         size = len(self.weights)
         inputs, ids = self._with_role("input"), self._with_role("id")
         target, actual = (self._with_role("target") or [(Attribute(""), np.full(size, np.nan))])[0]
@@ -57,10 +62,12 @@ class TypedTable(NamedTuple):
 
 
 def row_names(attribute: Attribute, values: Floats) -> Array:
+    """An ID column's text for each row, and "" where it is missing."""
     return np.array([*attribute.labels, ""], object)[label_codes(values)]
 
 
 def stack_columns(columns: Sequence[Floats], size: int) -> Floats:
+    """The columns as a read-only matrix of shape (size, columns), filled in blocks that fit the cache."""
     matrix = np.empty((size, len(columns)))
 
     def fill(block: slice) -> None:

@@ -10,6 +10,7 @@ _GROWTH = 10  # bytes of Python objects for each character read
 
 
 def whole_text(source: Source) -> str:
+    """All the text of an open source. Undecodable text, or too much for memory, is an error."""
     parts, size = [], 0
     for block in source.blocks():
         source.check_decoded(block.text, block.line)
@@ -20,11 +21,13 @@ def whole_text(source: Source) -> str:
 
 
 def read_text(path: str, encoding: str = "utf-8-sig") -> str:
+    """All the text of the file at a path."""
     with Source(path, encoding) as source:
         return whole_text(source)
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
+    """The contents of TOML text. `source` names the file in errors."""
     import tomllib
 
     try:

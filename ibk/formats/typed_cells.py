@@ -10,6 +10,7 @@ from ibk.formats.sheet import number_text
 
 
 def cell_text(value: Any) -> str:
+    """A Python value as the text of a cell."""
     if isinstance(value, str):
         return value
     if isinstance(value, float | np.floating):

@@ -11,11 +11,12 @@ from ibk.errors import DataError, caution, error_at, quoted
 from ibk.formats.columns.attributes import are_classes
 from ibk.formats.columns.labels import natural_key
 from ibk.formats.columns.matching import match_columns, match_schema
+from ibk.formats.columns.notation import DATES, NUMBERS
 from ibk.formats.columns.numbers import is_code, readings
 from ibk.formats.columns.parser import ColumnParser, ParsedColumn
 from ibk.formats.columns.roles import identifies_rows
 from ibk.formats.load import Path, whole_sheet
-from ibk.formats.sheet import Texts
+from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.formats.source import Source
 from ibk.options import DataOptions
 
@@ -24,7 +25,10 @@ CONFIRMING = ("task", "numeric", "nominal")
 
 
 def with_rows_of(path: Path, train: Dataset, options: DataOptions, file_order: bool) -> Dataset:
-    """Refuses where all the rows together would give a column another type or role than it has in `train`."""
+    """The training data followed by the file's rows.
+
+    It refuses where all the rows together would give a column another type or role than it has in `train`.
+    """
     train = _with_task(train, options.task)
     schema = train.schema
     with Source(path, options.encoding) as source:
@@ -39,29 +43,61 @@ def with_rows_of(path: Path, train: Dataset, options: DataOptions, file_order: b
         if options.task is None and not columns[schema.target.name].declared:
             _check_task(train, joined, more.name)
 
-        named = find_columns((*options.numeric, *options.nominal), schema.columns, "--numeric or --nominal")
-        confirmed = {schema.columns[index] for index in named}
-        parser = ColumnParser(sheet, options, (*schema.missing, *options.missing))
-        for index, attribute in enumerate(schema.inputs):
-            column, flag = columns[attribute.name], "--nominal" if attribute.has_labels else "--numeric"
-            if attribute.name in confirmed or column.declared:
-                continue
-            if (
-                attribute.kind == "numeric"
-                and not attribute.binning
-                and not file_order
-                and (code := parser.first_code(column))
-            ):
-                change = f"codes such as {quoted(code)} make it labels"
-            elif attribute.kind == "nominal" and _becomes_id(train, joined, index):
-                change = "it only identifies rows"
-            else:
-                continue
-            remedy = f"train on all the rows, or give {flag} {quoted(attribute.name)} to keep it as it is"
-            raise sheet.error(f"with the new rows {change}; {remedy}", column)
+        _check_inputs(train, joined, sheet, columns, options, file_order)
     _caution_if_ids_repeat(train, joined)
     unordered = {name for name, column in columns.items() if not (column.declared or file_order)}
     return _in_natural_order(train, joined, unordered)
+
+
+def _check_inputs(
+    train: Dataset,
+    joined: Dataset,
+    sheet: Sheet,
+    columns: dict[str, Column],
+    options: DataOptions,
+    file_order: bool,
+) -> None:
+    """Refuses new rows that would change how an input is read, unless an option confirms the old reading."""
+    schema = train.schema
+    named = find_columns((*options.numeric, *options.nominal), schema.columns, "--numeric or --nominal")
+    confirmed = {schema.columns[index] for index in named}
+    parser = ColumnParser(sheet, options, (*schema.missing, *options.missing), training=schema)
+    for index, attribute in enumerate(schema.inputs):
+        column = columns[attribute.name]
+        if attribute.name in confirmed or column.declared:
+            continue
+        change = None
+        if attribute.kind == "numeric" and not attribute.binning and not file_order:
+            if code := parser.first_code(column):
+                change = f"codes such as {quoted(code)} make it labels"
+        elif attribute.kind == "nominal":
+            if _becomes_id(train, joined, index):
+                change = "it only identifies rows"
+            elif _codes_become_numbers(attribute, joined.schema.inputs[index]):
+                change = "its codes are numbers"
+        if change:
+            flag = "--nominal" if attribute.has_labels else "--numeric"
+            remedy = f"train on all the rows, or give {flag} {quoted(attribute.name)} to keep it as it is"
+            raise sheet.error(f"with the new rows {change}; {remedy}", column)
+    for attribute in (*schema.inputs, schema.target):
+        notation, given = (DATES, options.dates) if attribute.kind == "date" else (NUMBERS, options.decimal)
+        column = columns[attribute.name]
+        if attribute.has_labels or attribute.spelling not in notation.styles or given or column.declared:
+            continue
+        style = parser.values(column, notation, attribute).attribute.spelling
+        if style not in ("", attribute.spelling):
+            raise sheet.error(
+                f"the earlier rows were read as with {notation.flag} {attribute.spelling}, and these are not; "
+                f"train on all the rows, or give {notation.flag} {style} if both readings are right",
+                column,
+            )
+
+
+def _codes_become_numbers(before: Attribute, after: Attribute) -> bool:
+    """Whether labels such as 007 are joined by a number such as 1.5, which shows that they were numbers too."""
+    if not any(map(is_code, before.labels)) or not all(label.isdigit() for label in before.labels):
+        return False
+    return all(map(readings, after.labels)) and not all(label.lstrip("+").isdigit() for label in after.labels)
 
 
 def _label_numbers(attribute: Attribute) -> Floats | None:
@@ -71,6 +107,7 @@ def _label_numbers(attribute: Attribute) -> Floats | None:
 
 
 def _with_task(train: Dataset, task: str | None) -> Dataset:
+    """The training data, with its target turned into classes or numbers if --task asks for that."""
     target = train.schema.target
     if task is None or (task == "classify") == target.has_labels:
         return train
@@ -97,6 +134,7 @@ def _guessed_task(data: Dataset) -> str | None:
 
 
 def _check_task(train: Dataset, joined: Dataset, source: str) -> None:
+    """Refuses new rows that would change the task, or the bins of the target."""
     target = train.schema.target
     if target.cuts is not None:
         problem = f"the bins of {quoted(target.name)} were cut on the earlier rows alone"
@@ -113,6 +151,7 @@ def _check_task(train: Dataset, joined: Dataset, source: str) -> None:
 
 
 def _becomes_id(train: Dataset, joined: Dataset, index: int) -> bool:
+    """Whether an input would be taken for an ID with the new rows, and was not without them."""
     before, after = (
         identifies_rows(ParsedColumn(data.schema.inputs[index], data.inputs[:, index]))
         for data in (train, joined)
@@ -132,7 +171,7 @@ def _caution_if_ids_repeat(train: Dataset, joined: Dataset) -> None:
 
 
 def _in_natural_order(train: Dataset, joined: Dataset, names: set[str]) -> Dataset:
-    """With the new labels of the named columns sorted in among the old."""
+    """The joined data, with the new labels of the named columns sorted in among the old."""
 
     def ordered(old: Attribute, new: Attribute, values: Floats) -> ParsedColumn:
         if (

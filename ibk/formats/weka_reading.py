@@ -19,6 +19,7 @@ WEKA_READING = DataOptions(delimiter=",", header_row=1, footer_rows=0, decimal="
 
 
 def read_as_weka(path: str, target: str) -> Dataset:
+    """A file as a Dataset. `target` is the value of WEKA's -c: first, last or a number from 1."""
     with Source(path) as source:
         sheet = whole_sheet(source, WEKA_READING)
         columns, _ = named_columns(sheet)
@@ -56,7 +57,7 @@ def read_as_weka(path: str, target: str) -> Dataset:
 
 
 def _has_words(cells: Sequence[str], numbers: Floats) -> bool:
-    """To WEKA, NA and null are labels."""
+    """Whether a column of numbers has marks such as NA or null, which to WEKA are labels."""
     return bool(np.isnan(numbers).any()) and any(
         is_missing_mark(cell) and cell not in ("", "?", "NaN") for cell in cells
     )

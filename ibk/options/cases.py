@@ -9,6 +9,8 @@ _DEEPEST = 10
 
 
 class RetrievalOptions(Options):
+    """How the nearest cases are found."""
+
     title = "Cases"
 
     k: int = option(1, whole(1), "How many cases vote; cases tied with the last vote too.", "-k")
@@ -25,6 +27,8 @@ class RetrievalOptions(Options):
 
 
 class SolveOptions(RetrievalOptions):
+    """Options of `ibk cases solve`."""
+
     show: int | str = option(3, whole(1, "all"), "How many of the nearest cases to show.")
 
 
@@ -36,6 +40,8 @@ class CaseVoting(ModelOptions):
 
 
 class RetainOptions(Options):
+    """Options of `ibk cases add`."""
+
     title = "Cases"
 
     solved: tuple[str, ...] = option(
@@ -45,6 +51,8 @@ class RetainOptions(Options):
 
 
 class DesignOptions(Options):
+    """Options of the search for a design."""
+
     title = "Design"
 
     library: str = option("devices", text("FILE"), "The devices to build from.")

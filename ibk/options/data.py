@@ -22,6 +22,8 @@ def _delimiter(given: str) -> str:
 
 
 class DataOptions(Options):
+    """How a file is read, and what its columns are for."""
+
     title = "Data"
 
     target: str | None = option(
@@ -81,5 +83,6 @@ class DataOptions(Options):
         self.only_with(given, "ignore", not self.use, "without --use")
 
     def check_only_reads(self, situation: str, also: tuple[str, ...] = ()) -> None:
+        """Refuses options that choose or retype columns, where a model has fixed those, except the ones in `also`."""
         for name in self.changed():
             self.only_with({name}, name, name in READING + also, f"to new training data, not to {situation}")

@@ -24,6 +24,8 @@ class ModelLists(ModelOptions):
 
 
 class RepeatedFolds(FoldOptions):
+    """The folds of an experiment, which by default repeats ten times."""
+
     repeats: int = option(10, whole(1), FoldOptions.specs()["repeats"].help)
 
     @classmethod
@@ -32,6 +34,8 @@ class RepeatedFolds(FoldOptions):
 
 
 class ComparisonOptions(Options):
+    """How an experiment's settings are compared."""
+
     title = "Comparison"
 
     baseline: str | None = option(
@@ -50,6 +54,8 @@ class ComparisonOptions(Options):
 
 
 class RunOptions(OutputOptions):
+    """Where an experiment runs, and what it prints and saves."""
+
     format: str = option(
         "table",
         choice(*_WRITTEN, "json", "csv", "folds"),

@@ -5,6 +5,8 @@ from ibk.options.values import FLAG, choice, text, whole
 
 
 class OutputOptions(Options):
+    """What a command prints, and how many threads it uses."""
+
     title = "Output"
 
     format: str = option("table", choice("table", "json", "csv"), "A report for people, or for programs.")

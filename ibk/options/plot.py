@@ -7,6 +7,7 @@ IMAGE_KINDS = ("png", "svg", "pdf")
 
 
 def image_kind(path: str) -> str:
+    """The image format that a path's suffix names. Raises ValueError for any other."""
     kind = path.rpartition(".")[2].lower() if "." in path else ""
     if kind not in IMAGE_KINDS:
         raise ValueError
@@ -17,6 +18,8 @@ IMAGE = text("FILE", "a name that ends in .png, .svg or .pdf", lambda path: imag
 
 
 class PlotOptions(Options):
+    """What a plot shows, and where it goes."""
+
     title = "Plot"
 
     x: str | None = option(None, text("COL"), "The input along x. By default the most informative.", "-x")
@@ -28,6 +31,8 @@ class PlotOptions(Options):
 
 
 class RankPlotOptions(Options):
+    """Where an experiment's plot of mean ranks goes."""
+
     title = "Output"
 
     plot: str | None = option(

@@ -11,6 +11,8 @@ class _Seeded(Options):
 
 
 class FoldOptions(_Seeded):
+    """How cross-validation divides the rows."""
+
     folds: int = option(10, whole(2), "How many folds.")
     repeats: int = option(1, whole(1), "Repeat with the seeds that follow, and pool the results.")
     loo: bool = option(False, FLAG, "Leave one out: a fold for each row, or for each group.")
@@ -21,6 +23,7 @@ class FoldOptions(_Seeded):
         self.only_with(given, "repeats", not self.loo, "without --loo, which has no chance in it")
 
     def phrase(self, grouped: bool) -> str:
+        """The scheme in words, for the title of a report."""
         if self.loo:
             return "leave-one-group-out" if grouped else "leave-one-out"
         times = f"{self.repeats} × " if self.repeats > 1 else ""
@@ -28,6 +31,8 @@ class FoldOptions(_Seeded):
 
 
 class HoldoutOptions(_Seeded):
+    """Which rows are tested when there is a single training set."""
+
     test: str | None = option(None, text("FILE"), "Train on DATA and classify the rows of this file.")
     split: float | None = option(
         None,

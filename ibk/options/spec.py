@@ -10,6 +10,8 @@ from ibk.options.values import ValueType
 
 
 class OptionSpec(NamedTuple):
+    """One option's declaration: its Python name, flag, default, type of value and help text."""
+
     name: str
     flag: str
     default: Any
@@ -18,6 +20,7 @@ class OptionSpec(NamedTuple):
 
 
 def option(default: Any, kind: ValueType, help: str, flag: str | None = None) -> Any:
+    """Declares a field of an `Options` class. By default the flag is the field's name, with hyphens."""
     return dataclasses.field(default=default, metadata={"kind": kind, "help": help, "flag": flag})
 
 
@@ -50,6 +53,7 @@ class Options:
     @classmethod
     @cache
     def specs(cls) -> dict[str, OptionSpec]:
+        """Each option's declaration, by name."""
         return {
             field.name: OptionSpec(
                 field.name,
@@ -71,16 +75,17 @@ class Options:
 
     @classmethod
     def restore(cls, values: Mapping[str, Any]) -> Self:
-        """From what `values` gave, after a trip through JSON."""
+        """Options from what `values` gave, after a trip through JSON."""
         return cls(**cls._typed(values))
 
     @classmethod
     def defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        """They may depend on the options that are given."""
+        """Each option's default. A subclass may make them depend on the options that are given."""
         return {name: spec.default for name, spec in cls.specs().items()}
 
     @classmethod
     def _typed(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The given values, parsed. An unknown name or a bad value is an error."""
         specs, values = cls.specs(), {}
         _check_names(given, specs)
         for name, value in given.items():
@@ -98,10 +103,12 @@ class Options:
         """Refuses options that contradict each other or would be ignored."""
 
     def only_with(self, given: set[str], name: str, applies: bool, condition: str) -> None:
+        """Refuses the option `name` if it was given where it does not apply. `condition` says where it does."""
         if name in given and not applies:
             raise UsageError(f"{self.specs()[name].flag} applies only {condition}")
 
     def values(self) -> dict[str, Any]:
+        """Every option's value, by name."""
         return dict(vars(self))
 
     def changed(self) -> dict[str, Any]:
@@ -129,7 +136,7 @@ def _check_names(given: Iterable[str], known: Collection[str]) -> None:
 
 
 def parse_groups(given: Mapping[str, Any], *groups: type[Options]) -> tuple[Any, ...]:
-    """Sorts keywords into the groups that they belong to."""
+    """An instance of each group of options, parsed from the keywords that belong to it."""
     _check_names(given, [name for group in groups for name in group.specs()])
     return tuple(
         group.parse({name: given[name] for name in group.specs() if name in given}) for group in groups

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 
 class ValueType(NamedTuple):
+    """How an option's value is parsed, described in help and errors, and printed back as words."""
+
     metavar: str
     expects: str
     parse: Callable[[Any], Any]  # raises ValueError, TypeError or LookupError
@@ -28,10 +30,13 @@ FLAG = ValueType("", "true or false", _flag, lambda _: [])
 
 
 def text(metavar: str, expects: str = "text", parse: Callable[[str], str] = str) -> ValueType:
+    """Any text, which `parse` may check or convert."""
     return ValueType(metavar, expects, lambda value: parse(str(value)))
 
 
 def choice(*words: str) -> ValueType:
+    """One of these words."""
+
     def parse(value: Any) -> str:
         _require(value in words)
         return str(value)
@@ -40,6 +45,8 @@ def choice(*words: str) -> ValueType:
 
 
 def whole(least: int, *words: str) -> ValueType:
+    """A whole number from `least` up, or one of the words."""
+
     def parse(value: Any) -> int | str:
         if value in words:
             return str(value)
@@ -52,6 +59,8 @@ def whole(least: int, *words: str) -> ValueType:
 
 
 def number(metavar: str, expects: str, allowed: Callable[[float], bool]) -> ValueType:
+    """A finite number for which `allowed` is true."""
+
     def parse(value: Any) -> float:
         result = float(str(value).removesuffix("%") if metavar == "PCT" else value)
         _require(math.isfinite(result) and allowed(result))
@@ -61,6 +70,8 @@ def number(metavar: str, expects: str, allowed: Callable[[float], bool]) -> Valu
 
 
 def or_auto(kind: ValueType) -> ValueType:
+    """A value of the given type, or the word auto."""
+
     def parse(value: Any) -> Any:
         return "auto" if value == "auto" else kind.parse(value)
 
@@ -73,6 +84,7 @@ def _several(value: Any) -> tuple[str, ...]:
 
 
 def texts(metavar: str) -> ValueType:
+    """Text that may be given several times, collected in a tuple."""
     return ValueType(metavar, "text", _several, list, repeatable=True)
 
 
@@ -94,6 +106,7 @@ def assignments(value: str) -> list[tuple[str, str]]:
 
 
 def _pairs(value: Any, split: Callable[[str], list[tuple[str, str]]]) -> list[tuple[Any, Any]]:
+    """Pairs of name and value, from a mapping, a list of pairs, or text that `split` takes apart."""
     if hasattr(value, "items"):
         return list(value.items())
     items = [value] if isinstance(value, str) else value

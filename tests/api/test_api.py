@@ -203,3 +203,9 @@ def test_notebook_output_escapes_users_text():
 def test_errors_are_ibks_own(call, message):
     with pytest.raises(api.IbkError, match=message):
         call()
+
+
+def test_a_masked_row_among_plain_ones_keeps_its_gap():
+    rows = [[0, 0], np.ma.masked_equal([9, -999], -999), [10, 10]]
+    model = api.KNNClassifier().fit(rows, ["a", "b", "c"])
+    assert model.kneighbors([[0, 5]])[0][0, 0] == pytest.approx(0.5)  # of the range 0 to 10, not from -999

@@ -106,9 +106,32 @@ def test_a_proven_footer_is_skipped(ibk, write, footer):
     ("train", "rows"),
     [
         ("5,5,5,a / 9,8,9,b", "1,2,3 / 5,6,6 / 7,5,8 / 6,9,7"),
+        ("5,5,5,a / 9,8,9,b", "0,1,2 / 5,6,6 / 7,5,8 / 6,9,7"),
         ("red,big,a / blue,big,b / red,wee,b", "green, / red,big / red,wee / blue,big"),
     ],
 )
 def test_a_first_row_to_predict_is_no_header_or_title(ibk, write, train, rows):
     ibk("train", write(train), "-o", "m.ibk")
     assert len(ibk("predict", "m.ibk", write(rows, "new.csv")).rows) == 4
+
+
+@pytest.mark.parametrize("last", ["Max,150,25", "Min,150,25", "Count,300,50", ",300,50"])
+def test_a_row_that_happens_to_be_the_mean_or_sum_of_two_is_kept(ibk, write, last):
+    ibk("train", write("name,a,b,c / Al,100,20,p / Bo,200,30,q / Al,90,25,p"), "-o", "m.ibk")
+    path = write(f"name,a,b / Al,100,20 / Bo,200,30 / {last}", "new.csv")
+    assert ibk("predict", "m.ibk", path).column("row") == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize("top", ["", "sep=, / "])
+def test_an_empty_first_row_counts_without_a_header(ibk, write, top):
+    ibk("train", write(TRAIN), "-o", "m.ibk")
+    result = ibk("predict", "m.ibk", write(f"{top}, / 1,2 / 3,4", "new.csv"))
+    assert result.column("predicted") == ["", "p", "q"]
+
+
+@pytest.mark.parametrize(
+    "cells", ["cat / word / dog", "big red cat / old red dog / a red hat", "a;b / c;d / e;f"]
+)
+def test_every_cell_of_a_lone_text_column_is_a_row(ibk, write, cells):
+    ibk("train", write("word,c / cat,p / dog,q / cat,p"), "-o", "m.ibk")
+    assert ibk("predict", "m.ibk", write(f"word / {cells}", "new.csv")).column("row") == ["1", "2", "3"]

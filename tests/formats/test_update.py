@@ -47,3 +47,18 @@ def test_an_update_that_would_differ_is_refused(ibk, write, first, more, remedy)
     assert trained(ibk, write, first, more).fails_with(1, remedy)
     assert load_model("m.ibk").train.size == len(first)
     assert ibk("train", "data.csv", "--update", "m.ibk", *remedy.replace("'", "").split()).status == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "remedy"),
+    [
+        ('"1,234",a / "2,345",b', '"1,5",a', ("--decimal", "comma")),
+        ("01/25/2024,a / 02/03/2024,b", "25/03/2024,a", ("--dates", "dmy")),
+        ("007,a / 008,b / 007,a", "1.5,a", ("--nominal", "x")),
+    ],
+)
+def test_rows_that_put_the_earlier_reading_in_doubt_need_an_option(ibk, write, old, new, remedy):
+    ibk("train", write(f"x,y / {old}"), "-o", "m.ibk")
+    path = write(f"x,y / {new}", "new.csv")
+    assert ibk("train", path, "--update", "m.ibk").fails_with(1, "train on all the rows", remedy[0])
+    assert ibk("train", path, "--update", "m.ibk", *remedy).status == 0

@@ -1,4 +1,4 @@
-"""Composition: the fewest parts that provide every influence that any part can. Then, the least to spare."""
+"""Composition: the fewest parts that provide every influence that any part can, with the fewest unused."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,10 @@ from ibk.cases.design.matching import Part
 
 
 def smallest_cover(parts: Sequence[Part], wanted: Sequence[Influence], budget: Budget) -> list[Part]:
-    """Branch and bound from a greedy start. Sets of influences are bit masks."""
+    """The fewest parts that provide all that can be provided of `wanted`, or the best found within the budget.
+
+    It is branch and bound from a greedy start. Sets of influences are bit masks.
+    """
     bits = {influence: 1 << place for place, influence in enumerate(wanted)}
     best_part: dict[int, Part] = {}
     for part in sorted(parts, key=lambda part: (-len(part.provides), part.spare)):

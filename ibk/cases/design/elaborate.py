@@ -10,12 +10,14 @@ Chain = tuple[InfluenceType, ...]
 
 
 class Rewrite(NamedTuple):
+    """An influence of the query, and the chain of influences that replaces it."""
+
     original: Influence
     steps: tuple[Influence, ...]
 
 
 def chains(kind: InfluenceType, known: Collection[InfluenceType], depth: int) -> Iterator[Chain]:
-    """Ways from one type to another through influences that some device has, shortest first."""
+    """The chains of `known` influence types that have the ends and overall sign of `kind`, shortest first."""
     start, sign, end = kind
     kinds = sorted(known)
     # finishing[n] holds the (type, sign still owed) from which n more steps reach the end.
@@ -39,7 +41,10 @@ def chains(kind: InfluenceType, known: Collection[InfluenceType], depth: int) ->
 def rewritten(
     query: Function, chosen: Mapping[Influence, Chain], letter: Callable[[str], str]
 ) -> tuple[Function, list[Rewrite]]:
-    """Chains that leave one quantity in the same way share their new quantities. `letter` shortens a type."""
+    """The query with each chosen influence replaced by its chain, and the rewrites made.
+
+    Chains that leave one quantity in the same way share their new quantities. `letter` shortens a type's name.
+    """
     types = dict(query.types)
     fresh: dict[tuple[str, InfluenceType], str] = {}
     influences: list[Influence] = []
@@ -55,7 +60,9 @@ def rewritten(
                 names = (f"{letter(kind[2])}x{n if n > 1 else ''}" for n in count(1))
                 fresh[here, kind] = next(name for name in names if name not in types)
                 types[fresh[here, kind]] = kind[2]
-            steps.append(Influence(here, kind[1], here := fresh[here, kind]))
+            reached = fresh[here, kind]
+            steps.append(Influence(here, kind[1], reached))
+            here = reached
         steps.append(Influence(here, last[1], influence.target))
         rewrites.append(Rewrite(influence, tuple(steps)))
         influences += steps

@@ -9,7 +9,7 @@ InfluenceType = tuple[str, int, str]  # an influence's sign between the types of
 
 
 class Influence(NamedTuple):
-    """With all else fixed, more of the source means more (+1) or less (−1) of the target."""
+    """A signed edge: with all else fixed, more of the source means more (+1) or less (−1) of the target."""
 
     source: str
     sign: int
@@ -20,10 +20,13 @@ class Influence(NamedTuple):
 
 
 def arrow(sign: int) -> str:
+    """An influence's sign as it is printed."""
     return "+→" if sign > 0 else "−→"
 
 
 class Function:
+    """A graph of influences between typed quantities, which describes a device or a query."""
+
     def __init__(
         self, name: str, influences: Sequence[Influence], types: Mapping[str, str], structure: str = ""
     ) -> None:
@@ -32,10 +35,12 @@ class Function:
         self._effects: dict[tuple[str, str], set[int]] = {}
 
     def kind(self, influence: Influence) -> InfluenceType:
+        """The influence with its quantities replaced by their types."""
         return self.types[influence.source], influence.sign, self.types[influence.target]
 
     @cached_property
     def by_kind(self) -> Mapping[InfluenceType, list[Influence]]:
+        """The influences, grouped by `kind`."""
         groups: dict[InfluenceType, list[Influence]] = {}
         for influence in self.influences:
             groups.setdefault(self.kind(influence), []).append(influence)
@@ -43,6 +48,7 @@ class Function:
 
     @cached_property
     def graph(self) -> Any:
+        """The influences as a NetworkX graph."""
         import networkx
 
         graph = networkx.DiGraph((source, target, {"sign": sign}) for source, sign, target in self.influences)
@@ -72,14 +78,14 @@ class Function:
 
 
 class Budget:
-    """Counts steps, not seconds, so that a search cut short gives the same answer on any machine."""
+    """A bound on a search. It counts steps, not seconds, so a search cut short gives one answer on any machine."""
 
     def __init__(self, steps: int) -> None:
         self.left = steps
         self.exceeded = False
 
     def spend(self, steps: int = 1) -> bool:
-        """False, and nothing is spent, if there are not that many left."""
+        """Takes the steps and returns True; or returns False, and takes none, if too few are left."""
         if steps > self.left:
             self.exceeded = True
             return False

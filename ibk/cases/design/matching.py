@@ -19,7 +19,7 @@ _STEPS_PER_QUANTITY = 50  # to fit a device whole, once the bound is hit
 
 
 class Part(NamedTuple):
-    """A device in a place."""
+    """A device, with its quantities bound to some of the query's."""
 
     device: Function
     bindings: Mapping[str, str]
@@ -32,6 +32,7 @@ class Part(NamedTuple):
 
 
 def placements(device: Function, query: Function, budget: Budget) -> Iterator[Part]:
+    """Each maximal way in which the device provides influences of the query, as far as the budget reaches."""
     device_matcher = _Matcher(device, query)
     count = sum(len(own) * len(query.by_kind.get(kind, ())) for kind, own in device.by_kind.items())
     if count > 1 and budget.spend(count * (count - 1) // 2):
@@ -49,16 +50,19 @@ def placements(device: Function, query: Function, budget: Budget) -> Iterator[Pa
 
 
 class _Matcher:
+    """Finds the subgraphs that one device shares with a query."""
+
     def __init__(self, device: Function, query: Function) -> None:
         self._device, self._query = device, query
 
     def _agree(self, first: Binding, second: Binding) -> bool:
-        """Bindings are one to one, and the device does nothing between them that the query does not ask."""
+        """Whether two bindings are one to one, and the device does nothing between them that is not asked."""
         if first[0] == second[0] or first[1] == second[1]:
             return first == second
         return self._harmless(first, second) and self._harmless(second, first)
 
     def _harmless(self, source: Binding, target: Binding) -> bool:
+        """Whether the query has every effect that the device has from the one quantity to the other."""
         own, wanted = (source[0], target[0]), (source[1], target[1])
         if self._device.signs.get(own) not in (None, self._query.signs.get(wanted)):
             return False
@@ -66,12 +70,14 @@ class _Matcher:
         return not signs or signs <= self._query.effects(*wanted)
 
     def pairings(self, wanted: Influence) -> Iterator[tuple[Binding, Binding]]:
+        """The bindings of both ends, for each influence of the device that can provide the wanted one."""
         for own in self._device.by_kind.get(self._query.kind(wanted), ()):
             ends = (own.source, wanted.source), (own.target, wanted.target)
             if self._agree(*ends):
                 yield ends
 
     def largest(self) -> Iterator[Iterable[Binding]]:
+        """The bindings of each maximal shared subgraph."""
         import networkx
 
         agree = cache(self._agree)
@@ -104,6 +110,7 @@ class _Matcher:
         return [(own, wanted) for wanted, own in next(found, {}).items()]
 
     def part(self, bindings: Iterable[Binding]) -> Part:
+        """The device under these bindings, with the influences that it then provides."""
         bound = dict(bindings)
         provided = {
             (bound[a], sign, bound[b]) for a, sign, b in self._device.influences if a in bound and b in bound

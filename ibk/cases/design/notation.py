@@ -24,15 +24,20 @@ _INFLUENCE = re.compile(rf"{_QUANTITY}\s*+([+\-−–])(?:->|→)\s*+{_QUANTITY}
 
 
 class Library(NamedTuple):
+    """The devices that designs are built from."""
+
     name: str
     devices: list[Function]
     legend: Mapping[str, str]  # the type that each first letter stands for
 
     def letter(self, type_name: str) -> str:
+        """The letter that stands for a type, or else its name."""
         return next((letter for letter, name in self.legend.items() if name == type_name), type_name)
 
 
 class _Definition(NamedTuple):
+    """A device or query as parsed, before the letters of its types are looked up."""
+
     keyword: str
     name: str
     structure: str
@@ -42,10 +47,12 @@ class _Definition(NamedTuple):
 
 
 def read_library(path: str, encoding: str = "utf-8-sig") -> Library:
+    """The library in a file, or the bundled one of that name."""
     return parse_library(read_text(existing(path, LIBRARY_SUFFIX), encoding), path)
 
 
 def parse_library(text: str, source: str) -> Library:
+    """The library in the text. `source` names the file in errors."""
     definitions, legend = _parse(text, source, "device")
     lines: dict[str, int] = {}
     for definition in definitions:
@@ -65,7 +72,7 @@ def parse_library(text: str, source: str) -> Library:
 
 
 def read_query(given: str, library: Library, encoding: str = "utf-8-sig") -> Function:
-    """A file, a bundled query, or the influences themselves."""
+    """The query in a file, in a bundled file, or written out as influences."""
     if re.search("[>→]", given) and not os.path.exists(given):
         return parse_query(given, "the query", library)
     text = read_text(existing(given, QUERY_SUFFIX), encoding)
@@ -73,6 +80,7 @@ def read_query(given: str, library: Library, encoding: str = "utf-8-sig") -> Fun
 
 
 def parse_query(text: str, source: str, library: Library) -> Function:
+    """The one query in the text, whose letters mean what they do in the library unless it says otherwise."""
     definitions, legend = _parse(text, source, "query")
     if not definitions:
         raise error_at(source, "it holds no influences; write one as `C +-> Q`")
@@ -99,6 +107,7 @@ def _function(definition: _Definition, legend: Mapping[str, str], library: Libra
 
 
 def _parse(text: str, source: str, keyword: str) -> tuple[list[_Definition], dict[str, str]]:
+    """The text's devices or queries, as `keyword` says, and the type that each letter stands for."""
     definitions: list[_Definition] = []
     legend: dict[str, str] = {}
     for number, line in enumerate(text.split("\n"), 1):
@@ -128,7 +137,7 @@ def _parse(text: str, source: str, keyword: str) -> tuple[list[_Definition], dic
 
 
 def _add_influences(definition: _Definition, line: str) -> str | None:
-    """Gives the fault in the line, if it has one."""
+    """Adds the line's influences to the definition, and returns what is wrong with the line, or None."""
     place = 0
     while place < len(line):
         match = _INFLUENCE.match(line, place)

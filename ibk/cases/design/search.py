@@ -34,10 +34,12 @@ class Composition(NamedTuple):
     uncovered: list[Influence]
 
     def cost(self) -> tuple[int, int, int]:
+        """A sort key: the influences that rewrites made, then the parts, then their unused influences."""
         added = sum(len(rewrite.steps) for rewrite in self.rewrites)
         return added, len(self.parts), sum(part.spare for part in self.parts)
 
     def links(self) -> list[Link]:
+        """Each quantity with the parts that set it and that it drives, inputs first and outputs last."""
         parts, influences = list(enumerate(self.parts, 1)), self.function.influences
         links = [
             Link(
@@ -68,6 +70,8 @@ class Composition(NamedTuple):
 
 
 class Design(NamedTuple):
+    """The best composition for a query, with the alternatives that were considered."""
+
     query: Function
     library: Library
     plan: Composition
@@ -77,6 +81,7 @@ class Design(NamedTuple):
 
     @property
     def stage(self) -> str:
+        """How the design was reached: exact, partial, composition, elaboration or none."""
         parts = self.plan.parts
         if self.plan.rewrites:
             return "elaboration"
@@ -86,6 +91,7 @@ class Design(NamedTuple):
 
 
 def find_design(query: Function, library: Library, depth: int, max_steps: int) -> Design:
+    """The best design for the query. `depth` is how many quantities elaboration may add to one influence."""
     known_types = {name for device in library.devices for name in device.types.values()}
     if strange := [quantity for quantity, name in query.types.items() if name not in known_types]:
         caution(
@@ -107,6 +113,7 @@ def find_design(query: Function, library: Library, depth: int, max_steps: int) -
 def _compose(
     query: Function, chosen: Mapping[Influence, Chain], library: Library, matching: Budget, covering: Budget
 ) -> Composition:
+    """The smallest cover of the query after the chosen rewrites."""
     function, rewrites = rewritten(query, chosen, library.letter)
     devices = sorted(library.devices, key=lambda device: (len(device.influences), device.name))
     offers = [offer for device in devices for offer in placements(device, function, matching)]
@@ -120,7 +127,10 @@ def _compose(
 def _elaborate(
     direct: Composition, library: Library, depth: int, budget: Budget
 ) -> tuple[Composition, list[Composition]]:
-    """Uncovered influences of one kind get the same chain: of the shortest that work, the one with fewest parts."""
+    """The composition after rewriting uncovered influences, and its rivals.
+
+    Influences of one kind get the same chain: of the shortest that work, the one with fewest parts.
+    """
     query, plan = direct.function, direct
     known = {kind for device in library.devices for kind in device.by_kind}
     chosen: dict[Influence, Chain] = {}
@@ -146,11 +156,12 @@ def _elaborate(
 
 
 def _composition_steps(query: Function, library: Library) -> int:
+    """What one more composition is charged to the budget."""
     return 4 * len(library.devices) + 10 * len(query.influences)
 
 
 def _restricted_to(plan: Composition, influences: Sequence[Influence]) -> Composition:
-    """Only the rewrites of these influences, and the parts that serve them."""
+    """The composition with only the rewrites of these influences, and the parts that serve them."""
     rewrites = [rewrite for rewrite in plan.rewrites if rewrite.original in influences]
     steps = {step for rewrite in rewrites for step in rewrite.steps}
     return plan._replace(rewrites=rewrites, parts=[p for p in plan.parts if steps.intersection(p.provides)])

@@ -9,10 +9,12 @@ from ibk.formats.source import locate
 
 
 def bundled_folder() -> str:
+    """The folder of the bundled case bases, libraries and queries."""
     return os.path.join(bundled.folder(), "cases")
 
 
 def bundled_names(suffix: str) -> list[str]:
+    """The sorted names of the bundled files that have this suffix, without it."""
     return sorted(name.removesuffix(suffix) for name in os.listdir(bundled_folder()) if name.endswith(suffix))
 
 
@@ -25,7 +27,7 @@ def located(name: str, suffix: str) -> str:
 
 
 def existing(name: str, suffix: str) -> str:
-    """Like `located`. A bare word that names nothing was likely meant for a bundled file."""
+    """Like `located`, but a bare word that names nothing is an error that suggests a bundled file."""
     path = located(name, suffix)
     if re.fullmatch(r"\w[\w-]*", name) and not os.path.exists(locate(path)):
         hint = suggestion(name, bundled_names(suffix))

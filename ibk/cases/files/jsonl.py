@@ -20,15 +20,18 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 
 def _skip(text: str, place: int) -> int:
+    """The first position from `place` on that is past white space and comments."""
     space = _SPACE.match(text, place)
     return space.end() if space else place
 
 
 def is_array(text: str) -> bool:
+    """Whether the cases are in one JSON array."""
     return text.startswith("[", _skip(text, 0))
 
 
 def read_json(text: str, source: str) -> Iterator[Case]:
+    """The cases in the text. `source` names the file in errors."""
     line, counted_to = 1, 0
     in_array = is_array(text)
     place = _skip(text, _skip(text, 0) + in_array)
@@ -84,6 +87,7 @@ def _scalar(value: str | bool | None) -> str:
 
 
 def write_object(tree: Tree) -> str:
+    """A case as one line of JSON."""
     return "{" + ", ".join(f"{_string(name)}: {_written(value)}" for name, value in tree) + "}"
 
 

@@ -26,6 +26,8 @@ _OPENING = re.compile(r"(?:\s++|(?:;|#|//)[^\n]*+)*+(?:(\()|\{|\[\s*[{\[\]])")
 
 
 class CaseFile(NamedTuple):
+    """The cases of a file, and what a table says of its columns and rows."""
+
     name: str
     cases: Sequence[Case]
     paths: Sequence[Path] = ()  # of a table's columns
@@ -34,6 +36,7 @@ class CaseFile(NamedTuple):
 
 
 def named_syntax(path: str) -> str | None:
+    """sexp, json or table, as the path's suffix says; or None."""
     return _SUFFIXES.get(os.path.splitext(path.lower().removesuffix(".gz"))[1])
 
 
@@ -43,7 +46,7 @@ def _opening_syntax(text: str) -> str | None:
 
 
 def syntax_of(source: Source) -> str:
-    """sexp, json or table. A table is known by its name, and the others by how they open."""
+    """The file's syntax: sexp, json or table. A table is known by its name, and the others by how they open."""
     named = named_syntax(source.name)
     if named == "table" or source.starts_with(b"PAR1", b"PK\x03\x04"):
         return "table"
@@ -51,10 +54,12 @@ def syntax_of(source: Source) -> str:
 
 
 def parse_cases(text: str, syntax: str, name: str) -> list[Case]:
+    """The cases in text whose syntax is sexp or json."""
     return list(_READERS[syntax](text, name))
 
 
 def refuse_table_options(options: DataOptions, name: str) -> None:
+    """Refuses options such as --delimiter, for a file that is no table."""
     for option in READING:
         options.only_with(
             set(options.changed()), option, option == "encoding", f"to a table, which {name} is not"
@@ -62,6 +67,7 @@ def refuse_table_options(options: DataOptions, name: str) -> None:
 
 
 def read_cases(path: str, options: DataOptions) -> CaseFile:
+    """The cases of a file, or of the bundled base of that name."""
     with Source(existing(path, SUFFIX), options.encoding) as source:
         name = source.name if path == "-" else path
         if (syntax := syntax_of(source)) != "table":
@@ -76,7 +82,7 @@ def read_cases(path: str, options: DataOptions) -> CaseFile:
 
 
 def read_one(given: str, role: str, encoding: str = "utf-8-sig") -> Facts:
-    """One case: a file, an S-expression, a JSON object, or name=value pairs."""
+    """The facts of one case, given as a file, an S-expression, a JSON object, or name=value pairs."""
     if given == "-" or os.path.exists(given):
         cases = read_cases(given, DataOptions(encoding=encoding)).cases
         name = "standard input" if given == "-" else given
@@ -96,7 +102,7 @@ def read_one(given: str, role: str, encoding: str = "utf-8-sig") -> Facts:
 
 
 def with_assigned(facts: Facts, pairs: Iterable[str]) -> Facts:
-    """Each FACT=VALUE fills in, corrects or adds one fact. Its value may hold commas."""
+    """The facts, with each FACT=VALUE filled in, corrected or added. A value may hold commas."""
     facts, paths = dict(facts), {fact_key(path): path for path in facts}
     for pair in pairs:
         name, _, value = (part.strip() for part in pair.partition("="))
@@ -109,7 +115,7 @@ def with_assigned(facts: Facts, pairs: Iterable[str]) -> Facts:
 
 
 def _assigned_facts(text: str) -> Facts:
-    """A comma starts the next fact only if a name and = follow, so 'apps=Excel,Word,cause=???' has two."""
+    """The facts in 'apps=Excel,Word,cause=???'. A comma starts the next fact only if a name and = follow."""
     pairs = (pair.partition("=") for pair in re.split(",(?=[^,=]*=)", text.rstrip(", ")))
     try:
         return flatten([(name.strip(), value.strip()) for name, _, value in pairs])

@@ -39,6 +39,8 @@ from ibk.options import DataOptions
 
 
 class Retained(NamedTuple):
+    """Whether a case was replaced rather than added, and how many the base now has."""
+
     replaced: bool
     size: int
 
@@ -54,6 +56,7 @@ class _FileText(NamedTuple):
 
 
 def retain(path: str, facts: Facts, options: DataOptions, replace: bool) -> Retained:
+    """Adds a solved case to the file, or with `replace` puts it in the place of the one with its ID."""
     if unknown := [dotted(name) for name, value in facts.items() if value == ASKED]:
         raise UsageError(f"only a solved case can be added; fill in {listed(unknown)} with --set FACT=VALUE")
     if (bundled := locate(located(path, SUFFIX))) != path:
@@ -81,6 +84,7 @@ def retain(path: str, facts: Facts, options: DataOptions, replace: bool) -> Reta
 
 
 def _read_file_text(path: str) -> _FileText:
+    """The file's text and conventions. A file that does not exist is an empty base."""
     if not os.path.exists(path) or not os.path.getsize(path):
         if named_syntax(path) == "table":
             raise DataError(
@@ -113,6 +117,7 @@ def _with_line_ends(text: str, original: _FileText) -> str:
 
 
 def _common_start(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many lines at the start are the same in both."""
     pairs = enumerate(zip(first, second, strict=False))
     return next((index for index, (one, other) in pairs if one != other), min(len(first), len(second)))
 
@@ -130,7 +135,7 @@ def _spelled_like(cases: Sequence[Case], facts: Facts) -> Facts:
 def _case_with_same_id(
     path: str, cases: Sequence[Case], facts: Facts, id: str | None, replace: bool
 ) -> Case | None:
-    """The case that the new one corrects."""
+    """The case that the new one replaces, or None. An ID that is taken is an error without `replace`."""
     key = id_key(map(fact_key, facts), id)
     naming: Path | None = next((name for name in facts if fact_key(name) == key), None)
     if naming is None:
@@ -161,6 +166,7 @@ def _edited(
     old: Case | None,
     options: DataOptions,
 ) -> str:
+    """The file's text, with the new case in the place of `old` or else after the last."""
     text = original.text
     if original.syntax == "table":
         from ibk.cases.files.rows import with_row

@@ -18,7 +18,7 @@ from ibk.options import DataOptions
 
 
 def row_spans(text: str, cases: Sequence[Case]) -> list[Case]:
-    """A row runs from its own line to the first line end that is outside quotes."""
+    """The cases with their spans in the text: from a row's own line to the first line end outside quotes."""
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
 
     def span(line: int) -> tuple[int, int]:
@@ -33,6 +33,7 @@ def row_spans(text: str, cases: Sequence[Case]) -> list[Case]:
 def with_row(
     path: str, text: str, facts: Facts, cases: Sequence[Case], old: Case | None, options: DataOptions
 ) -> str:
+    """The CSV text, with the facts as a row in the place of `old` or else after the last case."""
     sheet = _sheet(path, text, options)
     names = [column.name for column in sheet.columns]
     keys = [fact_key((name,)) for name in names]
@@ -58,6 +59,7 @@ def with_row(
 
 
 def _sheet(name: str, text: str, options: DataOptions) -> Sheet:
+    """CSV text, read as the file of that name would be."""
     with tempfile.TemporaryDirectory() as folder:
         try:
             with open(draft := os.path.join(folder, "draft.csv"), "w", encoding="utf-8") as file:

@@ -13,6 +13,8 @@ _EXAMPLE = "((complaint no-boot) (memory 48meg))"
 
 
 class _List(list["str | _List"]):
+    """A parsed list, with the position of its opening bracket."""
+
     __slots__ = ("start",)
     start: int
 
@@ -23,6 +25,7 @@ class _SyntaxError(Exception):
 
 
 def read_sexp(text: str, source: str) -> Iterator[Case]:
+    """The cases in the text. `source` names the file in errors."""
     line, counted_to = 1, 0
     try:
         for form, end in _forms(text):
@@ -67,7 +70,7 @@ def _forms(text: str) -> Iterator[tuple[_List, int]]:
 
 
 def _case(form: _List) -> Tree:
-    """A case may lead with its name, as in (t17 (complaint no-boot))."""
+    """The facts of one outermost list. It may lead with the case's name, as in (t17 (complaint no-boot))."""
     name = form[0] if form else None
     if isinstance(name, str) and len(form) > 1 and isinstance(form[1], _List):
         return [*([] if name == "case" else [("id", name)]), *_facts(form[1:], form.start)]
@@ -86,6 +89,7 @@ def _facts(items: list[str | _List], start: int) -> Tree:
 
 
 def _value(name: str, fact: _List) -> Value | Tree:
+    """What follows a fact's name: one value, a set, or nested facts."""
     rest = fact[1:]
     atoms = [item for item in rest if isinstance(item, str)]
     if len(atoms) == len(rest):
@@ -102,6 +106,7 @@ def _value(name: str, fact: _List) -> Value | Tree:
 
 
 def write_sexp(tree: Tree) -> str:
+    """A case as one line."""
     return f"({_written_facts(tree)})"
 
 

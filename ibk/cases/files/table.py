@@ -51,7 +51,7 @@ def table_cases(sheet: Sheet, options: DataOptions) -> tuple[list[Case], list[Pa
 
 
 def _has_units(column: Column) -> bool:
-    """Typing such a column as numbers would drop the unit, which a query needs."""
+    """Whether cells have units, as 48meg does. Typing them as numbers would drop the unit, which a query needs."""
     if column.declared or column.numbers is not None:
         return False
     return any(

@@ -16,6 +16,8 @@ _SYNONYMS = {"Y": "y", "L": "M", "Z": "z", "X": "z"}
 
 
 class DatePattern:
+    """Parses and formats dates in one pattern, such as yyyy-MM-dd."""
+
     def __init__(self, pattern: str) -> None:
         """Raises ValueError for a letter that is not supported."""
         # Each piece is either literal text or a field.
@@ -58,6 +60,7 @@ class DatePattern:
             raise ValueError(text) from None
 
     def format(self, value: float) -> str:
+        """The text of a date that is given in milliseconds since 1970."""
         moment = EPOCH + timedelta(milliseconds=value)
         return "".join(_field_text(field, moment) if field else literal for literal, field in self._pieces)
 
@@ -67,6 +70,7 @@ def _is_number(field: str) -> bool:
 
 
 def _field_value(field: str, value: str) -> int:
+    """The number that one field of a date stands for. A zone is in minutes."""
     if _is_number(field):
         return full_year(value) if field[0] in "yY" and len(field) <= 2 else int(value)
     if field[0] in "ML":

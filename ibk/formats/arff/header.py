@@ -12,7 +12,7 @@ TARGET_COMMENT = "% ibk target: "  # written where another column's name would m
 
 
 class Header:
-    """Takes lines until `complete`."""
+    """The header's declarations, parsed a line at a time until `complete`."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -24,6 +24,7 @@ class Header:
         self.complete = False
 
     def take(self, text: str, line: int) -> None:
+        """Parses the text of one line, whose number is `line`."""
         words = tokens(text)
         if text.startswith(TARGET_COMMENT) and (named := tokens(text.removeprefix(TARGET_COMMENT))):
             self.target = unquote(named[0])
@@ -70,6 +71,7 @@ class Header:
 
 
 def _attribute(name: str, words: list[str]) -> Attribute:
+    """The attribute that the tokens after its name declare."""
     kind, rest = words[0].lower(), words[1:]
     if kind == "{":
         if "}" not in rest:
@@ -102,7 +104,7 @@ def _attribute(name: str, words: list[str]) -> Attribute:
 
 
 def weight(words: list[str]) -> float:
-    """The tokens of {w}, after an attribute or a row."""
+    """The weight in the tokens of {w}, which can follow an attribute or a row."""
     try:
         if len(words) == 3 and words[2] == "}" and 0 <= (value := float(unquote(words[1]))) < math.inf:
             return value

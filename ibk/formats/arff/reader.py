@@ -16,6 +16,7 @@ from ibk.formats.source import Source
 
 
 def is_arff(source: Source) -> bool:
+    """Whether the file is named .arff, or opens with an ARFF declaration."""
     named = source.name.lower().removesuffix(".gz").endswith(".arff")
     return named or bool(
         re.match(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", source.head(1 << 20), re.IGNORECASE)
@@ -23,7 +24,7 @@ def is_arff(source: Source) -> bool:
 
 
 def read_arff(source: Source, verbatim: bool = False) -> Iterator[Sheet]:
-    """With `verbatim`, numbers and dates are left as the text that the file has."""
+    """A Sheet for each block of the file. With `verbatim`, numbers and dates are left as the file's text."""
     header, reader = Header(source), None
     for block in source.blocks():
         start, line = 0, block.line
@@ -46,7 +47,7 @@ def read_arff(source: Source, verbatim: bool = False) -> Iterator[Sheet]:
 
 
 def _as_text(attribute: Attribute) -> Converter:
-    """Its first label is what a sparse row implies."""
+    """A converter that keeps numbers or dates as text. Its first label is the zero that a sparse row implies."""
     from ibk.formats.arff.dates import DatePattern
 
     zero = DatePattern(attribute.spelling).format(0) if attribute.kind == "date" else "0"

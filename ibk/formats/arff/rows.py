@@ -21,12 +21,16 @@ _IDLE_LINES = re.compile(r"(?:[ \t]*+(?:%[^\n]*+)?\n)*+")
 
 
 class Rows(NamedTuple):
+    """The values of a block by column, with each row's line and weight."""
+
     columns: list[Floats]
     lines: Ints
     weights: Floats
 
 
 class RowReader:
+    """Parses the data lines of a file, with a converter for each attribute."""
+
     def __init__(self, source: Source, converters: Sequence[Converter]) -> None:
         self._source = source
         self._converters = converters
@@ -34,6 +38,7 @@ class RowReader:
         self._surplus_seen = False
 
     def read(self, text: str, line: int) -> Rows:
+        """The rows in a block of text that starts on the given line."""
         start = _IDLE_LINES.match(text).end()  # type: ignore[union-attr]
         end = len(text)
         while end > start and _IDLE_LINES.fullmatch(text, before := text.rfind("\n", 0, end - 1) + 1, end):
@@ -45,7 +50,7 @@ class RowReader:
         return Rows(columns, line + np.arange(len(columns[0])), np.ones(len(columns[0])))
 
     def _read_regular(self, text: str) -> list[Floats] | None:
-        """The usual block, where every line is a row and commas alone separate its values."""
+        """The block's columns; or None unless every line is a row whose values commas alone separate."""
         parts: Sequence[Floats | Texts] | None
         if len(text) > bulk.WORTH_LOADING:
             numeric = [converter.attribute.kind == "numeric" for converter in self._converters]
@@ -78,6 +83,7 @@ class RowReader:
         return [column for column in columns if column is not None]
 
     def _read_tokens(self, text: str, line: int) -> Rows:
+        """The rows of any block, token by token. This is slower, but can name the line of a fault."""
         require_memory(
             8 * self._width * text.count("\n"), f"{self._source.name}, with its {self._width:,} columns,"
         )
@@ -141,6 +147,7 @@ class RowReader:
         return row
 
     def _sparse_row(self, words: list[str]) -> tuple[list[tuple[int, str]], list[str]]:
+        """A sparse row's pairs of column and token, and the tokens after it."""
         end = words.index("}") if "}" in words else 0
         if end % 2 == 0 or "{" in words[1:end]:
             raise ValueError("a sparse row is pairs of index and value between braces, as in {0 1.5, 3 b}")

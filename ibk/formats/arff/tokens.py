@@ -12,7 +12,7 @@ _CONTROLS = dict(zip("nrtabfv", "\n\r\t\a\b\f\v", strict=True))
 
 
 def tokens(line: str) -> list[str]:
-    """Quotes stay on, so that '?' and '{' can be told from ? and {."""
+    """The line's tokens, without its comment. Quotes stay on, so that '?' and '{' can be told from ? and {."""
     found = _TOKEN.findall(line)
     return found[:-1] if found and found[-1][0] == "%" else found
 
@@ -36,6 +36,7 @@ def runs_on(line: str) -> bool:
 
 
 def unquote(token: str) -> str:
+    """A token's text, without its quotes and escapes."""
     if token[0] not in "'\"":
         return token
     body = token[1:-1] if _is_closed(token) else token[1:]
@@ -48,6 +49,7 @@ def _unescaped(match: re.Match[str]) -> str:
 
 
 def quote(text: str) -> str:
+    """The text as one token, quoted and escaped only if it needs to be."""
     if text != "?" and re.fullmatch(r"""[^\x00-\x20\x7f-\xa0\ufeff,%{}'"\\]+""", text):
         return text
     return "'" + re.sub(r"""[\x00-\x1f\x7f-\x9f'"\\%]""", _escaped, text) + "'"

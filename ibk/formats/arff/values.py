@@ -16,13 +16,15 @@ _NOT_IN_PLAIN_NUMBERS = re.compile(r"[^0-9.eE+\- ]")
 
 
 class BadValue(Exception):
+    """A token that does not fit its attribute, with its index among the tokens."""
+
     def __init__(self, place: int, problem: str) -> None:
         self.place = place
         self.problem = problem
 
 
 class Converter:
-    """Labels become codes. A string attribute collects its labels as they appear."""
+    """Turns one attribute's tokens into floats. Labels become codes; a string attribute collects its own."""
 
     def __init__(self, attribute: Attribute) -> None:
         self.attribute = attribute
@@ -34,7 +36,7 @@ class Converter:
             self._pattern = DatePattern(attribute.spelling)
 
     def plain_numbers(self, cells: Sequence[str]) -> Floats | None:
-        """The usual case of a numeric attribute, all at once."""
+        """The values of a numeric attribute if every cell is a plain number or ?, and otherwise None."""
         if self.attribute.kind != "numeric" or _NOT_IN_PLAIN_NUMBERS.search("".join(cells).replace("?", "")):
             return None
         try:
@@ -43,6 +45,7 @@ class Converter:
             return None
 
     def values(self, tokens: Sequence[str]) -> Floats:
+        """Each token's value, with NaN for ?. Raises BadValue."""
         values = self.plain_numbers(tokens)
         if values is None:
             values = np.empty(len(tokens))

@@ -21,7 +21,7 @@ def write_arff(
     weights: Floats,
     target: str | None = None,
 ) -> None:
-    """A date's `spelling` is the pattern of its cells. `target` is named in a comment."""
+    """Writes a whole file. A date's `spelling` is the pattern of its cells, and `target` is named in a comment."""
     if target is not None:
         file.write(f"{TARGET_COMMENT}{quote(target)}\n")
     file.write(f"@relation {quote(relation)}\n\n")

@@ -16,6 +16,8 @@ _MOST_NUMBERS_LIKE_CLASSES = 100  # with more, nobody is surprised by regression
 
 
 class AttributeReader:
+    """Types the columns of a training file. Call `target` first, since binning an input can need classes."""
+
     def __init__(
         self, sheet: Sheet, options: DataOptions, choices: ColumnChoices, parser: ColumnParser
     ) -> None:
@@ -24,6 +26,7 @@ class AttributeReader:
         self._has_classes = True
 
     def input(self, index: int, column: Column) -> ParsedColumn:
+        """The column at this index as an input. Its bins, if it has any, are learned later from training rows."""
         if index in self._choices.ordinal:
             return self._ordinal(column, self._choices.ordinal[index])
         if index in self._choices.nominal:
@@ -43,6 +46,7 @@ class AttributeReader:
         return ParsedColumn(attribute, values)
 
     def target(self, column: Column) -> ParsedColumn:
+        """The column as the target: classes or numbers."""
         index, options = self._choices.target, self._options
         if index in self._choices.discretize:
             typed = self._cut_target(column)
@@ -70,6 +74,7 @@ class AttributeReader:
         )
 
     def _inferred_target(self, column: Column) -> ParsedColumn:
+        """The target when no option says what it is. A few whole numbers are taken as classes."""
         typed = self.parser.infer(column, is_target=True)
         if typed.attribute.kind != "numeric" or column.declared:
             return typed
@@ -90,7 +95,7 @@ class AttributeReader:
         return typed
 
     def _cut_target(self, column: Column) -> ParsedColumn:
-        """Once, on the whole file, since the bins define the task."""
+        """The target cut into bins. This is done once, on the whole file, since the bins define the task."""
         attribute, values = self.parser.infer(column, codes=False)
         if attribute.has_labels:
             note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
@@ -113,6 +118,7 @@ class AttributeReader:
 
 
 def ordinal_codes(sheet: Sheet, column: Column, typed: ParsedColumn, levels: tuple[str, ...]) -> Floats:
+    """Each row's rank among the levels. A label that is not a level is an error."""
     ranks = {level: rank for rank, level in enumerate(levels)}
     recoded = typed.recoded([ranks.get(label, -1) for label in typed.attribute.labels])
     if (recoded < 0).any():
@@ -137,4 +143,5 @@ def are_classes(values: Floats, counts: Ints) -> bool:
 
 
 def are_whole(values: Floats) -> bool:
+    """Whether every value is a whole number or missing."""
     return not (values != np.round(values))[~np.isnan(values)].any()

@@ -70,11 +70,13 @@ def _is_free_text(attribute: Attribute, rows: int) -> bool:
 
 
 def _are_wordy(texts: Sequence[str], least_words: int) -> bool:
+    """Whether there are several texts, and most have at least so many words."""
     wordy = sum(str(text).count(" ") + 1 >= least_words for text in texts)
     return len(texts) >= _LEAST_TEXTS and 2 * wordy > len(texts)
 
 
 def _review_labels(attribute: Attribute) -> None:
+    """Warns of labels that differ only in case or punctuation."""
     spellings = defaultdict(list)
     for label in attribute.labels[:_MOST_LABELS] if attribute.cuts is None else ():
         # A capital after a small first letter, as in the unit mW or the vowel hId, is seldom a slip.

@@ -12,7 +12,7 @@ TARGET_NAMES = ("class", "target", "label")
 
 
 class ColumnChoices(NamedTuple):
-    """The data options, with their columns found."""
+    """The data options, with each column that they name turned into its index."""
 
     target: int
     inputs: list[int]
@@ -25,7 +25,7 @@ class ColumnChoices(NamedTuple):
 
 
 def default_target(names: list[str], free: Sequence[int]) -> int:
-    """Of the columns that have no other role, the only one with a name such as class, or else the last."""
+    """The index of the only `free` column with a name such as class, or else of the last; −1 if none is free."""
     named = [index for index in free if name_key(names[index]) in TARGET_NAMES]
     return named[0] if len(named) == 1 else free[-1] if free else -1
 
@@ -38,6 +38,7 @@ def resolve_choices(
     has_target: bool,
     declared_target: str | None = None,
 ) -> ColumnChoices:
+    """Finds the columns that the options name, and refuses options that contradict each other."""
     ignored = set(find_columns(options.ignore, names, "--ignore"))
     used = find_columns(options.use, names, "--use")
     id_column = None if options.id is None else find_column(options.id, names, "--id")

@@ -13,11 +13,12 @@ MONTHS = {name[:length]: number for number, name in enumerate(MONTH_NAMES, 1) fo
 
 
 def milliseconds(moment: datetime) -> float:
+    """The time since 1970 in milliseconds, which is how dates are held."""
     return (moment - EPOCH) / timedelta(milliseconds=1)
 
 
 def full_year(digits: str) -> int:
-    """Two digits fall in the century that started 80 years ago."""
+    """The year that digits stand for. Two digits fall in the century that started 80 years ago."""
     earliest = datetime.now(UTC).year - 80
     return earliest + (int(digits) - earliest) % 100 if len(digits) == 2 else int(digits)
 
@@ -69,7 +70,7 @@ def period_start(cell: str) -> float | None:
 
 
 def looks_like_date(cell: str) -> bool:
-    """Months and quarters do not count, since they also serve as the names of columns."""
+    """Whether the cell is a day's date. Months and quarters do not count, since they also name columns."""
     return bool(_day_readings(cell))
 
 
@@ -82,6 +83,7 @@ def date_readings(cell: str) -> dict[str, float]:
 
 
 def _day_readings(cell: str) -> dict[str, float]:
+    """Like `date_readings`, for dates that give a day."""
     match = _pattern().fullmatch(cell.strip()) if len(cell) > 5 and re.search(r"\d\d", cell) else None
     if not match:
         return {}

@@ -1,4 +1,4 @@
-"""Text as labels."""
+"""Cleaning, sorting and comparing labels, and escaping them for spreadsheets."""
 
 import re
 import unicodedata
@@ -9,11 +9,12 @@ _HARMLESS = re.compile(r"[+-]|[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 
 
 def defuse(text: str) -> str:
-    """A leading apostrophe makes a spreadsheet show text that it would otherwise run."""
+    """The text, with a leading apostrophe if a spreadsheet would otherwise run it as a formula."""
     return "'" + text if _FORMULA.match(text.lstrip(" ")) and not _HARMLESS.fullmatch(text) else text
 
 
 def clean_label(cell: str) -> str:
+    """The label in a cell: trimmed, in NFC, and without the apostrophe that `defuse` adds."""
     label = cell.strip()
     if not label.isascii():
         label = unicodedata.normalize(
@@ -23,7 +24,7 @@ def clean_label(cell: str) -> str:
 
 
 def natural_key(label: str) -> tuple[object, ...]:
-    """Orders numbers by value, and c2 before c10."""
+    """A sort key that orders numbers by value, and c2 before c10."""
     if _HARMLESS.fullmatch(label) and label not in "+-":
         return 0, float(label), label
     parts = re.split(r"([0-9]{1,18})", label.casefold())
@@ -31,6 +32,6 @@ def natural_key(label: str) -> tuple[object, ...]:
 
 
 def look_alike_key(label: str) -> str:
-    """Equal for labels that differ only in case or punctuation. Signs, as in A+, C#, <5 and 1.5, still count."""
+    """A key shared by labels that differ only in case or punctuation. Signs, as in A+, C# and <5, still count."""
     folded = unicodedata.normalize("NFKC", label).casefold()
     return re.sub(r"[\s_'’!;:]|(?<=[^\W\d])-(?=\w)|[.,](?!\d)", "", folded) or label

@@ -23,9 +23,10 @@ from ibk.preprocessing.binning import bin_codes
 def match_schema(
     sheet: Sheet, schema: Schema, options: DataOptions, first_row: int = 1, look_alikes: bool = True
 ) -> Dataset:
-    """Labels that training lacks are added after its own, so that the codes of the two agree.
+    """The sheet's rows as a Dataset with the training schema's columns and types.
 
-    With `look_alikes`, one that differs from a training label only in case or punctuation is taken as that label.
+    Labels that training lacks are added after its own, so that the codes of the two agree. With `look_alikes`,
+    one that differs from a training label only in case or punctuation is taken as that label.
     """
     found = match_columns(sheet, schema)
     parser = ColumnParser(sheet, options, (*schema.missing, *options.missing), training=schema)
@@ -79,12 +80,14 @@ def match_columns(sheet: Sheet, schema: Schema) -> dict[str, Column]:
 
 
 def _loose(name: str) -> str:
+    """A column's name without regard to case, underscores, hyphens or NumPy's leading #."""
     return name_key(name.removeprefix("# ").replace("_", " ").replace("-", " "))
 
 
 def _read(
     sheet: Sheet, parser: ColumnParser, column: Column, trained: Attribute, look_alikes: bool
 ) -> tuple[Attribute, Floats]:
+    """A test column's attribute and values, read with the type that it had in training."""
     if not trained.has_labels:
         return trained, parser.values(column, DATES if trained.kind == "date" else NUMBERS, trained).values
     if trained.cuts is not None and not set(column.texts.cells) & set(trained.labels):
@@ -104,6 +107,7 @@ def _read(
 def _match_labels(
     typed: ParsedColumn, trained: Attribute, place: str, look_alikes: bool
 ) -> tuple[Attribute, Floats]:
+    """The trained attribute with any new labels added, and the column's values in its codes."""
     codes = {label: code for code, label in enumerate(trained.labels)}
     used = [
         typed.attribute.labels[code] for code in np.unique(typed.values[~np.isnan(typed.values)]).astype(int)

@@ -20,6 +20,8 @@ _EVIDENCE_CELLS = 2000
 
 
 class Notation(NamedTuple):
+    """How to parse numbers, or dates, and the option that chooses between their two styles."""
+
     kind: AttributeKind
     noun: str
     read: Callable[[str], Readings]
@@ -32,7 +34,10 @@ DATES = Notation("date", "date", date_readings, "--dates", ("dmy", "mdy"))
 
 
 class StyleResolver:
-    """In order, the say goes to the column's own cells, the option, other columns and the delimiter."""
+    """Decides which style each column of a training file is written in.
+
+    The column's own cells decide first, then the option, then other columns, then the delimiter.
+    """
 
     def __init__(self, sheet: Sheet, options: DataOptions, is_missing: Callable[[str], bool]) -> None:
         self._sheet = sheet
@@ -42,7 +47,10 @@ class StyleResolver:
     def settle(
         self, column: Column, notation: Notation, found: dict[int, Readings], trained: str
     ) -> str | None:
-        """The style of the column's cells, `found` by their places; None if it makes no difference."""
+        """The column's style, or None if it makes no difference.
+
+        `found` has the readings of each distinct cell, by index. `trained` is the column's style in training.
+        """
         fitting = [style for style in notation.styles if all(style in options for options in found.values())]
         if not fitting:
             usual = max(
@@ -67,6 +75,7 @@ class StyleResolver:
         fitting: list[str],
         trained: str,
     ) -> str:
+        """The style of a column whose `doubtful` cells have two values. `fitting` styles suit every cell."""
         if len(fitting) == 1:
             return fitting[0]
         if given := self._given[notation.kind]:
@@ -84,6 +93,7 @@ class StyleResolver:
         return self._sheet.cell_error(column, cell, f"can be read in two ways, and {reason}; give {choices}")
 
     def _announce(self, column: Column, notation: Notation, cell: int, options: Readings, style: str) -> None:
+        """Notes how an ambiguous cell was read."""
         if column.numbers is None or style != "point":
             value = cell_texts(Attribute("", notation.kind), np.array([options[style]]))[0]
             text = quoted(column.texts.cells[cell].strip())
@@ -100,7 +110,10 @@ class StyleResolver:
         return not ((sample.round(3) != sample) & ~np.isnan(sample)).any()
 
     def _by_delimiter(self, cell: str, all_alike: bool) -> str | None:
-        """Spreadsheets separate by commas where the decimal mark is a point, and otherwise by semicolons."""
+        """The decimal mark that the delimiter implies, or None.
+
+        Spreadsheets separate by commas where the decimal mark is a point, and otherwise by semicolons.
+        """
         if self._sheet.delimiter == ";":
             return "comma" if "," in cell else "point" if all_alike else None
         return "point" if self._sheet.delimiter == "," or "," not in cell else None
@@ -114,6 +127,7 @@ class StyleResolver:
 
     @cached_property
     def _settled(self) -> dict[str, set[str]]:
+        """For numbers and for dates, the styles of the columns whose own cells allow only one."""
         settled: dict[str, set[str]] = {"numeric": set(), "date": set()}
         for column in self._sheet.columns:
             if column.numbers is None and not column.declared:
@@ -132,6 +146,7 @@ class StyleResolver:
 
     @cached_property
     def _has_plain_fractions(self) -> bool:
+        """Whether a column of plain numbers has a cell, such as 1.5, that needs a decimal point."""
         plain = (column for column in self._sheet.columns if column.numbers is not None and column.was_text)
         cells = (
             cell
@@ -143,9 +158,10 @@ class StyleResolver:
 
 
 class TrainedStyleResolver(StyleResolver):
-    """For rows to predict, none of which may change how another is read.
+    """Decides the styles of rows to predict, none of which may change how another is read.
 
-    The say goes to the option, training and the delimiter. Other cells can only contradict that, which is an error.
+    The option decides first, then training, then the delimiter. Other cells can only contradict that,
+    which is an error.
     """
 
     def __init__(
@@ -195,6 +211,7 @@ class TrainedStyleResolver(StyleResolver):
         return style
 
     def _expected(self, trained: str, notation: Notation, cell: str) -> str | None:
+        """The style of one ambiguous cell, decided without a look at any other row."""
         if notation is NUMBERS and self._sheet.delimiter is None and plain_numbers([cell]) is not None:
             return "point"  # as it is read where every cell is a plain number
         style = self._given[notation.kind] or self._trained(trained, notation)

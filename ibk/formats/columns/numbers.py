@@ -18,20 +18,24 @@ CURRENCY = "[$€£¥₹₩₽₺₪]|R\\$"
 
 
 class ParsedNumber(NamedTuple):
+    """A cell's possible values, and its unit."""
+
     readings: dict[str, float]  # by decimal mark; 1,234 has two
     unit: str = ""  # a currency, or a word after the number
 
 
 def is_missing_mark(cell: str) -> bool:
+    """Whether the cell is empty, or a usual mark of a gap such as ? or NA."""
     return cell.strip().casefold() in _MISSING
 
 
 def is_infinity(cell: str) -> bool:
+    """Whether the cell spells infinity, of either sign."""
     return cell.strip().lstrip("+-−").casefold() in ("inf", "infinity", "∞")
 
 
 def plain_numbers(cells: Sequence[str]) -> Floats | None:
-    """The usual column, where every cell is written as a program would write it."""
+    """The cells' values if each is missing or written as a program would write it, and otherwise None."""
     if cells and cells[0] not in _EXACT_MISSING and _NOT_PLAIN.search(cells[0]):
         return None
     present = (
@@ -48,7 +52,7 @@ def plain_numbers(cells: Sequence[str]) -> Floats | None:
 
 
 def is_code(cell: str) -> bool:
-    """Digits that a float would not keep: with a leading zero, or too many."""
+    """Whether the cell is digits that a float would not keep: with a leading zero, or too many."""
     digits = cell.strip().removeprefix("+")
     return (
         len(digits) > 1
@@ -71,6 +75,7 @@ def is_too_long(numbers: Floats) -> bool:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]]]:
+    """The pattern of a number with its sign and unit, and for each decimal mark the pattern of its digits."""
     outer = re.compile(
         rf"(?P<open>\()?(?P<sign>[-+−–])? ?(?P<before>{CURRENCY})? ?(?P<inner_sign>[-−])?"
         r"(?P<digits>[.,]?\d(?:[\d.,' ’]*[\d.,])?)(?P<exponent>[eE][-+−]?\d+)?"
@@ -86,6 +91,7 @@ def _patterns() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]]]:
 
 
 def parse_number(cell: str) -> ParsedNumber | None:
+    """A number with any grouping, sign, percent sign, currency or unit; None if the cell is no number."""
     outer, by_mark = _patterns()
     text = cell.strip()
     if not text.isascii():

@@ -37,15 +37,19 @@ _SAMPLE_CELLS = 200  # distinct cells that tell whether a column could be number
 
 
 class ParsedColumn(NamedTuple):
+    """A column's type, and its value in each row: a number, a date, or the code of a label."""
+
     attribute: Attribute
     values: Floats
 
     def recoded(self, codes: list[int]) -> Floats:
-        """With each label's code replaced."""
+        """The values, with the code of label i replaced by `codes[i]`."""
         return np.array([*codes, np.nan])[label_codes(self.values)]
 
 
 class ColumnParser:
+    """Parses the columns of one sheet."""
+
     def __init__(
         self,
         sheet: Sheet,
@@ -54,7 +58,10 @@ class ColumnParser:
         file_order: bool = False,
         training: Schema | None = None,
     ) -> None:
-        """With `file_order`, labels are listed as they first appear, which is WEKA's way."""
+        """`missing` has further marks of a gap, and `training` is given for rows to predict.
+
+        With `file_order`, labels are listed as they first appear, which is WEKA's way.
+        """
         self._sheet = sheet
         self._styles = (
             TrainedStyleResolver(sheet, options, self._is_missing, training)
@@ -68,7 +75,10 @@ class ColumnParser:
         self._file_order = file_order
 
     def infer(self, column: Column, is_target: bool = False, codes: bool = True) -> ParsedColumn:
-        """Without `codes`, digits are numbers even if they have leading zeros."""
+        """The column as numbers, dates or labels, whichever it looks like.
+
+        Without `codes`, digits are numbers even if they have leading zeros.
+        """
         self._check_usable(column)
         declared = column.declared
         if declared and declared.has_labels:
@@ -109,7 +119,7 @@ class ColumnParser:
             raise self._sheet.error(column.fault[0], column, column.fault[1])
 
     def _is_meant_as(self, column: Column, notation: Notation, present: list[int], is_target: bool) -> bool:
-        """True also where a stray word will make reading it so an error."""
+        """Whether the `present` cells are numbers, or dates, but for stray words, which will then be an error."""
         cells, counts = column.texts.cells, column.texts.counts()
         if present and not any(
             _read(column, notation, cells[index]) for index in present[:: 1 + len(present) // _SAMPLE_CELLS]
@@ -148,7 +158,10 @@ class ColumnParser:
     def labels(
         self, column: Column, numeric: bool = False, trained: Attribute | None = None, verbatim: bool = False
     ) -> ParsedColumn:
-        """Among numbers, NA is missing, and 1.0 is the label 1 unless `verbatim`. Labels of `trained` stay."""
+        """The column as labels, spelled as those of `trained` where they are equal.
+
+        In a column of numbers, or if `numeric`, NA is missing, and 1.0 is the label 1 unless `verbatim`.
+        """
         known = trained.labels if trained else ()
         self._check_usable(column)
         declared = column.declared
@@ -168,18 +181,8 @@ class ColumnParser:
                 texts = texts.with_gaps_as(column.gap)
                 cleaned = list(map(clean_label, texts.cells))
             if numeric or known or column.numbers is not None:
-                as_known = {_whole_label(label): label for label in known} | {label: label for label in known}
-                spell = str if verbatim or (known and not numeric) else _whole_label
-                marks = {label.casefold() for label in known if is_missing_mark(label)}
-                cleaned = [
-                    as_known.get(cell)
-                    or (
-                        ""
-                        if self._is_missing(cell) and cell.casefold() not in marks
-                        else as_known.get(_whole_label(cell)) or spell(cell)
-                    )
-                    for cell in cleaned
-                ]
+                keep_spelling = verbatim or (bool(known) and not numeric)
+                cleaned = self._unified(cleaned, known, keep_spelling)
         labels = list(dict.fromkeys(label for label in cleaned if label not in gaps))
         if not (declared and declared.has_labels) and not self._file_order:
             labels.sort(key=natural_key)
@@ -192,10 +195,25 @@ class ColumnParser:
         values = texts.spread([codes.get(label, np.nan) for label in cleaned])
         return ParsedColumn(attribute._replace(name=column.name, labels=tuple(labels)), values)
 
+    def _unified(self, cells: Sequence[str], known: Sequence[str], keep_spelling: bool) -> list[str]:
+        """Each cell as the `known` label that it equals, as "" if it marks a gap, or else with 1.0 spelled as 1."""
+        as_known = {_whole_label(label): label for label in known} | {label: label for label in known}
+        marks_as_labels = {label.casefold() for label in known if is_missing_mark(label)}
+
+        def unified(cell: str) -> str:
+            if label := as_known.get(cell):
+                return label
+            if self._is_missing(cell) and cell.casefold() not in marks_as_labels:
+                return ""
+            whole = _whole_label(cell)
+            return as_known.get(whole) or (cell if keep_spelling else whole)
+
+        return list(map(unified, cells))
+
     def values(
         self, column: Column, notation: Notation = NUMBERS, trained: Attribute | None = None
     ) -> ParsedColumn:
-        """Every cell must be a number, or a date. `trained` is the same column in the training file."""
+        """The column as numbers, or dates; any other cell is an error. `trained` is the column in training."""
         self._check_usable(column)
         declared = column.declared if column.declared and not column.declared.has_labels else None
         holds = DATES if declared and declared.kind == "date" else NUMBERS
@@ -226,10 +244,12 @@ class ColumnParser:
         return is_missing_mark(cell) or (bool(self._missing) and clean_label(cell) in self._missing)
 
     def _units(self, column: Column) -> list[str]:
+        """The distinct units and currencies in the column, sorted."""
         cells = (c for c in column.texts.cells if re.search(r"[^\d.,%eE+\- ]", c) and not self._is_missing(c))
         return sorted({found.unit for cell in cells if (found := parse_number(cell)) and found.unit})
 
     def _readings(self, column: Column, notation: Notation, may_be_labels: bool) -> dict[int, Readings]:
+        """The readings of each distinct cell that is not missing, by index. A word or a second unit is an error."""
         cells, name = column.texts.cells, quoted(column.name)
         used = np.flatnonzero(column.texts.counts()).tolist()
         found = {
@@ -262,13 +282,13 @@ class ColumnParser:
 
 
 def _read(column: Column, notation: Notation, cell: str) -> Readings:
-    """A number that the file types has one value, however the text beside it is written."""
+    """A cell's value in each style. A number that the file types has one, however the text beside it is written."""
     if notation is NUMBERS and cell in column.typed:
         return dict.fromkeys(notation.styles, column.typed[cell])
     return notation.read(cell)
 
 
 def _whole_label(cell: str) -> str:
-    """1.0 and +1 become 1, but 007 stays as it is."""
+    """The cell without a plus sign or a zero fraction: 1.0 and +1 become 1, but 007 stays as it is."""
     match = re.fullmatch(r"\+?(-?\d+)(?:\.0*|,00?)?", cell)
     return match[1] if match else cell

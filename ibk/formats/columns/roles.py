@@ -23,7 +23,10 @@ _LEAST_ROWS_FOR_TEXT_ID = 20
 
 
 def named_columns(sheet: Sheet) -> tuple[list[Column], set[str]]:
-    """Drops columns with neither name nor value, and makes names distinct. Also gives the blank ones' new names."""
+    """The sheet's columns, renamed in place to be distinct, and the new names of those that had none.
+
+    A column with neither name nor value is left out.
+    """
     columns = [column for column in sheet.columns if column.name or column.declared or not _is_blank(column)]
     seen, were_blank = set(), set()
     for position, column in enumerate(columns, 1):
@@ -50,7 +53,10 @@ def typed_table(
     file_order: bool = False,
     has_target: bool = True,
 ) -> TypedTable:
-    """Types only the columns that are used, so that a fault in an ignored one does no harm."""
+    """The sheet's columns with their types and roles.
+
+    Only the columns in use are typed, so that a fault in an ignored one does no harm.
+    """
     columns, were_blank = named_columns(sheet)
     choices = resolve_choices(
         sheet.name, [column.name for column in columns], options, group, has_target, sheet.target
@@ -63,16 +69,11 @@ def typed_table(
         fields[choices.target] = TypedColumn(*reader.target(columns[choices.target]), "target")
     id_column = choices.id
     identifiers: list[int] = []
+    retyped = {*choices.nominal, *choices.numeric, *choices.ordinal, *choices.discretize}
     for index in choices.inputs:
         column = columns[index]
         typed = reader.input(index, column)
-        asked_for = (
-            options.use
-            or index in choices.nominal
-            or index in choices.numeric
-            or index in choices.ordinal
-            or index in choices.discretize
-        )
+        asked_for = options.use or index in retyped
         if (
             not asked_for
             and len(choices.inputs) > len(identifiers) + 1
@@ -108,6 +109,7 @@ def typed_table(
 
 
 def identifies_rows(typed: ParsedColumn, was_blank: bool = False, column: Column | None = None) -> bool:
+    """Whether a column is an ID: ARFF strings, or values that never repeat and are text or named like an ID."""
     attribute, values = typed
     if attribute.kind == "text":
         return True
@@ -119,9 +121,8 @@ def identifies_rows(typed: ParsedColumn, was_blank: bool = False, column: Column
     if attribute.kind == "numeric":
         if not named or not are_whole(values):
             return False
-        if (
-            column and column.was_text and (np.abs(values) >= 2**53).any()
-        ):  # as floats, long IDs can round to one value
+        # As floats, long IDs can round to one value.
+        if column and column.was_text and (np.abs(values) >= 2**53).any():
             values = np.where(np.isnan(values), np.nan, column.texts.codes)
     elif attribute.kind != "nominal":
         return False

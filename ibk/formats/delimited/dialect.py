@@ -9,18 +9,21 @@ _SAMPLE_CHARACTERS = 20_000
 
 
 class Dialect(NamedTuple):
+    """The characters that separate, quote and escape cells."""
+
     delimiter: str = ","
     quote: str = '"'
     escape: str | None = None
 
 
 def declared_delimiter(text: str) -> str | None:
-    """Excel's first line, `sep=;`."""
+    """The delimiter that Excel's first line `sep=;` names, or None."""
     match = re.match(r'"?sep=([^\n"])"?[,;\t]*\n', text, re.IGNORECASE)
     return match[1] if match else None
 
 
 def find_dialect(text: str, delimiter: str | None) -> Dialect:
+    """The dialect of the text, judged by its first lines. A given `delimiter` is kept."""
     lines = [line for line in text[:_SAMPLE_CHARACTERS].split("\n")[:-1][:_SAMPLE_LINES] if line.strip()]
     lines = lines or [text[:_SAMPLE_CHARACTERS]]
     sample = "\n".join(lines) + "\n"
@@ -62,7 +65,7 @@ def find_dialect(text: str, delimiter: str | None) -> Dialect:
 
 
 def _is_spaced(lines: list[str]) -> bool:
-    """Columns lined up with spaces, rather than one column of phrases."""
+    """Whether the lines are columns separated by spaces, rather than one column of phrases."""
     rows = [re.sub('"[^"]*"', "quoted", line).split() for line in lines]
     numbers = any(re.fullmatch(r"[-+.\d]+", word) for word in rows[-1])
     return len({len(row) for row in rows}) == 1 and len(rows[0]) > (1 if numbers else 2)

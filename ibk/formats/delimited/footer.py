@@ -12,23 +12,26 @@ from ibk.formats.delimited.rows import SAMPLE_ROWS, Row, column_cells, filled_ce
 from ibk.formats.sheet import Sheet
 
 _MOST_FOOTER_ROWS = 12
+_LEAST_ROWS_ABOVE_BARE_SUMS = 5  # with fewer, round numbers add up by chance
 _TOTAL = re.compile(
     r"\W*(?:grand |sub-?|overall )?(?:totals?|totale|totaal|sum|summe|suma|somme|gesamt\w*"
     r"|итого|всего|合计|合計|总计|합계)\b\W*",
     re.IGNORECASE,
 )
+_MEAN = re.compile(r"\W*(?:average|avg|mean)\b\W*", re.IGNORECASE)
 _STATISTIC = re.compile(r"\W*(?:average|avg|mean|median|count|min|max)\b\W*", re.IGNORECASE)
 _REMARK = re.compile(r"[#*©]|\(\d+ rows?\b|(?:sources?|notes?) ?:", re.IGNORECASE)
 
 
 class Totals(NamedTuple):
-    """Of each column in a file's earlier blocks. A sum is NaN unless the cells were plain numbers."""
+    """Each column's sum and count over a file's earlier blocks. A sum is NaN unless the cells were plain numbers."""
 
     sums: Floats
     counts: Floats
 
     @classmethod
     def of(cls, sheet: Sheet, earlier: "Totals | None") -> "Totals":
+        """The earlier totals with this block's rows added."""
         sums, counts = np.full(len(sheet.columns), np.nan), np.zeros(len(sheet.columns))
         with np.errstate(all="ignore"):
             for index, column in enumerate(sheet.columns):
@@ -40,6 +43,7 @@ class Totals(NamedTuple):
 
 
 def is_total_label(cell: str) -> bool:
+    """Whether the cell is just a word for a total, in one of several languages."""
     return bool(_TOTAL.fullmatch(cell))
 
 
@@ -65,7 +69,7 @@ def footer_size(rows: Sequence[Row], lines: Sequence[int], least_cells: int, ear
 
 
 def _is_note(row: Row) -> bool:
-    """Whether it is text alone, or is headed as a total or a statistic."""
+    """Whether the row is text alone, or is headed as a total or a statistic."""
     first, *others = filled_cells(row)
     if not others:
         return is_word(first)
@@ -75,7 +79,7 @@ def _is_note(row: Row) -> bool:
 
 
 def _is_remark(row: Row, above: Sequence[Row], least_cells: int, apart: bool) -> bool:
-    """Whether it is text alone that could not be read as a row: too short, or in a column of numbers or dates."""
+    """Whether the row is text alone that cannot be data: too short, or in a column of numbers or dates."""
     first, *others = filled_cells(row)
     if others or least_cells < 2 or not is_word(first):
         return False
@@ -87,10 +91,12 @@ def _is_remark(row: Row, above: Sequence[Row], least_cells: int, apart: bool) ->
 
 
 def _may_be_totals(row: Row, above: Sequence[Row]) -> bool:
-    """Whether it is headed as such, or else is a lesser row of numbers that mostly exceed those above them."""
+    """Whether the row is headed as totals or means; or has gaps, and numbers that mostly exceed all above them."""
     filled, sample = filled_cells(row), above[-SAMPLE_ROWS:]
     if is_word(filled[0]):
-        return bool(_TOTAL.match(filled[0]) or _STATISTIC.fullmatch(filled[0]))
+        return bool(_TOTAL.match(filled[0]) or _MEAN.fullmatch(filled[0]))
+    if len(above) < _LEAST_ROWS_ABOVE_BARE_SUMS:
+        return False
     if any(map(is_word, filled)) or not 1 < len(filled) < max(len(filled_cells(other)) for other in sample):
         return False
     exceeding = sum(
@@ -102,6 +108,7 @@ def _may_be_totals(row: Row, above: Sequence[Row]) -> bool:
 
 
 def _size(cell: str) -> float:
+    """The absolute value of a cell, and 0 if it is no number."""
     return min(map(abs, readings(cell).values()), default=0)
 
 
@@ -119,11 +126,8 @@ def _adds_up(row: Row, above: Sequence[Row], earlier: Totals | None) -> bool:
         return 2 * found.count(None) <= len(found)
     digits = sum(len(re.sub(r"\D", "", cell).lstrip("0")) for cell in numbers.values())
     if labelled:
-        return (
-            None not in found
-            and digits >= 3
-            and ("sum" in found or bool(_STATISTIC.fullmatch(first)) or is_total_label(first))
-        )
+        may_be_means = bool(_MEAN.fullmatch(first)) or is_total_label(first)
+        return None not in found and digits >= 3 and ("sum" in found or may_be_means)
     return set(found) == {"sum"} and digits >= 4
 
 

@@ -27,7 +27,7 @@ def _names_numbers(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _are_a_series(cells: Row, places: list[int], below: Sequence[Row]) -> bool:
-    """Names that are numbers, such as 0, 1, 2 or years or wavelengths, rise in even steps and are unlike the data."""
+    """Whether the numbers at these places are names, such as years: they rise evenly, and are unlike the data."""
 
     def numbers(texts: Sequence[str]) -> list[float]:
         return [value for text in texts for value in list(readings(text).values())[:1]]
@@ -60,6 +60,7 @@ def _names_row_numbers(cells: Row, below: Sequence[Row]) -> bool:
 
 
 def is_header(row: Row, below: Sequence[Row], training: Schema | None) -> bool:
+    """Whether the row names the columns of the rows below it."""
     cells = [cell.strip() for cell in row]
     if training and training.has_header:
         labels = {name_key(label) for attribute in training.inputs for label in attribute.labels[:1000]}
@@ -74,10 +75,8 @@ def is_header(row: Row, below: Sequence[Row], training: Schema | None) -> bool:
     values = [index for index, cell in enumerate(cells) if is_value(cell)]
     if _names_numbers(row, below) and not (recurring and len(values) >= len(words)):
         return True
-    if (
-        values and training and not training.has_header
-    ):  # of rows to predict, only what pandas writes is a header
-        return cells == list(map(str, range(len(cells)))) and _are_a_series(cells, values, below)
+    if values and training and not training.has_header:
+        return False  # names that are numbers cannot be told from a first row to predict
     if values:
         named_target = any(name_key(cells[index]) in TARGET_NAMES for index in words)
         return bool(below) and not recurring and (named_target or _are_a_series(cells, values, below))
@@ -91,7 +90,7 @@ def is_header(row: Row, below: Sequence[Row], training: Schema | None) -> bool:
 
 
 def table_start(rows: Sequence[Row], training: Schema | None) -> int:
-    """Among rows that are not blank, the first that belongs to the table."""
+    """The index of the first row that is no title. The rows are a file's first, without the blank ones."""
     body = rows[len(rows) // 3 :]
     width = sorted(map(extent, body))[len(body) // 2]
     several_columns = sorted(len(filled_cells(row)) for row in body)[len(body) // 2] > 1

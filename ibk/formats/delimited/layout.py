@@ -29,6 +29,8 @@ from ibk.options import DataOptions
 
 
 class Layout(NamedTuple):
+    """Where a table's header and data lie in a file, and how wide its rows are."""
+
     source: str
     names: list[str]  # blank where the header gives none
     header: Row | None
@@ -45,7 +47,7 @@ class Layout(NamedTuple):
         options: DataOptions,
         training: Schema | None,
     ) -> "Layout":
-        """From the first rows of a file, none of them blank."""
+        """The layout that a file's first rows show. None of them is blank, and `lines` has the line of each."""
         if options.header_row is None:
             rows = rows[:SAMPLE_ROWS]
             start = table_start(rows, training)
@@ -78,7 +80,8 @@ class Layout(NamedTuple):
         if not has_header:
             usual = Counter(map(len, [first, *below])).most_common(1)[0][0]
             least = min(usual, max(map(extent, [first, *below])))
-            return cls(source, [""] * usual, None, least, lines[start], options.footer_rows)
+            first_line = lines[start] if start else 1  # without titles, empty rows at the top count too
+            return cls(source, [""] * usual, None, least, first_line, options.footer_rows)
 
         names = [" ".join(clean_label(name).split("\n")) for name in first]
         if (
@@ -93,7 +96,7 @@ class Layout(NamedTuple):
         return cls(source, names, first, extent(names), lines[start] + 1, options.footer_rows)
 
     def _fit(self, rows: list[Row], lines: list[int]) -> None:
-        """Gives every row the table's width."""
+        """Pads or trims every row, in place, to the table's width. Too few or too many cells are an error."""
         width = len(self.names)
         for index in [index for index, row in enumerate(rows) if len(row) != width]:
             row = rows[index]
@@ -108,6 +111,7 @@ class Layout(NamedTuple):
             rows[index] = [*row, *[""] * (width - len(row))][:width]
 
     def _footer_size(self, rows: list[Row], lines: list[int], earlier: Totals | None) -> int:
+        """How many of the last rows to skip, with a note of them, and a warning of a total that is kept."""
         if self.footer_rows is not None:
             return min(len(rows), self.footer_rows)
         size = footer_size(rows, lines, self.least_cells, earlier)
@@ -128,14 +132,14 @@ class Layout(NamedTuple):
     def sheet(
         self, rows: list[Row], lines: list[int], numbers: list[int], last: bool, earlier: Totals | None = None
     ) -> Sheet:
-        """From the data rows that are not blank, with their lines and their places in the table.
+        """A Sheet of data rows that are not blank, given with their lines and their row numbers.
 
-        Only the last rows of a file can hold its footer. Repeats of the header, as joining files leaves them, are
+        Only the `last` rows of a file can hold its footer. Repeats of the header, as joining files leaves them, are
         dropped and not counted.
         """
         end = len(rows) - (self._footer_size(rows, lines, earlier) if last else 0)
         rows, lines, places = rows[:end], lines[:end], np.array(numbers[:end], np.intp)
-        if self.header in rows and len(rows) > 1 and any(map(is_word, self.header or ())):
+        if self.header is not None and _repeats_header(self.header, rows):
             note(f"{self.source}: skipped a repeat of the header on line {lines[rows.index(self.header)]}")
             repeats = np.array([row == self.header for row in rows])
             rows, lines = list(compress(rows, ~repeats)), list(compress(lines, ~repeats))
@@ -155,14 +159,22 @@ class Layout(NamedTuple):
         )
 
 
+def _repeats_header(header: Row, rows: Sequence[Row]) -> bool:
+    """Whether a row is the header again. In a lone column of text, the name may just as well be a label."""
+    if header not in rows or len(rows) < 2 or not any(map(is_word, header)):
+        return False
+    return len(header) > 1 or holds_values(column_cells(rows, 0))
+
+
 def _could_be_data(row: Row, table: Sequence[Row]) -> bool:
-    """Whether it has the table's width, and no word where the table has numbers or dates."""
+    """Whether the row has the table's width, and no word where the table has numbers or dates."""
     return len(row) >= min(map(len, table)) and not any(
         is_word(cell) and holds_values(column_cells(table, index)) for index, cell in enumerate(row)
     )
 
 
 def text_column(name: str, texts: Texts) -> Column:
+    """A Column of the text, with its numbers too if every cell is a plain one."""
     numbers = plain_numbers(texts.cells)
     column = Column(name, None if numbers is None else texts.spread(numbers), lambda: texts)
     if numbers is not None and starts_whole(numbers):

@@ -30,12 +30,12 @@ def quotes_all_text(head: str, dialect: Dialect) -> bool:
 
 
 def mark_quoted_na(text: str) -> str:
-    """Keeps "NA" apart from a bare NA, which the parsers would not."""
+    """The text with a mark in each quoted "NA", since the parsers drop the quotes that tell it from a bare NA."""
     return text.replace(f'"{NA}"', f'"{NA}{_MARK}"')
 
 
 def with_bare_na_missing(column: Column) -> Column:
-    """For a column that was split from marked text."""
+    """A column that was split from marked text, with each bare NA missing and the marks removed."""
 
     def read_texts() -> Texts:
         texts = column.texts

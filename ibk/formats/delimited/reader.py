@@ -27,12 +27,14 @@ _FEW_VALUES = 30
 
 
 def read_delimited(source: Source, options: DataOptions, training: Schema | None) -> Iterator[Sheet]:
+    """A Sheet for each block of the file. The dialect and layout are found from its first lines."""
     blocks = source.blocks()
     block = next(blocks)
     source.check_decoded(block.text, 1)
     declared = declared_delimiter(block.text)
     skipped = block.text.index("\n") + 1 if declared else 0
-    dialect = find_dialect(block.text[skipped:], options.delimiter or declared)
+    delimiter = options.delimiter or declared or ("," if _is_one_text_column(block.text, training) else None)
+    dialect = find_dialect(block.text[skipped:], delimiter)
     head = [line + "\n" for line in block.text[skipped:].split("\n", _HEAD_LINES + (options.header_row or 0))]
     rows, lines, _, _ = _tokenize(source, dialect, head[:-1], 1 + bool(declared), lambda: _lines(head[-1]))
     if not rows:
@@ -40,7 +42,7 @@ def read_delimited(source: Source, options: DataOptions, training: Schema | None
     layout = Layout.find(source.name, rows, lines, options, training)
     data = [(row, line) for row, line in zip(rows, lines, strict=True) if line >= layout.first_line]
     header_line = layout.first_line - 1 if layout.header is not None else 0
-    skip = layout.first_line - 1
+    skip = max(layout.first_line - 1, bool(declared))
     if header_line and layout.header is not None:
         skip += "".join(layout.header).count("\n")
     table = head[max(0, (header_line or layout.first_line) - 1 - bool(declared)) : -1]
@@ -49,6 +51,13 @@ def read_delimited(source: Source, options: DataOptions, training: Schema | None
     for block in blocks:
         source.check_decoded(block.text, block.line)
         yield reader.read(block, 0)
+
+
+def _is_one_text_column(text: str, training: Schema | None) -> bool:
+    """Whether the first line names the model's only input, which holds labels. Its spaces then separate nothing."""
+    if training is None or len(training.inputs) != 1:
+        return False
+    return training.inputs[0].has_labels and text.startswith(training.inputs[0].name + "\n")
 
 
 def _lines(text: str) -> list[str]:
@@ -103,10 +112,12 @@ def _tokenize(
 
 
 class _BlockReader:
+    """Reads successive blocks, and carries the row count and the column totals from one to the next."""
+
     def __init__(
         self, source: Source, dialect: Dialect, layout: Layout, sample: list[Row], head: list[str]
     ) -> None:
-        """`head` is the table's first lines, from its header on."""
+        """`sample` is the first rows of data, and `head` the table's first lines, from its header on."""
         self._source, self._dialect, self._layout, self._sample = source, dialect, layout, sample
         self._numeric: list[bool] | None = None
         # Python's csv module writes a bare line after every row on Windows.
@@ -116,10 +127,10 @@ class _BlockReader:
         self._totals: Totals | None = None
 
     def read(self, block: Block, skip: int) -> Sheet:
+        """The block's rows, after its first `skip` lines."""
         text = self._data_text(block.text, skip)
-        in_bulk = (
-            len(block.text) > bulk.WORTH_LOADING or self._numeric is not None
-        )  # once loaded, it always pays
+        # Once pyarrow is loaded, it pays for a block of any size.
+        in_bulk = len(block.text) > bulk.WORTH_LOADING or self._numeric is not None
         sheet = self._read_regular(block, text, skip) if in_bulk else None
         if sheet is None:
             more = partial(iter, self._source.next_line, "")
@@ -147,7 +158,7 @@ class _BlockReader:
         return mark_quoted_na(text) if self._quotes_text else text
 
     def _read_regular(self, block: Block, text: str, skip: int) -> Sheet | None:
-        """The usual block, in which every line is a row of the right width."""
+        """The block's rows, parsed by pyarrow; or None unless every line is a plain row of the right width."""
         if (
             self._dialect.escape
             or self._dialect.delimiter == " "
@@ -173,27 +184,7 @@ class _BlockReader:
             others = [is_number and other != index for other, is_number in enumerate(numeric)]
             return self._split(self._data_text(reread(), skip), others)[index]  # type: ignore[index, return-value]
 
-        labels = [
-            (name, part)
-            for name, part in zip(self._layout.names, parts, strict=True)
-            if isinstance(part, Texts) and name
-        ]
-        if labels and all(name in part.cells for name, part in labels):
-            return None  # the header may be repeated
-        blank = None
-        for part in parts:
-            if isinstance(part, Texts):
-                odd = (self._dialect.quote, "\n")
-                if any(cell.lstrip().startswith(odd) or "\n" in cell for cell in part.cells):
-                    return None
-            if blank is None or blank.any():
-                empty = (
-                    part.spread([not cell.strip() for cell in part.cells]) > 0
-                    if isinstance(part, Texts)
-                    else np.isnan(part)
-                )
-                blank = empty if blank is None else blank & empty
-        if blank is None or blank.any():
+        if self._may_repeat_header(parts) or self._has_odd_cells(parts) or _has_empty_row(parts):
             return None
         columns = [
             text_column(name, part)
@@ -204,15 +195,26 @@ class _BlockReader:
         for column, part, is_whole in zip(columns, parts, whole, strict=True):
             if is_whole and isinstance(part, np.ndarray):
                 column.may_hold_codes = is_too_long(part)
-        places = np.arange(len(blank))
+        places = np.arange(len(parts[0].codes if isinstance(parts[0], Texts) else parts[0]))
         return Sheet(
             self._source.name,
             columns,
-            len(blank),
+            len(places),
             block.line + skip + places,
             has_header=self._layout.header is not None,
             row_numbers=self._counted + 1 + places,
         )
+
+    def _may_repeat_header(self, parts: list[np.ndarray | Texts]) -> bool:
+        """Whether every named column of text has its own name among its cells."""
+        named = zip(self._layout.names, parts, strict=True)
+        found = [name in part.cells for name, part in named if name and isinstance(part, Texts)]
+        return bool(found) and all(found)
+
+    def _has_odd_cells(self, parts: list[np.ndarray | Texts]) -> bool:
+        """Whether a cell spans lines, or has a quote after spaces, which pyarrow and `csv` read differently."""
+        cells = chain.from_iterable(part.cells for part in parts if isinstance(part, Texts))
+        return any(cell.lstrip().startswith(self._dialect.quote) or "\n" in cell for cell in cells)
 
     def _hides_leading_zeros(self, text: str, parts: list[np.ndarray | Texts]) -> bool:
         """Whether a cell such as 00501 may be among those that were read as numbers."""
@@ -233,6 +235,19 @@ class _BlockReader:
         tail = text.rsplit("\n", 60)[1:-1]
         rows = [row for row in csv.reader(tail, delimiter=self._dialect.delimiter) if "".join(row).strip()]
         return may_end_in_footer(rows)
+
+
+def _has_empty_row(parts: list[np.ndarray | Texts]) -> bool:
+    """Whether some row may be empty: its text is blank, and its numbers are missing."""
+    empty = np.array(True)
+    for part in parts:
+        if isinstance(part, Texts):
+            empty = empty & (part.spread([not cell.strip() for cell in part.cells]) > 0)
+        else:
+            empty = empty & np.isnan(part)
+        if not empty.any():
+            return False
+    return True
 
 
 def _after_lines(text: str, count: int) -> str:

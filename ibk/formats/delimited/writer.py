@@ -18,7 +18,7 @@ _MISLEADING = re.compile("['\r;\t|]")
 
 
 def write_rows(file: TextIO, rows: Iterable[Sequence[str]], delimiter: str = ",") -> None:
-    """The cells must be defused already."""
+    """Writes rows of text, whose formulas `defuse` has escaped already."""
     plain = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     # Quoting every cell of a row tells a reader that its apostrophes and other delimiters are only text.
     guarded = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
@@ -34,7 +34,10 @@ def write_cells(
     delimiter: str,
     as_r: bool,
 ) -> None:
-    """Defused cells, with an empty row for each gap in `numbers`. `as_r` quotes all text, and writes gaps as NA."""
+    """Writes a header and columns of escaped text, with an empty row for each gap in the row `numbers`.
+
+    `as_r` quotes all text, and writes missing cells as NA.
+    """
 
     def write(rows: Iterable[Sequence[str]]) -> None:
         if as_r:
@@ -71,6 +74,7 @@ def write_csv(
     columns: Sequence[Floats],
     header: bool = True,
 ) -> None:
+    """Writes typed columns, with an empty cell for each missing value."""
     if header:
         write_rows(file, [[defuse(attribute.name) for attribute in attributes]])
     for block in slices(len(columns[0]), 1_000_000 // len(columns)):
