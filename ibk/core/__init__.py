@@ -1,1 +1,1 @@
-"""The types and small tools that every other part shares. Only NumPy is needed here."""
+"""The data types that every other part shares, and the few operations that belong to them."""

@@ -13,7 +13,7 @@ Array = np.ndarray[Any, np.dtype[Any]]
 
 
 def reduce_columns(operation: np.ufunc, matrix: Array, initial: float) -> Array:
-    """operation.reduce(matrix, axis=0), which is many times slower on a tall, narrow matrix."""
+    """operation.reduce(matrix, axis=0). NumPy's own is many times slower on a tall, narrow matrix."""
     rows, columns = matrix.shape
     stack = 512 // max(1, columns)
     if stack > 1 and rows > 4 * stack and matrix.flags.c_contiguous and columns:
@@ -24,7 +24,7 @@ def reduce_columns(operation: np.ufunc, matrix: Array, initial: float) -> Array:
 
 
 def column_medians(matrix: Floats) -> Floats:
-    """Of the values present, and the upper one of two in the middle; 0 where there are none."""
+    """Each column's median among its present values, the upper one of two in the middle; 0 where there are none."""
     ordered = np.sort(matrix, axis=0)
     present = np.count_nonzero(~np.isnan(ordered), axis=0)
     return np.nan_to_num(ordered[present // 2, np.arange(len(present))])
@@ -40,12 +40,12 @@ def stable_order(keys: Ints) -> Ints:
 
 
 def label_codes(values: Floats) -> Ints:
-    """Labels as indices, with −1 for a missing one."""
+    """Labels as integer codes, with −1 for a missing one."""
     return np.fmax(values, -1).astype(np.intp)
 
 
 def with_spare_labels(labels: Floats, levels: Ints) -> Floats:
-    """After each column's own labels come two more: missing, and then any label that training lacks."""
+    """Label codes with two more after each column's own `levels`: missing, and then any label that training lacks."""
     return np.where(np.isnan(labels), levels, np.where(labels < levels, labels, levels + 1))
 
 
@@ -54,10 +54,10 @@ def sum_by(codes: Ints, weights: Floats, size: int = 0) -> Floats:
     return np.bincount(codes, weights, size).astype(float, copy=False)
 
 
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def divide(top: Any, bottom: Any) -> Any:
-    """Division in which 0/0 is NaN, quietly."""
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        return np.true_divide(top, bottom)
+    """Division in which 0/0 is NaN and x/0 is infinite, without a warning."""
+    return np.true_divide(top, bottom)
 
 
 def magnitude(values: Floats) -> float:
@@ -67,7 +67,7 @@ def magnitude(values: Floats) -> float:
 
 
 def distinct_rows(matrix: Floats) -> tuple[Ints, Ints]:
-    """Indices of one row of each kind, in order, and for every row the position of its kind among them."""
+    """The position of the first of each set of equal rows, ascending, and for every row the number of its set."""
     every = np.arange(len(matrix))
     bits = np.ascontiguousarray(matrix, dtype=np.float64).view(np.uint64)
     mixers = np.cumprod(np.full(bits.shape[1], 0x9E3779B97F4A7C15, np.uint64))

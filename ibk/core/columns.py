@@ -8,11 +8,12 @@ from ibk.errors import UsageError, quoted, suggestion
 
 
 def name_key(name: str) -> str:
-    """Names match whatever their case, spacing and Unicode form."""
+    """The form in which names are compared, so that they match whatever their case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _find(word: str, names: Sequence[str]) -> int | None:
+    """The position of the column that one word names, if there is one."""
     if word in names:
         return names.index(word)
     key = name_key(word)
@@ -25,13 +26,14 @@ def _find(word: str, names: Sequence[str]) -> int | None:
 
 
 def _unknown(word: str, names: Sequence[str], flag: str) -> UsageError:
+    """The error for a word that names no column."""
     numbered = re.fullmatch(r"[\d -]+", word)
     remedy = f"the columns are numbered 1 to {len(names)}" if numbered else suggestion(word, names)
     return UsageError(f"{flag}: there is no column {quoted(word)}; {remedy}")
 
 
 def find_column(word: str, names: Sequence[str], flag: str) -> int:
-    """A name, a 1-based number, `first` or `last`. Names come first."""
+    """The position of the column given by a name, a 1-based number, `first` or `last`. Names come first."""
     index = _find(word, names)
     if index is None:
         raise _unknown(word, names, flag)
@@ -39,6 +41,7 @@ def find_column(word: str, names: Sequence[str], flag: str) -> int:
 
 
 def _find_range(word: str, names: Sequence[str]) -> range | None:
+    """The positions that a word such as `age` or `3-5` stands for, if it is a column or a range of them."""
     if (index := _find(word, names)) is not None:
         return range(index, index + 1)
     for dash in re.finditer(r"-|\.\.", word):
@@ -49,7 +52,7 @@ def _find_range(word: str, names: Sequence[str]) -> range | None:
 
 
 def find_columns(lists: Iterable[str], names: Sequence[str], flag: str) -> list[int]:
-    """Comma-separated columns and ranges of columns, in file order. A name may itself hold commas."""
+    """The positions of comma-separated columns and ranges, ascending. A name may itself hold commas."""
     found: set[int] = set()
     most_commas = max(name.count(",") for name in names)
     for text in lists:

@@ -50,17 +50,19 @@ def _comparable(data: "Dataset") -> tuple[Floats, Floats]:
 
 
 def _needs_recoding(attribute: "Attribute") -> bool:
+    """Whether its labels have no order of their own, and are not listed alphabetically."""
     is_unordered = attribute.kind == "nominal" and attribute.cuts is None
     return is_unordered and list(attribute.labels) != sorted(attribute.labels)
 
 
 def _recoded(attribute: "Attribute", codes: Floats) -> Floats:
+    """Each code replaced by its label's place in alphabetical order."""
     places = np.argsort(sorted(range(len(attribute.labels)), key=attribute.labels.__getitem__))
     return np.append(places, np.nan)[label_codes(codes)]
 
 
 def _column_order(data: "Dataset", inputs: Floats, target: Floats) -> Ints:
-    """The fingerprint is a sum over the rows, of an arbitrary function of the value, its row's mean and the target."""
+    """Sorts by a sum over the rows, of an arbitrary function of the value, its row's mean and the target."""
     by_name = np.array(sorted(range(inputs.shape[1]), key=lambda c: data.schema.inputs[c].name), np.intp)
     if not inputs.size:
         return by_name
@@ -79,5 +81,5 @@ def _ends(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _scaled(values: Floats, low: Floats, high: Floats) -> Floats:
-    """From 0 to 1, or 1.5 for a value that is missing or in a constant column."""
+    """The values from 0 to 1 between their ends, or 1.5 for one that is missing or in a constant column."""
     return np.fmin(divide(values / 2 - low, high - low), 1.5)

@@ -32,6 +32,8 @@ class Attribute(NamedTuple):
 
 
 class Schema(NamedTuple):
+    """The columns of a data set, and what each is for."""
+
     inputs: tuple[Attribute, ...]
     target: Attribute
     id: Attribute | None = None
@@ -50,7 +52,10 @@ class Schema(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Nothing writes to these arrays. A missing value is NaN, in the inputs and in the target."""
+    """A table of rows under a schema. A missing value is NaN, in the inputs and in the target.
+
+    Nothing writes to these arrays, so data sets can share them.
+    """
 
     name: str
     schema: Schema
@@ -63,7 +68,7 @@ class Dataset:
 
     @classmethod
     def of(cls, name: str, schema: Schema, inputs: Floats, target: Floats | None = None) -> "Dataset":
-        """Rows of weight 1, numbered from 1."""
+        """A data set of rows of weight 1, numbered from 1. Without a target, no row has a label."""
         size = len(inputs)
         target = np.full(size, np.nan) if target is None else target
         return cls(name, schema, inputs, target, np.ones(size), np.arange(1, size + 1))
@@ -84,7 +89,8 @@ class Dataset:
 
     @property
     def has_label(self) -> Mask:
-        return ~np.isnan(self.target)
+        """Which rows have a value for the target."""
+        return self.target == self.target
 
     @cached_property
     def is_weighted(self) -> bool:
@@ -103,6 +109,7 @@ class Dataset:
         return (self.target[:, None] == np.arange(len(self.schema.classes))).astype(float)
 
     def take(self, rows: Ints | slice) -> "Dataset":
+        """The rows at these positions."""
         arrays = (
             None if array is None else array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)
             for array in self._per_row()
@@ -110,18 +117,19 @@ class Dataset:
         return Dataset(self.name, self.schema, *arrays)  # type: ignore[arg-type]
 
     def followed_by(self, more: "Dataset") -> "Dataset":
-        """With rows that were conformed to this schema, numbered on from the last of these."""
+        """These rows and then more, which fit the same schema and are numbered on from the last of these."""
         ids = None if self.ids is None else np.full(more.size, "", object) if more.ids is None else more.ids
         return Dataset.join(
             [self, replace(more, row_numbers=more.row_numbers + self.row_numbers[-1], ids=ids)]
         )
 
     def with_inputs(self, columns: Ints | Sequence[int]) -> "Dataset":
-        """With only the inputs at these positions, in this order."""
+        """The same rows with only the inputs at these positions, in this order."""
         schema = self.schema._replace(inputs=tuple(self.schema.inputs[column] for column in columns))
         return replace(self, schema=schema, inputs=self.inputs.take(columns, axis=1))
 
     def labelled(self) -> "Dataset":
+        """The rows that have a value for the target."""
         has_label = self.has_label
         return self if has_label.all() else self.take(np.flatnonzero(has_label))
 
@@ -130,10 +138,11 @@ class Dataset:
         return row_order(self)[np.random.default_rng(seed).permutation(self.size)]
 
     def sample(self, most: int, seed: int = 0) -> Ints:
-        """At most so many rows, ascending."""
+        """The ascending positions of a seeded sample of at most so many rows."""
         return np.arange(self.size) if self.size <= most else np.sort(self.shuffled(seed)[:most])
 
     def class_weights(self) -> Floats:
+        """The total weight of the rows of each class."""
         classes = len(self.schema.classes)
         parts = (self.take(block) for block in slices(self.size, CACHE_CELLS))
         return sum(
@@ -146,7 +155,7 @@ class Dataset:
 
 
 def target_unit(schema: Schema, target: Floats) -> float:
-    """Dividing a numeric target by this keeps its sums and squares finite."""
+    """A power of two by which a numeric target is divided, to keep its sums and squares finite; 1 for classes."""
     return magnitude(target) if schema.is_regression else 1.0
 
 

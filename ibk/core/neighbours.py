@@ -1,16 +1,19 @@
 """The neighbours of a block of queries. Ties give each query a list of its own length."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask, sum_by
+from ibk.core.arrays import Floats, Ints, Mask, stable_order, sum_by
 from ibk.core.ties import tie_limit
 
 
 class Neighbours:
-    """Query i has rows[offsets[i]:offsets[i + 1]], nearest first, and at equal distance in row order."""
+    """Lists of neighbours, laid end to end. Each place in `rows` and `distances` is an entry.
+
+    Query i has the entries from offsets[i] up to offsets[i + 1], nearest first, and at equal distance in row order.
+    """
 
     def __init__(self, rows: Ints, distances: Floats, counts: Ints, tie_tolerance: float) -> None:
         self.rows = rows
@@ -26,7 +29,7 @@ class Neighbours:
 
     @cached_property
     def query_indices(self) -> Ints:
-        """The query that each entry belongs to."""
+        """For each entry, the query that it belongs to."""
         return self.spread(np.arange(len(self)))
 
     def spread(self, per_query: np.ndarray) -> np.ndarray:
@@ -38,6 +41,7 @@ class Neighbours:
         return sum_by(self.query_indices, per_entry, len(self))
 
     def kth_distance(self, k: int) -> Floats:
+        """For each query, the distance to its k-th neighbour, or to its last if it has fewer."""
         return self.distances[self.offsets[:-1] + np.minimum(self.counts, k) - 1]
 
     def last_distance(self) -> Floats:
@@ -45,7 +49,7 @@ class Neighbours:
         return self.distances[self.offsets[1:] - 1]
 
     def first(self, k: int) -> tuple[Ints, Floats]:
-        """Queries × k: rows and distances, with ties cut in row order. Every query must have k."""
+        """Each query's first k rows and their distances, queries × k, with ties cut in row order. All must have k."""
         entries = self.offsets[:-1, None] + np.arange(k)
         rows, before, after = self.rows, self.distances[:-1], self.distances[1:]
         tied = (after >= before) & (after <= tie_limit(before, self.tie_tolerance))
@@ -55,39 +59,35 @@ class Neighbours:
         return rows[entries], self.distances[entries]
 
     def where(self, keep: Mask) -> "Neighbours":
+        """Only the entries that the mask keeps."""
         counts = np.add.reduceat(keep, self.offsets[:-1], dtype=np.intp)
         return Neighbours(self.rows[keep], self.distances[keep], counts, self.tie_tolerance)
 
     def truncate(self, k: int) -> "Neighbours":
-        """The k nearest, and every row tied with the k-th."""
+        """Only each query's k nearest, and every row tied with the k-th."""
         return self.where(self.distances <= self.spread(tie_limit(self.kth_distance(k), self.tie_tolerance)))
 
     def added_by(self, ks: Iterable[int]) -> list[Ints]:
-        """Kept, since every weighting of a sweep asks for the same."""
+        """For each k, ascending, the entries that `truncate` keeps at that k and not at the one before.
+
+        It is cached, because a sweep asks once for each weighting.
+        """
         if (ks := tuple(ks)) not in self._added:
-            self._added[ks] = list(self._added_by(ks))
+            steps = np.searchsorted(ks, self._least_k)
+            order, ends = stable_order(steps), np.bincount(steps, minlength=len(ks)).cumsum().tolist()
+            self._added[ks] = [
+                order[start:end] for start, end in zip([0, *ends], ends[: len(ks)], strict=False)
+            ]
         return self._added[ks]
 
-    def _added_by(self, ks: Iterable[int]) -> Iterator[Ints]:
-        """For each k, ascending, the entries that `truncate` keeps at that k and not at the one before."""
-        ends, following = self.offsets[1:], self.offsets[:-1].copy()
-        padded = np.append(self.distances, np.inf)
-        for k in ks:
-            limits = tie_limit(self.kth_distance(k), self.tie_tolerance)
-            starts, following = following, np.maximum(following, np.minimum(self.offsets[:-1] + k, ends))
-            tied = np.arange(len(self))
-            while len(
-                tied := tied[(following[tied] < ends[tied]) & (padded[following[tied]] <= limits[tied])]
-            ):
-                # Equal distances come in runs, and a step takes a whole run.
-                following[tied] = self._run_ends[following[tied]]
-            counts = following - starts
-            yield np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-
     @cached_property
-    def _run_ends(self) -> Ints:
-        last = np.append(
-            (self.distances[1:] != self.distances[:-1]) | (self.query_indices[1:] != self.query_indices[:-1]),
-            True,
-        )
-        return (np.flatnonzero(last) + 1)[np.cumsum(last) - last]
+    def _least_k(self) -> Ints:
+        """For each entry, the smallest k at which it is a neighbour: the place of the first entry that it ties with."""
+        distances, starts = self.distances, self.spread(self.offsets[:-1])
+        run_starts = np.arange(len(distances))  # of each entry's run of equal distances
+        run_starts[1:] *= distances[1:] != distances[:-1]
+        first = run_starts = np.maximum(np.maximum.accumulate(run_starts), starts)
+        limits = tie_limit(distances, self.tie_tolerance)
+        while (earlier := (first > starts) & (limits[first - 1] >= distances)).any():
+            first = np.where(earlier, run_starts[first - 1], first)
+        return first - starts + 1

@@ -1,6 +1,7 @@
 """What a learner estimates for a set of rows, and what a model then predicts.
 
 Both may be stacked: the arrays then have a further first axis, with one entry for each setting that is tried.
+In memory, each class's values lie together, so that NumPy's inner loops run along the many rows.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Schema
+from ibk.runtime.blocks import CACHE_CELLS
 from ibk.runtime.memory import require_memory
 
 
@@ -23,7 +25,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def empty(cls, size: int, schema: Schema, stack: int | None = None) -> "Estimate":
-        """Room for `size` rows, to be filled by `put`. A class's scores lie together, which makes deciding quick."""
+        """Room for `size` rows, to be filled by `put`."""
         classes = _checked_classes(size, schema)
         nearest = np.zeros((size, classes)) if classes else None
         if stack is None:
@@ -54,6 +56,7 @@ class Estimate(NamedTuple):
             self.nearest[rows] = nearest
 
     def put(self, rows: Ints | slice, part: "Estimate") -> None:
+        """Fills in these rows."""
         self.scores[..., rows, :] = part.scores
         if self.nearest is not None and part.nearest is not None:
             self.nearest[rows] = part.nearest
@@ -71,10 +74,11 @@ class Prediction(NamedTuple):
     @classmethod
     def empty(cls, size: int, schema: Schema) -> "Prediction":
         """Room for `size` rows, to be filled by `put`."""
-        return cls(np.empty(size), np.zeros((size, _checked_classes(size, schema))))
+        return cls(np.empty(size), np.zeros((_checked_classes(size, schema), size)).T)
 
     @classmethod
     def of_numbers(cls, values: Floats) -> "Prediction":
+        """The prediction of a numeric target."""
         return cls(values, np.empty((*values.shape, 0)))
 
     def put(self, rows: Ints | slice, part: "Prediction") -> None:
@@ -83,12 +87,13 @@ class Prediction(NamedTuple):
         self.probabilities[rows, : part.probabilities.shape[1]] = part.probabilities
 
     def take(self, rows: Ints | slice) -> "Prediction":
+        """These rows; or of a stack, these entries."""
         return Prediction(self.values[rows], self.probabilities[rows])
 
 
 def _checked_classes(size: int, schema: Schema) -> int:
     """The number of classes, if memory has room for a probability of each on so many rows."""
     classes = len(schema.classes)
-    if classes > 1 and size > 1:
+    if size * classes > CACHE_CELLS:
         require_memory(8 * size * classes, f"a probability for each of {classes:,} classes on {size:,} rows")
     return classes

@@ -79,6 +79,7 @@ class QueryBlock:
         return Pairs(differences, weights, partial(self._scaled_values, query_indices, queries, rows))
 
     def _scaled_values(self, query_indices: Ints, queries: Floats, rows: Floats) -> tuple[Floats, Floats]:
+        """The `values` of `Pairs`, from queries that are attributes × the whole block and rows that are paired."""
         is_number = self._scaler.numeric[:, None] & ~self._scale.constant
         origins = np.where(is_number, self._scale.low * (self._scaler.normalize != "none"), np.nan)
         origins, spans, queries = (

@@ -24,7 +24,7 @@ def survey(rows: Floats) -> tuple[Extent, Mask]:
 
     def of_block(block: slice) -> tuple[Floats, Floats, Floats]:
         low = strict_low = reduce_columns(np.minimum, rows[block], np.inf)
-        if np.isnan(strict_low).any():
+        if np.count_nonzero(np.isnan(strict_low)):
             low = reduce_columns(np.fmin, rows[block], np.inf)
         return low, reduce_columns(np.fmax, rows[block], -np.inf), strict_low
 
@@ -34,6 +34,7 @@ def survey(rows: Floats) -> tuple[Extent, Mask]:
 
 
 def with_deviation(extent: Extent, rows: Floats) -> Extent:
+    """The extent, with each column's standard deviation added."""
     return extent._replace(deviation=_Moments(rows, extent.low, extent.high).deviation())
 
 
@@ -46,7 +47,7 @@ ExtentOfQueries = Callable[[Ints], Extent]
 
 
 class _Moments:
-    """Count, mean and sum of squares, in units of the range so that squares cannot overflow."""
+    """Each column's count, mean and sum of squares, in units of its range so that squares cannot overflow."""
 
     def __init__(self, rows: Floats, low: Floats, high: Floats) -> None:
         self.origin = np.where(high >= low, low, 0)
@@ -66,13 +67,14 @@ class _Moments:
         return np.sqrt(self.squares / np.maximum(self.count, 1)) * self.unit
 
     def deviation_without(self, values: Floats) -> Floats:
+        """For each of these training rows, the columns' deviations if it were absent."""
         rest = np.maximum(self.count - 1, 1)
         squares = np.maximum(self.squares - self.centred(values) ** 2 * self.count / rest, 0)
         return np.where(np.isnan(values), self.deviation(), np.sqrt(squares / rest) * self.unit)
 
 
 def extents_without_each(trained: Extent, rows: Floats) -> ExtentOfQueries:
-    """The extent that a model trained without each row would have."""
+    """A function from the positions of some rows to the extent that training would have without each one."""
     lowest, highest = np.full((2, rows.shape[1]), np.inf), np.full((2, rows.shape[1]), np.inf)
     for block in row_blocks(rows):  # partition puts NaN last
         lowest = np.partition(np.vstack([lowest, rows[block]]), 1, axis=0)[:2]

@@ -27,8 +27,8 @@ class Minkowski(TermwiseDistance):
         self.is_maximum = power == np.inf
         self.weight_exponent = 1.0 if self.is_maximum else power
         self._ranks_by_sum = conventions(options.weka).ties_before_root
-        general = f"difference^{power:g}", f"the {power:g}-th root of the sum"
-        self.term_formula, self.total_formula = _FORMULAS.get(power, general)
+        formulas = _FORMULAS.get(power) or (f"difference^{power:g}", f"the {power:g}-th root of the sum")
+        self.term_formula, self.total_formula = formulas
 
     @property
     def lower_bound(self) -> "Minkowski":

@@ -29,8 +29,6 @@ class PairwiseDistances:
     @_quietly
     def pairwise(self) -> Floats:
         """Reduced distances, queries × stored rows."""
-        if len(self.block) > 1:
-            np.setbufsize(128)  # until errstate restores it; NumPy would copy short rows into a buffer
         reduced = self.space.distance.pairwise(self.block, self.space.rows)
         return reduced if self.space.row_factors is None else reduced * self.space.row_factors
 

@@ -75,6 +75,7 @@ class Scaler:
         self._quantiles: dict[int, Quantiles] = {}
 
     def _learn_value_differences(self, train: Dataset) -> None:
+        """Gives each suitable nominal column a table of differences, after which it no longer counts as `nominal`."""
         from ibk.distance.value_differences import ValueDifferences, has_enough_rows
 
         suited = self.nominal.copy()
@@ -87,11 +88,12 @@ class Scaler:
         """Learns the scale from the training inputs, and returns them encoded."""
         rows = self.encode(inputs)
         self.extent, self.has_missing = survey(rows)
-        self._shrink[(self.extent.high > _HUGE) | (self.extent.low < -_HUGE)] = 1 / 8  # so ranges stay finite
+        is_huge = np.maximum(self.extent.high, -self.extent.low) > _HUGE
+        self._shrink[is_huge] = 1 / 8  # so that ranges stay finite
         if self.normalize == "rank":
             numeric = np.flatnonzero(self.numeric).tolist()
             self._quantiles = {c: Quantiles(rows[:, c] * self._shrink[c]) for c in numeric}
-        if self.normalize == "rank" or (self._shrink != 1).any():
+        if self.normalize == "rank" or np.count_nonzero(is_huge):
             self.changes_values = True
             rows = self.encode(inputs)
             self.extent, _ = survey(rows)
@@ -123,6 +125,8 @@ class Scaler:
                 span = np.maximum(DEVIATIONS * extent.deviation, np.finfo(float).smallest_subnormal)
         constant = constant & self.numeric
         fitted = self.numeric & ~constant
+        if fitted.ndim == 1 and np.count_nonzero(fitted) == len(fitted):  # only numbers that vary
+            return Scale(extent.low, extent.high, span, self.weights, constant)
         # Label codes lie strictly inside −1 … levels, so a missing label is at least 1 from each of them.
         low = np.where(fitted, extent.low, np.where(self.nominal, -1, 0))
         high = np.where(

@@ -13,7 +13,7 @@ _MOST_LABELS = 1000
 
 
 def has_enough_rows(train: Dataset, attribute: int) -> bool:
-    """A label that one row has would only repeat that row's class, so labels must average two rows or more."""
+    """Whether the input's labels average two rows or more. A label of one row would only repeat that row's class."""
     if len(train.schema.inputs[attribute].labels) > _MOST_LABELS:
         return False
     counts = np.bincount(label_codes(train.inputs[:, attribute]) + 1)
@@ -27,34 +27,37 @@ class ValueDifferences:
     """
 
     def __init__(self, train: Dataset, attributes: Ints, columns: Ints) -> None:
-        """`attributes` are places among the inputs, and `columns` the same among the metric's columns."""
+        """`attributes` are positions among the inputs, and `columns` the same among the scaler's columns."""
         self.columns = columns
         self._levels = np.array([len(train.schema.inputs[attribute].labels) for attribute in attributes])
         self._sizes = self._levels + 2
         require_memory(8 * int((self._sizes**2).sum()), "a value difference for every pair of labels")
         codes = self.encode(train.inputs[:, attributes]).astype(np.intp)
-        profiles = [_profiles(train, column, size) for column, size in zip(codes.T, self._sizes, strict=True)]
+        profiles = [
+            _class_profiles(train, column, size) for column, size in zip(codes.T, self._sizes, strict=True)
+        ]
         self._tables = np.concatenate([_gaps(profile).ravel() for profile in profiles])
         self._table_starts = np.cumsum(self._sizes**2) - self._sizes**2
         self._axes = np.concatenate([_leading_coordinate(profile) for profile in profiles])
         self._axis_starts = np.cumsum(self._sizes) - self._sizes
 
     def encode(self, labels: Floats) -> Floats:
+        """The codes of these columns, with the two spare labels in place of gaps and new labels."""
         return with_spare_labels(labels, self._levels)
 
     def between(self, first: Floats, second: Floats) -> Floats:
-        """Of encoded labels, with the columns along the first axis."""
+        """The differences between encoded labels. Both arrays have these columns along the first axis."""
         shape = (-1, *[1] * (first.ndim - 1))
         starts = (first * self._sizes.reshape(shape)).astype(np.intp) + self._table_starts.reshape(shape)
         return self._tables.take(starts + second.astype(np.intp))
 
     def coordinates(self, encoded: Floats) -> Floats:
-        """A number within ±1 for each label, which differ by no more than the labels do."""
+        """For indexes, a number within ±1 for each label, such that two differ by no more than their labels do."""
         return self._axes.take(encoded.astype(np.intp) + self._axis_starts)
 
 
-def _profiles(train: Dataset, codes: Ints, size: int) -> Floats:
-    """Each label's class distribution, or its mean target, smoothed towards that of all rows."""
+def _class_profiles(train: Dataset, codes: Ints, size: int) -> Floats:
+    """Each label's profile, labels × classes: its class distribution, or its mean target. Both are smoothed."""
     weights = divide(train.weights, train.weights.mean()) if train.weights.any() else np.ones(train.size)
     if train.schema.is_regression:
         target = train.target / magnitude(train.target)
@@ -73,9 +76,11 @@ def _profiles(train: Dataset, codes: Ints, size: int) -> Floats:
 
 
 def _gaps(profiles: Floats) -> Floats:
+    """The Euclidean distance between every two profiles, labels × labels."""
     return np.sqrt(sum((share[:, None] - share) ** 2 for share in profiles.T))
 
 
 def _leading_coordinate(profiles: Floats) -> Floats:
+    """Each profile's place along their first principal axis."""
     centred = profiles - profiles.mean(axis=0)
     return centred @ np.linalg.svd(centred, full_matrices=False)[2][0]

@@ -42,7 +42,7 @@ def threshold_steps(scores: Floats, positive: Mask, weights: Floats) -> tuple[Fl
 
 
 def _areas(gains: Floats, losses: Floats) -> tuple[float, float]:
-    """Under the ROC curve, where ties count half, and under the precision-recall steps."""
+    """The areas under the ROC curve, where ties count half, and under the precision-recall steps."""
     found, mistaken = np.cumsum(gains), np.cumsum(losses)
     roc = divide((losses * (found - gains / 2)).sum(), found[-1] * mistaken[-1])
     prc = divide((divide(found, found + mistaken) * gains)[gains > 0].sum(), found[-1])

@@ -12,11 +12,15 @@ from ibk.evaluation.java_random import JavaRandom
 
 
 class Split(NamedTuple):
+    """The positions of the rows that train, and of those that are tested."""
+
     train: Ints
     test: Ints
 
 
 class Folds:
+    """One division of the rows into folds, stratified by class, or keeping each group whole."""
+
     def __init__(self, data: Dataset, count: int | None, seed: int) -> None:
         """A count of None leaves one out: a row, or a group if the data has groups."""
         self._random = JavaRandom(seed)
@@ -51,7 +55,7 @@ class Folds:
             raise DataError(f"{data.name}: {problem}; label more rows, or use classify --test FILE")
 
     def splits(self, shuffled: bool) -> Iterator[Split]:
-        """Training rows come in file order, or else shuffled once more, as WEKA does for each fold."""
+        """A split for each fold. Training rows come in file order, or else shuffled once more, as WEKA does."""
         for fold in range(self.count):
             start, stop = self._bounds[fold : fold + 2]
             if shuffled:
@@ -63,7 +67,7 @@ class Folds:
 
 
 def _class_by_class(codes: Ints) -> Ints:
-    """WEKA's grouping: each classmate of the first ungrouped row trades places with the row after the group."""
+    """The order in which WEKA groups classes: the first ungrouped row's classmates trade places with those after it."""
     order, start = np.arange(len(codes)), 0
     while start < len(order):
         rest = order[start:]
@@ -106,7 +110,7 @@ def _group_folds(data: Dataset, groups: Ints, order: Ints, count: int) -> Ints:
 
 
 def percentage_split(data: Dataset, percentage: float, seed: int | None, shuffled: bool) -> Split:
-    """With no seed, the first rows train."""
+    """A split that trains on this percentage of the rows. With no seed, those are the first."""
     order = np.arange(data.size) if seed is None else JavaRandom(seed).permutation(data.size)
     size = int(data.size * percentage / 100 + 0.5)
     if not 0 < size < data.size:

@@ -10,6 +10,8 @@ _MASK = (1 << 48) - 1
 
 
 class JavaRandom:
+    """The generator for one seed. It draws many numbers at once, since a loop in Python would be slow."""
+
     def __init__(self, seed: int) -> None:
         self._state = (seed ^ _MULTIPLIER) & _MASK
 

@@ -42,7 +42,7 @@ class Performance:
 
     @cached_property
     def confusion(self) -> Floats:
-        """Rows are actual classes, columns predicted ones."""
+        """The weight of the rows of each actual class (rows) and predicted class (columns)."""
         classes, scored = len(self.schema.classes), self._scored
         cells = (self._actual[scored] * classes + self._predicted[scored]).astype(np.intp)
         return sum_by(cells, self._weights[scored], classes * classes).reshape(classes, classes)
@@ -68,7 +68,7 @@ class Performance:
 
     @cached_property
     def classes(self) -> dict[str, Floats]:
-        """Each figure for each class against the rest."""
+        """Each figure of a class against the rest, with a value for every class."""
         return class_figures(self.confusion, self.unanswered, self.threshold_steps)
 
     def threshold_steps(self, code: int) -> tuple[Floats, Floats]:
@@ -80,8 +80,10 @@ class Performance:
 
     @cached_property
     def _ranked_weights(self) -> Floats:
+        """The weight with which each row counts in the ROC and PRC areas."""
         return self._weights * (self._labelled | self._conventions.unlabelled_rows_are_negatives)
 
     def weighted_average(self, figure: str) -> float:
+        """The mean of a figure over the classes, weighted by each class's rows."""
         support = self.classes["instances"]
         return float(divide((self.classes[figure] * support)[support > 0].sum(), support.sum()))

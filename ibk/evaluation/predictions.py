@@ -16,6 +16,8 @@ from ibk.runtime.progress import in_progress
 
 
 class Predictor(Protocol):
+    """What testing needs of a fitted model."""
+
     def predict(self, data: Dataset) -> Prediction: ...
 
     def fitted_params(self) -> Mapping[str, Any]:

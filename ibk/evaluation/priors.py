@@ -29,6 +29,7 @@ def priors_without_each(data: Dataset, conventions: Conventions) -> tuple[Floats
 
 
 def _totals(train: Dataset, classes: int, conventions: Conventions) -> Floats:
+    """The smoothed weight of each class; or, with no classes, the mean as one value."""
     if classes:
         one_row = (
             weight_unit(train.weights) if train.is_weighted and not conventions.weights_are_counts else 1

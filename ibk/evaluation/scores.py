@@ -16,6 +16,8 @@ from ibk.evaluation.statistics import ScoredRows, Statistic, Statistics
 
 
 class Score(NamedTuple):
+    """One figure that predictions can earn."""
+
     name: str  # in JSON, CSV, --print and --score
     title: str
     style: str  # how reports show it: percent, number or count
@@ -26,6 +28,9 @@ class Score(NamedTuple):
     statistics: tuple[Statistic, ...]
     formula: Callable[..., Floats]  # of the sums of those statistics, in their order
     in_target_unit: bool = False  # whether it is measured in the unit of a numeric target
+    uses_chosen_class: bool = (
+        True  # False if it reads only the probabilities, which spares tuners the choosing
+    )
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def by_fold(self, statistics: Statistics) -> Floats:
@@ -43,30 +48,35 @@ class Score(NamedTuple):
 
 
 def labelled(rows: ScoredRows) -> Floats:
-    return rows.sum(1.0, rows.labelled)
+    """The weight of the rows whose target is known."""
+    return rows.count(rows.labelled)
 
 
 def scored(rows: ScoredRows) -> Floats:
-    return rows.sum(1.0)
+    """The weight of the rows that count in the errors."""
+    return rows.count(rows.scored)
 
 
 def correct(rows: ScoredRows) -> Floats:
-    return rows.sum(1.0, rows.predicted == rows.actual)
+    """The weight of the rows whose class was predicted."""
+    return rows.count(rows.predicted == rows.actual)
 
 
 def absolute_error(rows: ScoredRows) -> Floats:
-    return rows.sum(rows.errors[0])
+    return rows.sum(rows.absolute_errors)
 
 
 def squared_error(rows: ScoredRows) -> Floats:
-    return rows.sum(rows.errors[1])
+    return rows.sum(rows.squared_errors)
 
 
 def prior_absolute_error(rows: ScoredRows) -> Floats:
+    """The absolute error of always predicting the training set's mean or class shares."""
     return rows.sum(rows.prior_errors[0], rows.labelled)
 
 
 def prior_squared_error(rows: ScoredRows) -> Floats:
+    """The squared error of the same."""
     return rows.sum(rows.prior_errors[1], rows.labelled)
 
 
@@ -79,6 +89,7 @@ def scored_by_class(rows: ScoredRows) -> Floats:
 
 
 def predicted_by_class(rows: ScoredRows) -> Floats:
+    """The weight of the labelled rows that were given each class."""
     return rows.sum_by_class(rows.predicted, rows.labelled & rows.answered)
 
 
@@ -95,7 +106,7 @@ def moments(rows: ScoredRows) -> Floats:
 
 
 def cost(rows: ScoredRows) -> Floats:
-    """Under the cost matrix. A class that it lacks costs 1 to confuse, and no answer costs as much as the worst."""
+    """The total cost. A class that the matrix lacks costs 1 to confuse, and no answer costs as much as the worst."""
     assert rows.costs is not None
     costs = 1 - np.eye(rows.classes, rows.classes + 1)
     costs[: len(rows.costs), : len(rows.costs)] = rows.costs
@@ -109,12 +120,13 @@ def majority(priors: Floats) -> int:
 
 
 def _kappa(right: Floats, total: Floats, actual: Floats, predicted: Floats) -> Floats:
+    """Cohen's kappa: how far the accuracy lies from that of chance towards 1."""
     chance = (actual * predicted).sum(axis=-2) / actual.sum(axis=-2) ** 2
     return np.where(chance >= 1, 1.0, (right / total - chance) / (1 - chance))
 
 
 def _correlation(sums: Floats, total: Floats) -> Floats:
-    """Pearson's; 0 if either side is constant to within rounding."""
+    """Pearson's correlation from the `moments`; 0 if either side is constant to within rounding."""
     x, y, xx, yy, xy = np.moveaxis(sums / total[..., None, :], -2, 0)
     variances = [
         np.where(square - mean**2 > 1e-13 * square, square - mean**2, 0)
@@ -148,8 +160,28 @@ SCORES = (
         _kappa,
     ),
     Score("correlation", "Correlation", "number", "higher", "numbers", (moments, scored), _correlation),
-    Score("mae", "MAE", "number", "lower", "any", (absolute_error, scored), divide, in_target_unit=True),
-    Score("rmse", "RMSE", "number", "lower", "any", (squared_error, scored), _root_mean, in_target_unit=True),
+    Score(
+        "mae",
+        "MAE",
+        "number",
+        "lower",
+        "any",
+        (absolute_error, scored),
+        divide,
+        in_target_unit=True,
+        uses_chosen_class=False,
+    ),
+    Score(
+        "rmse",
+        "RMSE",
+        "number",
+        "lower",
+        "any",
+        (squared_error, scored),
+        _root_mean,
+        in_target_unit=True,
+        uses_chosen_class=False,
+    ),
     Score(
         "rae",
         "RAE",
@@ -158,6 +190,7 @@ SCORES = (
         "any",
         (absolute_error, scored, prior_absolute_error, labelled),
         lambda error, rows, prior_error, prior_rows: (error / rows) / (prior_error / prior_rows),
+        uses_chosen_class=False,
     ),
     Score(
         "rrse",
@@ -169,6 +202,7 @@ SCORES = (
         lambda error, rows, prior_error, prior_rows: (
             _root_mean(error, rows) / _root_mean(prior_error, prior_rows)
         ),
+        uses_chosen_class=False,
     ),
     Score(
         "baseline",

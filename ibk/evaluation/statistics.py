@@ -13,6 +13,8 @@ from ibk.core.arrays import Floats, Ints, Mask, magnitude, sum_by
 from ibk.core.dataset import Dataset
 from ibk.evaluation.predictions import OutOfFoldPredictions
 
+_FIRST = np.zeros(1, np.intp)
+
 
 class TargetScale(NamedTuple):
     """Numbers are summed as (value − centre) / unit, which keeps squares finite and precise."""
@@ -22,6 +24,7 @@ class TargetScale(NamedTuple):
 
     @classmethod
     def of(cls, data: Dataset) -> "TargetScale":
+        """A power of two near the largest target, and the median. For classes, 1 and 0."""
         known = data.target[data.has_label] if data.schema.is_regression else data.target[:0]
         if not len(known):
             return cls()
@@ -40,92 +43,112 @@ class ScoredRows:
         self.tested, self.costs, self.classes = tested, costs, len(tested.data.schema.classes)
         self.unit, self.centre = scale.unit, scale.centre / scale.unit
         self.actual, self.predicted = tested.data.target[tested.rows], tested.prediction.values
+        self._stack = self.predicted.shape[:-1]
         self.labelled, self.answered = self.actual == self.actual, self.predicted == self.predicted
         # The rows that count in the errors. A missing answer is a miss, with the errors of the prior, or is left out.
-        self.scored = self.labelled & (self.answered | tested.scores_unanswered)
+        self.scored = self.labelled
+        if np.count_nonzero(self.answered) == self.answered.size:
+            self.answered = self.answered.reshape(-1, len(self.actual))[0]  # one row stands for a whole stack
+        elif not tested.scores_unanswered:
+            self.scored = self.labelled & self.answered
         if not self.classes:
             self.actual, self.predicted = self.actual / self.unit, self.predicted / self.unit
             if tested.scores_unanswered:
                 self.predicted = np.where(self.answered, self.predicted, self.prior_numbers)
         self._weights = tested.data.weights[tested.rows]
-        self._starts = [0] if tested.folds is None else np.flatnonzero(np.diff(tested.folds, prepend=-1))
-        self.folds = len(self._starts)
-        self._stack = self.predicted.shape[:-1]
+        self._all_labelled = np.count_nonzero(self.labelled) == len(self.labelled)
+        self._starts = _FIRST if tested.folds is None else np.flatnonzero(np.diff(tested.folds, prepend=-1))
         self.splits_classes_by_fold = False
 
-    def sum(self, values: Floats | Mask | float, among: Mask | None = None) -> Floats:
+    def sum(self, values: Floats | Mask, among: Mask | None = None) -> Floats:
         """For each fold, Σ row weight · value, among the given rows or else the scored ones."""
-        weighted = np.where(self.scored if among is None else among, values * self._weights, 0)
+        among, weighted = self.scored if among is None else among, values * self._weights
+        if not (among is self.labelled and self._all_labelled):
+            weighted = np.where(among, weighted, 0)
         return self.stacked(np.add.reduceat(weighted, self._starts, axis=-1))
+
+    def count(self, among: Mask) -> Floats:
+        """For each fold, the weight of these rows."""
+        return self.stacked(np.add.reduceat(among * self._weights, self._starts, axis=-1))
 
     def sum_by_class(self, codes: Floats, among: Mask) -> Floats:
         """Classes × folds: the weight of the given rows that have each code.
 
         With a fold for each row that would be large, so the folds are pooled unless a chosen score needs them apart.
         """
-        folds = self.folds if self.splits_classes_by_fold else 1
-        cells, weights = np.broadcast_arrays(np.fmax(codes, 0).astype(np.intp) * folds, self._weights * among)
-        if folds > 1:
-            cells = cells + np.searchsorted(self._starts, np.arange(cells.shape[-1]), side="right") - 1
-        size, settings = self.classes * folds, cells.size // cells.shape[-1]
-        offsets = size * np.arange(settings).reshape(*cells.shape[:-1], 1)
-        sums = sum_by((cells + offsets).ravel(), weights.ravel(), size * settings)
-        return self.stacked(sums.reshape(*cells.shape[:-1], self.classes, folds), axes=2)
+        cells, weights, folds = np.fmax(codes, 0).astype(np.intp), self._weights * among, 1
+        if self.splits_classes_by_fold:
+            folds = len(self._starts)
+            cells = (
+                cells * folds + np.searchsorted(self._starts, np.arange(len(self.actual)), side="right") - 1
+            )
+        size = self.classes * folds
+        if cells.ndim == weights.ndim == 1:
+            return self.stacked(sum_by(cells, weights, size).reshape(self.classes, folds), axes=2)
+        (settings,) = self._stack
+        cells = cells + size * np.arange(settings)[:, None]
+        weights = weights if weights.ndim > 1 else weights[None].repeat(settings, axis=0)
+        return sum_by(cells.ravel(), weights.ravel(), size * settings).reshape(settings, self.classes, folds)
 
     def stacked(self, sums: Floats, axes: int = 1) -> Floats:
-        """The sums with the stack's axis in front, even if they are the same for all of its predictions."""
-        return (
-            sums if sums.ndim == len(self._stack) + axes else np.broadcast_to(sums, self._stack + sums.shape)
-        )
+        """The sums, which have so many axes of their own, repeated for each prediction of a stack if they lack that."""
+        return sums if sums.ndim == len(self._stack) + axes else sums[None].repeat(self._stack[0], axis=0)
 
     @cached_property
     def probabilities(self) -> Floats:
-        """Rows × classes."""
-        table = np.ascontiguousarray(self.tested.prediction.probabilities)
+        """Each class's probability for each row, with the classes along the first axis."""
+        table = self.tested.prediction.probabilities
         if self.tested.scores_unanswered:
-            return np.where(self.answered[..., None], table, self.tested.priors[self.tested.prior_of_row])
-        return table
+            table = np.where(self.answered[..., None], table, self.tested.priors[self.tested.prior_of_row])
+        return np.ascontiguousarray(table.transpose(-1, *range(table.ndim - 1)))
 
     @cached_property
     def probability_of_actual(self) -> Floats:
         """The probability that each row's own class was given."""
-        flat = self.probabilities.reshape(*self._stack, -1)
-        return flat.take(np.arange(len(self.actual)) * self.classes + self._codes, axis=-1)
+        places = np.arange(self.predicted.size).reshape(self.predicted.shape)
+        return self.probabilities.take(places + self._codes * places.size)
 
     @cached_property
-    def errors(self) -> tuple[Floats, Floats]:
-        """Each row's absolute and squared error; for classes, of the probabilities against 0 and 1, per class."""
+    def absolute_errors(self) -> Floats:
+        """Each row's absolute error; for classes, of the probabilities against 0 and 1, per class."""
         if not self.classes:
-            return _number_errors(self.predicted, self.actual)
-        squares = np.einsum("...j,...j->...", self.probabilities, self.probabilities)
-        return self._class_errors(self.probability_of_actual, squares)
+            return np.abs(self.predicted - self.actual)
+        return self._absolute_class_errors(self.probability_of_actual)
+
+    @property
+    def squared_errors(self) -> Floats:
+        """Each row's squared error, in the same sense."""
+        if not self.classes:
+            return self.absolute_errors**2
+        squares = np.einsum("j...,j...->...", self.probabilities, self.probabilities)
+        return self._squared_class_errors(self.probability_of_actual, squares)
 
     @cached_property
     def prior_errors(self) -> tuple[Floats, Floats]:
-        """The same, of predicting the mean or the class shares of each row's training set."""
+        """The absolute and the squared error of predicting the mean or the class shares of each row's training set."""
         if not self.classes:
-            return _number_errors(self.prior_numbers, self.actual)
+            absolute = np.abs(self.prior_numbers - self.actual)
+            return absolute, absolute**2
         priors, of_row = self.tested.priors, self.tested.prior_of_row
-        return self._class_errors(priors[of_row, self._codes], np.einsum("ij,ij->i", priors, priors)[of_row])
+        right, squares = priors[of_row, self._codes], np.einsum("ij,ij->i", priors, priors)[of_row]
+        return self._absolute_class_errors(right), self._squared_class_errors(right, squares)
 
     @property
     def prior_numbers(self) -> Floats:
+        """For each row, the mean of its training set."""
         return self.tested.priors[self.tested.prior_of_row, 0] / self.unit
 
     @cached_property
     def _codes(self) -> Ints:
         return np.fmax(self.actual, 0).astype(np.intp)
 
-    def _class_errors(self, right: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    def _absolute_class_errors(self, right: Floats) -> Floats:
         """The wrong classes' probabilities sum to 1 − right, so the absolute errors sum to twice that."""
-        return 2 * (1 - right) / self.classes, (
-            np.maximum(squares - right**2, 0) + (1 - right) ** 2
-        ) / self.classes
+        return 2 * (1 - right) / self.classes
 
-
-def _number_errors(predicted: Floats, actual: Floats) -> tuple[Floats, Floats]:
-    absolute = np.abs(predicted - actual)
-    return absolute, absolute**2
+    def _squared_class_errors(self, right: Floats, squares: Floats) -> Floats:
+        """From the probability of the right class, and the sum of the squares of all the probabilities."""
+        return (np.maximum(squares - right**2, 0) + (1 - right) ** 2) / self.classes
 
 
 Statistic = Callable[[ScoredRows], Floats]
@@ -163,12 +186,12 @@ class Statistics(NamedTuple):
 
     @np.errstate(over="ignore", invalid="ignore")
     def pooled(self) -> "Statistics":
-        """As one fold."""
+        """The sums over all folds, as one fold."""
         return self._map(lambda sums: np.add.reduce(np.ascontiguousarray(sums), axis=-1, keepdims=True))
 
     @np.errstate(over="ignore", invalid="ignore")
     def plus(self, other: "Statistics") -> "Statistics":
-        """Fold by fold, as if each fold also held the other's rows."""
+        """The sums if each fold also held the rows of the other's same fold."""
         return Statistics({name: sums + other.sums[name] for name, sums in self.sums.items()}, self.unit)
 
     def of_folds(self, folds: Ints | slice, count: int) -> "Statistics":

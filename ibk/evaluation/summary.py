@@ -62,6 +62,7 @@ class Summary(Mapping[str, float]):
         return figures
 
     def deviation_between_repeats(self, score: Score) -> float:
+        """The standard deviation of the repeats' own scores."""
         return score_deviation(np.concatenate([score.by_fold(repeat.pooled()) for repeat in self._repeats]))
 
     @property

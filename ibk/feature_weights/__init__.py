@@ -1,4 +1,4 @@
-"""Learning attribute weights. Each method gives a score for every column of a metric."""
+"""Learning attribute weights. Each method gives a score for every column of a feature space."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ _METHODS = {
 
 
 def learn_scores(method: str, train: Dataset, space: FeatureSpace) -> Floats:
-    """A score for every input, on the method's own scale; 0 for an input that the metric leaves out."""
+    """A score for every input, on the method's own scale; 0 for an input that the space leaves out."""
     scores = np.zeros(len(train.schema.inputs))
     if len(space.scaler.columns) and train.size > 2:
         counted = replace(train, weights=train.weights / weight_unit(train.weights))
@@ -34,6 +34,6 @@ def learn_scores(method: str, train: Dataset, space: FeatureSpace) -> Floats:
 
 
 def weights_from(scores: Floats) -> Floats:
-    """Negative scores become 0 and the rest average 1. If none is left, all are equal."""
+    """Weights that average 1, in proportion to the scores above 0. If there is none, all are equal."""
     weights = np.maximum(scores, 0)
     return weights / weights.mean() if weights.any() else np.ones(len(scores))

@@ -20,6 +20,8 @@ _LEAST_ANCHORS = 32
 
 
 class Candidates(NamedTuple):
+    """Some anchor rows, each with the nearer rows that could become its neighbours under other weights."""
+
     anchors: Ints
     rows: Ints  # anchors × candidates
     terms: Floats  # columns × anchors × candidates, in float32, in units of the mean total
@@ -30,7 +32,7 @@ class Candidates(NamedTuple):
     def of(
         cls, train: Dataset, space: FeatureSpace, most_anchors: int, most_cells: int = MOST_CELLS
     ) -> "Candidates":
-        """Anchors come in a seeded order. Ties among candidates are cut in that order too, not in the file's."""
+        """Draws the anchors in a seeded order, which also cuts ties among candidates, and finds the candidates."""
         order = train.shuffled()
         space, columns = space.take(order), len(space.scaler.columns)
         size = min(train.size, most_anchors, max(_LEAST_ANCHORS, most_cells // columns // _LEAST_CANDIDATES))
@@ -60,16 +62,17 @@ class Candidates(NamedTuple):
         return cls(order[:size], order[rows], terms, power, ordered)
 
     def totals(self, weights: Floats) -> Floats:
+        """The sum of the terms under these weights, anchors × candidates."""
         return (weights.astype(np.float32) @ self.terms.reshape(len(weights), -1)).reshape(self.rows.shape)
 
     def for_space(self, weights: Floats, space: FeatureSpace) -> Floats:
-        """The weights that stretch the metric's axes as much as these stretch the terms'."""
+        """Weights for the space's columns, which stretch its axes as much as these stretch the terms."""
         return (weights / (weights.max() or 1))[np.argsort(self.columns)] ** (
             space.distance.weight_exponent / self.power
         )
 
     def outcome_gaps(self, train: Dataset) -> Floats:
-        """Anchors × candidates: 1 for another class and 0 for the same, or the gap between targets in deviations."""
+        """For anchors × candidates, 1 if their classes differ and else 0; or the gap between targets in deviations."""
         if not train.schema.is_regression:
             return (train.target[self.rows] != train.target[self.anchors, None]).astype(np.float32)
         target = train.target / magnitude(train.target)

@@ -25,7 +25,7 @@ def neighbour_losses(totals: Floats, gaps: Floats) -> Floats:
 
 
 def crossval_weights(train: Dataset, space: FeatureSpace) -> Floats:
-    """Each round tries every stretch of every axis, and then makes the changes that help, best first."""
+    """Weights from rounds that each try every stretch of every axis, and make the changes that help, best first."""
     candidates = Candidates.of(train, space, _MOST_ANCHORS)
     gaps, weights = candidates.outcome_gaps(train), np.ones(len(candidates.terms))
     totals = candidates.totals(weights)

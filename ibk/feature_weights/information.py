@@ -22,10 +22,10 @@ def as_classes(train: Dataset) -> Ints:
 
 
 def information_weights(train: Dataset, space: FeatureSpace) -> Floats:
-    """In bits, beyond what chance would give.
+    """Each column's mutual information with the class, in bits, beyond what chance would give.
 
-    Numbers are cut by MDL, so one that says nothing of the class gets no cut and scores 0. Labels seem to say
-    more the more of them there are, so their mean score against shuffled classes is taken off.
+    Numbers are cut by MDL, so one that says nothing of the class gets no cut and scores 0. Labels seem to say more the
+    more of them there are, so their mean score against shuffled classes is taken off.
     """
     train = train.take(train.shuffled()[:_MOST_ROWS])
     classes, random = as_classes(train), np.random.default_rng(0)

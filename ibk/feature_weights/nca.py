@@ -22,6 +22,7 @@ _TARGET_WIDTH = 0.35  # deviations
 
 
 def nca_weights(train: Dataset, space: FeatureSpace, most_cells: int = MOST_CELLS) -> Floats:
+    """The weight of each column, with the largest 1. `most_cells` bounds the terms that are held in memory."""
     candidates = Candidates.of(train, space, _MOST_ANCHORS, most_cells)
     gaps = candidates.outcome_gaps(train)
     agreement = np.exp(-((gaps / _TARGET_WIDTH) ** 2) / 2) if train.schema.is_regression else 1 - gaps

@@ -57,7 +57,7 @@ def _neighbours_by_class(codes: Ints) -> list[int]:
 
 
 def _influences(batch: NeighbourBatch, k: int) -> Floats:
-    """Each neighbour's share. Rows tied with the last divide what is left among them."""
+    """Each neighbour's share of its query's mean. Rows tied with the k-th divide what is left among them."""
     neighbours = batch.neighbours
     wanted = np.minimum(neighbours.counts, k)
     last = neighbours.spread(neighbours.kth_distance(k))
@@ -69,13 +69,17 @@ def _influences(batch: NeighbourBatch, k: int) -> Floats:
 
 
 def _differences(batch: NeighbourBatch) -> Floats:
+    """The difference in each column between each query and each of its neighbours, columns × entries."""
     return batch.measurer.pairs(
         batch.places[batch.neighbours.query_indices], batch.neighbours.rows
     ).differences
 
 
 def _mean_differences(space: FeatureSpace, inputs: Floats | None, query_indices: Ints, k: int) -> Floats:
-    """Columns × queries, over each query's nearest rows. Without inputs, the queries are the metric's own rows."""
+    """Each query's mean difference from its k nearest rows, columns × queries.
+
+    Without inputs, the queries are the space's own rows.
+    """
     queries = space.own_queries() if inputs is None else space.queries(inputs)
     means = np.empty((len(space.scaler.columns), len(queries.values)))
 

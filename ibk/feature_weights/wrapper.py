@@ -17,7 +17,7 @@ _MOST_HELD_OUT = 500
 
 
 def wrapper_weights(train: Dataset, space: FeatureSpace) -> Floats:
-    """Holds out a third of the rows. Each is compared with its nearest row of the same class, and of another."""
+    """Weights from holding out a third of the rows, and comparing each with its nearest hit and nearest miss."""
     candidates = Candidates.of(train, space, min(_MOST_HELD_OUT, -(-train.size // 3)))
     classes, gaps = as_classes(train), candidates.outcome_gaps(train)
     held_out = np.isin(candidates.rows, candidates.anchors)

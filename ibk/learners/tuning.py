@@ -18,7 +18,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints, distinct_rows, magnitude, sum_by
-from ibk.core.prediction import Estimate
+from ibk.core.prediction import Estimate, Prediction
 from ibk.core.ties import first_least
 from ibk.evaluation.predictions import OutOfFoldPredictions
 from ibk.evaluation.priors import prior
@@ -38,6 +38,8 @@ Predict = Callable[[Ints, Record], None]
 
 
 class Choice(NamedTuple, Generic[T]):
+    """The candidate that won."""
+
     candidate: T
     loss: float  # of that candidate; 0 is perfect
 
@@ -114,12 +116,18 @@ class LeaveOneOut:
         return None if self._is_plain or len(leaders) in (1, len(kinds)) else kinds
 
     def _statistics(self, rows: Ints, stack: Estimate, score: Score) -> Statistics:
-        prediction, first = self._context.decision.decide(stack), np.zeros(len(rows), np.intp)
+        """The score's sums over these rows, for a stack of candidates."""
+        if score.uses_chosen_class or self._tested.schema.is_regression:
+            prediction = self._context.decision.decide(stack)
+        else:
+            prediction = Prediction(np.zeros(stack.scores.shape[:-1]), stack.scores)
+        first = np.zeros(len(rows), np.intp)
         tested = OutOfFoldPredictions(self._tested, rows, prediction, self._prior[None], first, [])
         return Statistics.collect(ScoredRows(tested, self._scale), score.statistics)
 
 
 def _without_copies(batch: NeighbourBatch, kinds: Ints, k: int) -> NeighbourBatch:
+    """The batch with each query's k nearest among the rows that are not its own copies."""
     neighbours = batch.neighbours
     others = kinds[neighbours.rows] != neighbours.spread(kinds[batch.query_indices])
     return batch._replace(neighbours=neighbours.where(others).truncate(k))

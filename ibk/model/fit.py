@@ -60,6 +60,7 @@ class Model:
         return Model, (self.train, self.options, self.learned), {"_offered": self._offered}
 
     def predict(self, data: Dataset) -> Prediction:
+        """The learner's estimate for each row, turned into a class or a number by the one decision rule."""
         return self.decision.decide(self.learner.estimate(self.binned(data)))
 
     def predict_left_out(self) -> Prediction:
@@ -121,13 +122,16 @@ class Model:
 
 def trains(data: Dataset, options: ModelOptions) -> Mask:
     """Which rows a model learns from: those with a label and, except in WEKA, a weight above 0."""
-    return data.has_label & ((data.weights > 0) | conventions(options.weka).weightless_rows_train)
+    if data.is_weighted and not conventions(options.weka).weightless_rows_train:
+        return data.has_label & (data.weights > 0)
+    return data.has_label
 
 
 def _usable_rows(train: Dataset, options: ModelOptions) -> Dataset:
+    """The rows that a model learns from. It is an error if there are none."""
     usable = trains(train, options)
-    if usable.any():
-        return train if usable.all() else train.take(np.flatnonzero(usable))
+    if count := np.count_nonzero(usable):
+        return train if count == train.size else train.take(np.flatnonzero(usable))
     target = quoted(train.schema.target.name)
     if train.has_label.any():
         raise DataError(f"{train.name}: every training row with a value for {target} has a weight of 0")

@@ -26,6 +26,7 @@ _ROW_ARRAYS = {"inputs": "inputs", "target": "target", "weights": "weights", "nu
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Writes the model's options, training rows and learned values. The file is replaced only once it is complete."""
     train, schema = model.train, model.train.schema
     manifest = {
         "format": FORMAT,
@@ -51,12 +52,12 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def _unseekable(file: IO[bytes]) -> IO[bytes]:
-    """zipfile would seek in any file that lets it, and /dev/null only pretends to."""
+    """The file without `seek`. zipfile would seek in any file that lets it, and /dev/null only pretends to."""
     return cast(IO[bytes], SimpleNamespace(write=file.write, flush=file.flush))
 
 
 def is_model(path: str) -> bool:
-    """A pipe can be read only once, so it is taken for data."""
+    """Whether the path is a model file. A pipe can be read only once, so it is taken for data."""
     if not os.path.isfile(path):
         return False
     with Source(path) as source:
@@ -64,6 +65,7 @@ def is_model(path: str) -> bool:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
+    """The model in a file of any format so far. Nothing that it had learned is learned again."""
     with Source(path) as source:
         try:
             with zipfile.ZipFile(source.file) as archive:
@@ -100,6 +102,7 @@ def _attribute(fields: Mapping[str, Any]) -> Attribute:
 
 
 def _rebuild(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
+    """The model that a manifest and its arrays describe. Arrays that do not fit together raise ValueError."""
     fields = manifest["schema"]
     schema = Schema(
         tuple(map(_attribute, fields["inputs"])),
@@ -127,7 +130,7 @@ def _rebuild(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
 
 
 def _from_format_1(learned: dict[str, Array], train: Dataset, options: ModelOptions) -> dict[str, Array]:
-    """Format 1 took every weight for a count of rows, and learned from rows of weight 0 too."""
+    """The learned values of format 1, which took every weight for a count and learned from rows of weight 0 too."""
     if not trains(train, options).all():
         note("this model was saved with rows of weight 0, so it is fitted again without them; train it anew")
         return {}

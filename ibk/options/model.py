@@ -15,6 +15,8 @@ _POSITIVE = or_auto(number("X", "a number above 0", lambda value: value > 0))
 
 
 class ModelOptions(Options):
+    """Every option of a model. `registry.LEARNERS` says which of them each `--model` takes."""
+
     title = "Model"
 
     model: str = option(

@@ -44,7 +44,7 @@ def find_cuts(method: str, bins: int, values: Floats, weights: Floats, classes: 
 
 
 def _equal_frequency(values: Floats, weights: Floats, bins: int) -> list[int]:
-    """Each bin ends at the change of value nearest to an equal share of the weight still left."""
+    """Where bins end among the sorted values: each at the change nearest to an equal share of the weight left."""
     changes = np.flatnonzero(values[1:] != values[:-1]) + 1
     before = np.cumsum(weights)[changes - 1]
     total, used, first = weights.sum(), 0.0, 0
@@ -62,7 +62,10 @@ def _equal_frequency(values: Floats, weights: Floats, bins: int) -> list[int]:
 
 
 def _minimum_description_length(values: Floats, weights: Floats, classes: Ints) -> list[int]:
-    """Fayyad and Irani (1993): take the cut of least entropy while its gain pays for describing it."""
+    """Where bins end among the sorted values, by the rule of Fayyad and Irani (1993).
+
+    It takes the cut of least entropy, and cuts each side again, for as long as the gain pays for describing the cut.
+    """
     ends, pending = [], [(0, len(values))]
     while pending:
         start, stop = pending.pop()
@@ -74,6 +77,7 @@ def _minimum_description_length(values: Floats, weights: Floats, classes: Ints) 
 
 
 def _worthwhile_cut(values: Floats, weights: Floats, classes: Ints) -> int | None:
+    """The position of the best cut of these sorted values, or None if even that does not pay for itself."""
     whole = sum_by(classes, weights)
     size = whole.sum()
     if values[0] == values[-1] or size <= 1:
@@ -99,6 +103,7 @@ def _worthwhile_cut(values: Floats, weights: Floats, classes: Ints) -> int | Non
 
 
 def binned_attribute(attribute: Attribute, cuts: Floats) -> Attribute:
+    """The attribute as a nominal one, whose labels are the intervals between these cuts."""
     for digits in range(6, 18):
         edges = ["-inf", *(f"{cut:.{digits}g}" for cut in cuts), "inf"]
         if len(set(edges)) == len(edges):

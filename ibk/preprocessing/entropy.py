@@ -11,7 +11,7 @@ def information(counts: Floats) -> Floats:
 
 
 def cross_table(values: Ints, classes: Ints, weights: Floats) -> Floats:
-    """Values × classes, with the total weight of each pair."""
+    """The total weight of each pair of a value and a class, values × classes."""
     columns = int(classes.max()) + 1
     return sum_by(values * columns + classes, weights, (int(values.max()) + 1) * columns).reshape(-1, columns)
 

@@ -13,7 +13,7 @@ _METHODS = {"ib2": ib2, "ib3": ib3, "enn": enn, "drop3": drop3}
 
 
 def rows_to_keep(method: str, train: Dataset, space: FeatureSpace) -> Ints:
-    """Ascending. If a method would keep nothing, all rows stay."""
+    """The ascending positions of the rows that the method keeps. If it would keep none, all stay."""
     if train.size == 1:
         return np.arange(1)
     order = np.arange(train.size) if method == "enn" else train.shuffled()  # only ENN is blind to order

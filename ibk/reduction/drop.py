@@ -18,6 +18,7 @@ _RESERVE = 48  # neighbours found ahead for each row, since most will be dropped
 
 
 def drop3(train: Dataset, space: FeatureSpace) -> Ints:
+    """The positions of the rows that are left after ENN, and then after dropping each that others can do without."""
     edited = enn(train, space)
     edited = edited[_first_few_copies(np.column_stack([space.rows[edited], train.target[edited]]))]
     if len(edited) <= NEIGHBOURS + 1:
@@ -48,12 +49,15 @@ def _first_few_copies(rows: Floats) -> Ints:
 
 
 def _verdict(classes: list[int]) -> int:
-    """Of three votes, nearest first: two alike win, and otherwise the nearest."""
+    """The winner of three votes, nearest first: two alike win, and otherwise the nearest."""
     return classes[1] if classes[1] == classes[2] else classes[0]
 
 
 def _enemy_distances(space: FeatureSpace, codes: Ints) -> Floats:
-    """From each row to the nearest of another class: the least over the bits in which classes can differ."""
+    """The distance from each row to the nearest of another class.
+
+    Two classes differ in some bit of their codes, so one search for each bit and side covers any number of classes.
+    """
     distances = np.full(len(codes), np.inf)
     for bit in range(int(codes.max()).bit_length()):
         side = (codes >> bit) % 2 == 1
@@ -81,6 +85,7 @@ class _NeighbourLists:
                 self.listers[row].add(lister)
 
     def drop(self, row: int) -> None:
+        """Removes a row, and gives each row that listed it its next nearest instead."""
         self.alive[row] = False
         self.remaining -= 1
         for lister in self.listers[row]:
@@ -96,6 +101,7 @@ class _NeighbourLists:
             self.listers[replacement].add(lister)
 
     def _refill(self, listers: Ints) -> None:
+        """Finds further neighbours for rows whose reserves have run out."""
         rows, count = np.flatnonzero(self.alive), min(4 * _RESERVE, self.remaining)
         for lister, distances in zip(
             listers.tolist(), distances_between(self._space, listers, rows), strict=True

@@ -17,7 +17,7 @@ NEIGHBOURS = 3
 
 
 def judged_by_neighbours(train: Dataset, space: FeatureSpace) -> Prediction:
-    """What each row's nearest others say that it is."""
+    """The prediction for each row by its three nearest others."""
     conventions = space.scaler.conventions
     aggregator, estimate = (
         VoteAggregator(train, conventions, leaves_one_out=True),
@@ -36,7 +36,7 @@ def judged_by_neighbours(train: Dataset, space: FeatureSpace) -> Prediction:
 
 
 def enn(train: Dataset, space: FeatureSpace) -> Ints:
-    """Drops the rows that their neighbours misclassify, all decided at once."""
+    """The positions of the rows that their neighbours classify correctly, all decided at once."""
     return np.flatnonzero(judged_by_neighbours(train, space).values == train.target)
 
 

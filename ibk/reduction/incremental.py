@@ -18,6 +18,7 @@ _ACCEPT, _REJECT = 0.9, 0.7  # z for the two confidence bounds
 
 
 def _blocks(size: int) -> Iterator[Ints]:
+    """The positions of the rows, a block at a time, with progress."""
     with in_progress("Choosing rows", size) as progress:
         for block in slices(size, _BLOCK):
             yield np.arange(block.start, block.stop)
@@ -25,7 +26,10 @@ def _blocks(size: int) -> Iterator[Ints]:
 
 
 def ib2(train: Dataset, space: FeatureSpace) -> Ints:
-    """A row that contradicts a kept copy of itself replaces it. Were both kept, rare classes would outvote common."""
+    """The positions of the rows that those kept before them misclassify.
+
+    A row that contradicts a kept copy of itself replaces it. Were both kept, rare classes would outvote common ones.
+    """
     codes, kept = train.codes, np.zeros(train.size, bool)
     for block in _blocks(train.size):
         nearest, distances = np.full(len(block), -1), np.full(len(block), np.inf)
@@ -64,6 +68,7 @@ class _Records:
         self._seen = np.zeros(codes.max() + 1)
 
     def acceptable(self, rows: Ints) -> Mask:
+        """Which of these rows are right significantly more often than their class occurs."""
         most_frequency = wilson_bounds(self._seen, self._seen.sum(), _ACCEPT)[1]
         return self._least_accuracy[rows] > most_frequency[self._codes[rows]]
 
@@ -79,7 +84,7 @@ class _Records:
 
 
 def ib3(train: Dataset, space: FeatureSpace) -> Ints:
-    """Only rows with a good record classify, and rows with a poor one are dropped, which weeds out noise."""
+    """The positions of the rows that IB3 keeps. Only those with a good record classify, which weeds out noise."""
     codes, random = train.codes, np.random.default_rng(0)
     records, kept = _Records(codes), np.empty(0, np.intp)
     for block in _blocks(train.size):

@@ -46,6 +46,7 @@ def _blas_libraries(with_scipy: bool) -> Any:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
+    """Within this context, BLAS uses one thread. Contexts may overlap, also on several threads."""
     if os.environ.get("OPENBLAS_NUM_THREADS") == "1":  # as the command line sets it
         yield
         return

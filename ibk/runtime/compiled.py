@@ -44,9 +44,9 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A part of compiled loops. It makes no array, and so need not count references to any."""
+    """The function as a part of compiled loops, into which it is inlined. Python cannot call it."""
     return numba.njit(
-        function, fastmath=True, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+        function, fastmath=True, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
     )
 
 

@@ -10,6 +10,7 @@ _ALWAYS_FITS = 64 << 20
 
 
 def available_memory() -> int:
+    """The bytes that this process may still take."""
     import psutil
 
     available = psutil.virtual_memory().available
@@ -25,7 +26,7 @@ def available_memory() -> int:
 
 
 def keep_freed_memory() -> None:
-    """Long work calls this, so that each block's arrays reuse the pages of the last instead of faulting anew.
+    """Makes each block's arrays reuse the pages of the last, instead of faulting anew. Long work calls it first.
 
     Once glibc has seen a block of up to 32 MB freed, it keeps twice that much spare (mallopt(3), M_MMAP_THRESHOLD).
     """
@@ -33,7 +34,7 @@ def keep_freed_memory() -> None:
 
 
 def require_memory(size: int, purpose: str) -> None:
-    """Working on `size` bytes takes up to three times as many."""
+    """Raises unless there is room to work on `size` bytes, which takes up to three times as many."""
     if size > _ALWAYS_FITS and 3 * size > (available := available_memory()):
         raise DataError(
             f"{purpose} would take at least {3 * size / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "

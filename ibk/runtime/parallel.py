@@ -34,6 +34,7 @@ def jobs() -> int:
 
 @contextmanager
 def using_jobs(count: int | None) -> Iterator[None]:
+    """Within this context, work uses at most so many threads. None changes nothing."""
     token = _jobs.set(count or _jobs.get())
     try:
         yield
@@ -42,13 +43,13 @@ def using_jobs(count: int | None) -> Iterator[None]:
 
 
 def stop_if_abandoned() -> None:
-    """Long loops call this, so that an interrupt or an error elsewhere ends every thread promptly."""
+    """Ends this worker if an interrupt or an error elsewhere has ended the work. Long loops call it often."""
     if hasattr(_worker, "stop") and _worker.stop.is_set():
         raise _Abandoned
 
 
 def for_row_blocks(work: Callable[[slice], R], matrix: np.ndarray) -> list[R]:
-    """Work on blocks of rows that fit a core's cache, on threads if there are many."""
+    """The results of `work` on each cache-sized slice of the matrix's rows, on threads if there are many."""
     blocks = list(row_blocks(matrix))
     if len(blocks) < 12:
         return list(map(work, blocks))
@@ -57,7 +58,7 @@ def for_row_blocks(work: Callable[[slice], R], matrix: np.ndarray) -> list[R]:
 
 
 def even_shares(total: int, largest: int) -> list[slice]:
-    """Equal parts of at most the given size, so many that every thread gets the same number."""
+    """Slices of equal size, up to `largest`, and so many that every thread gets the same number."""
     threads = jobs()
     count = min(total, -(-total // (largest * threads)) * threads)
     return [slice(total * part // count, total * (part + 1) // count) for part in range(count)]
@@ -86,7 +87,7 @@ def run_each(work: Callable[[T], R], items: Sequence[T], threaded: bool = True) 
 
 
 def run_lazily(work: Callable[[T], R], items: Iterable[T], threaded: bool) -> list[R]:
-    """The same, for items that are too large to be held all at once."""
+    """Like `run_each`, but takes the items a batch at a time, for when they are too large to hold all at once."""
     items, results = iter(items), []
     while batch := list(islice(items, 16 * jobs())):
         results += run_each(work, batch, threaded)

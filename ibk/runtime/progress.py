@@ -8,6 +8,8 @@ T = TypeVar("T")
 
 
 class Progress:
+    """How far one piece of work has come. The work adds to `done`."""
+
     def __init__(self, title: str, total: float) -> None:
         self.title = title
         self.total = total
@@ -19,6 +21,7 @@ running: list[Progress] = []
 
 @contextmanager
 def in_progress(title: str, total: float) -> Iterator[Progress]:
+    """Shows a piece of work as running, for as long as the context lasts."""
     started = Progress(title, total)
     running.append(started)
     try:
@@ -28,6 +31,7 @@ def in_progress(title: str, total: float) -> Iterator[Progress]:
 
 
 def tracked(items: Iterable[T], title: str, total: float) -> Iterator[T]:
+    """The items, counted as progress while they are consumed."""
     with in_progress(title, total) as counter:
         for item in items:
             yield item

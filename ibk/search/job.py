@@ -169,7 +169,7 @@ class Job:
         """The measured rows as `Neighbours`: sorted, and cut after the last that ties with the k-th."""
         order = np.argsort(reduced, axis=1) + np.arange(0, reduced.size, reduced.shape[1])[:, None]
         rows, reduced = rows.take(order), reduced.take(order)
-        # Equal keys go in row order, so that no trace remains of how the rows were listed.
+        # Equal distances go in row order, so that no trace remains of how the rows were listed.
         changes = reduced[:, 1:] != reduced[:, :-1]
         if np.count_nonzero(changes) < changes.size:
             rows[:, 1:] += np.cumsum(changes, axis=1) << 32

@@ -25,10 +25,12 @@ def _openmp() -> Any:
 
 
 class KDTreeIndex:
+    """A `Shortlist` from pykdtree's tree."""
+
     block = 1 << 13
 
     def __init__(self, embedding: Embedding, successor: Callable[[Embedding], Shortlist | None]) -> None:
-        """The successor takes over long lists, as among many ties, which cost this tree their length squared."""
+        """`successor` builds the index that takes over long lists, as among many ties, which cost this tree dearly."""
         self._embedding = embedding
         self._successor, self._long_entries = cache(partial(successor, embedding)), 0
         columns = embedding.rows.shape[1]
@@ -53,7 +55,7 @@ class KDTreeIndex:
         self._tree = KDTree(ordered, leafsize=32)
 
     def _curve_keys(self, points: Floats) -> Ints:
-        """Place on a Z-order curve. Rows close in space then lie close in memory."""
+        """Each point's place on a Z-order curve. Sorted by it, rows that are close in space lie close in memory."""
         keys = np.zeros(len(points), np.intp)
         for column, (low, grid) in enumerate(zip(self._embedding.low, self._grid, strict=True)):
             cells = np.clip((points[:, column] - low) * grid, 0, 2**self._bits - 1).astype(np.intp)

@@ -24,11 +24,14 @@ BUCKETS = 32  # a power of two
 
 
 def feature_count(nominal: np.ndarray, levels: Ints, missing: np.ndarray) -> int:
+    """About how many features rows with these columns have, which sets the cost of the product."""
     labels = np.minimum(levels, BUCKETS) - 1 + missing
     return int(np.where(nominal, labels, 1 + 2 * missing).sum()) + 2
 
 
 class _Features:
+    """Turns rows and queries into features, such that their dot product is just below their squared distance."""
+
     def __init__(self, embedding: Embedding) -> None:
         self._embedding = embedding
         self._numeric = np.flatnonzero(~embedding.nominal)
@@ -57,14 +60,14 @@ class _Features:
         self._allowance = 2 * ROUNDING * (len(embedding.nominal) + 2 * len(self._holes) + 12)
 
     def _slots(self, values: Floats) -> Ints:
-        """Each column has a slot for missing, and then one for each bucket."""
+        """Each nominal value's slot. A column has one for missing, and then one for each bucket of labels."""
         codes = values.take(self._nominal, axis=1)
         codes[np.isnan(codes)] = -1
         buckets = codes.astype(np.int32)
         return np.minimum(buckets, buckets & (BUCKETS - 1)) + self._first_slots + 1
 
     def _write_numbers(self, placed: Floats, out: Floats, is_query: bool) -> Floats:
-        """Coordinates, and for columns with holes the indicators and shortfalls. Returns the squared norms."""
+        """Writes the coordinates, and the two features of each column with gaps. Returns the squared norms."""
         keep, width = 1 - self._allowance, placed.shape[1]
         if len(self._holes):
             values = placed[:, self._holes].astype(float)
@@ -80,12 +83,14 @@ class _Features:
         return np.einsum("ij,ij->i", placed, placed) * keep * keep
 
     def write_rows(self, values: Floats, out: Floats) -> None:
+        """Writes the features of encoded rows into `out`, which starts as zeros."""
         norms = self._write_numbers(self._embedding.of(values, self._numeric), out, is_query=False)
         if len(self._nominal):
             np.put_along_axis(out, self._feature_of_slot[self._slots(values)], 1, axis=1)
         out[:, -2], out[:, -1] = norms, 1
 
     def of_queries(self, values: Floats) -> Floats:
+        """The features of encoded queries, queries × features."""
         out = np.zeros((len(values), self.count), np.float32)
         norms = self._write_numbers(self._embedding.of_queries(values, self._numeric), out, is_query=True)
         if len(self._nominal):
@@ -101,6 +106,8 @@ class _Features:
 
 
 class MatrixProductIndex:
+    """A `Shortlist` of the rows with the smallest dot products. With `project`, principal components go first."""
+
     def __init__(self, embedding: Embedding, project: bool = False) -> None:
         self._embedding = embedding
         self._features = features = _Features(embedding)

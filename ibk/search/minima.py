@@ -31,6 +31,7 @@ def smallest_products(rows: Floats, queries: Floats, count: int) -> tuple[Ints, 
 
 
 def _descend(rows: Floats, queries: Floats, count: int, group: int) -> tuple[Ints, Floats]:
+    """`smallest_products` for few enough queries: from the least of the top minima to groups, and then to rows."""
     size, groups = len(queries), len(rows) // group
     query_indices = np.arange(size)[:, None]
     branch = _power_of_two(math.sqrt(groups / count) / 2)
@@ -57,7 +58,7 @@ def _descend(rows: Floats, queries: Floats, count: int, group: int) -> tuple[Int
 
 
 def _group_minima(rows: Floats, queries: Floats, tile: int, group: int, out: Floats) -> None:
-    """A group is evenly spaced rows of one tile, so that its minimum is element-wise over long runs."""
+    """Writes each group's least product. A group is evenly spaced rows of a tile, which makes that element-wise."""
     if group == 1:
         np.matmul(rows, queries, out=out)
         return
@@ -94,4 +95,5 @@ def smallest(scores: Floats, count: int) -> tuple[Ints, Floats]:
 
 
 def _power_of_two(near: float) -> int:
+    """The largest power of two up to `near`, from 1 to ROW_MULTIPLE."""
     return min(ROW_MULTIPLE, 1 << int(math.log2(max(near, 1))))

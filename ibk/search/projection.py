@@ -34,7 +34,7 @@ def principal_axes(coordinates: Floats) -> Floats | None:
 
 
 class Projection:
-    """Rows and queries are features of `product`: coordinates first, and last the norm and a 1, in either order."""
+    """Works on the features of `matrix_product`: coordinates first, and last the norm and a 1, in either order."""
 
     def __init__(self, rows: Floats, axes: Floats) -> None:
         self._rows, self._axes = rows, axes
@@ -48,6 +48,7 @@ class Projection:
         run_each(project, list(slices(len(rows), 512)))
 
     def _project(self, features: Floats, is_query: bool) -> Floats:
+        """The features with their coordinates replaced by the principal components and the length of the rest."""
         coordinates = features[:, : len(self._axes)]
         projected = coordinates @ self._axes
         whole, kept = (np.einsum("ij,ij->i", part, part) for part in (coordinates, projected))
@@ -58,6 +59,7 @@ class Projection:
         return out
 
     def smallest_products(self, queries: Floats, count: int) -> tuple[Ints, Floats]:
+        """As `minima.smallest_products`, but with full products for only the rows that the projection leaves open."""
         wide = min(_WIDER * count, len(self._rows) // 8)
         if wide < 4 * count:
             return smallest_products(self._rows, queries, count)

@@ -77,6 +77,7 @@ class _Tally:
         return Estimate(shares, self._nearest)
 
     def _has_tie(self, shares: Floats) -> bool:
+        """Whether several classes lead for any query, so that the decision will ask which has the nearest voter."""
         size, tolerance = len(shares), self._aggregator.conventions.tie_tolerance
         return len(self._votes) > size and int(np.count_nonzero(leading_classes(shares, tolerance))) > size
 
@@ -91,5 +92,5 @@ def _refuse_negative(sums: Floats) -> None:
 
 def positive_shares(fitted: Floats) -> Floats:
     """Probabilities from a linear fit to each class's indicator, rows × classes: shares of the values above 0."""
-    positive = np.ascontiguousarray(fitted).clip(0)
+    positive = np.ascontiguousarray(fitted).clip(0)  # each row's sum then rounds alike in any block of rows
     return positive / positive.sum(axis=-1, keepdims=True)

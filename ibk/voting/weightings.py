@@ -14,6 +14,8 @@ Curve = Callable[[Floats], Floats]
 
 
 class Weighting(NamedTuple):
+    """One rule for what a vote is worth."""
+
     formula: str  # as `explain` prints it; {scale} stands for the scale
     # The distance that d is measured against: the nearest neighbour's, the largest possible, or a bandwidth, which
     # is the k-th neighbour's unless it is given.

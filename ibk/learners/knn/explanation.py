@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class VoteDetails(NamedTuple):
+    """Who voted on one query, with what weight, and how the vote came out."""
+
     k: int
     neighbours: DistanceBreakdown
     weighting: Weighting

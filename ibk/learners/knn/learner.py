@@ -22,6 +22,8 @@ from ibk.voting.weightings import NeighbourWeights
 
 
 class KNearestNeighbours(Learner):
+    """Fitting only chooses k or the bandwidth, where they are `auto`. All other work is done for each query."""
+
     def __init__(self, context: FitContext) -> None:
         super().__init__(context)
         train, options = context.train, context.options
@@ -56,6 +58,7 @@ class KNearestNeighbours(Learner):
         return self._estimate(self.context.space.own_queries(rescale=True), aggregator)
 
     def _estimate(self, queries: Queries, aggregator: VoteAggregator) -> Estimate:
+        """Searches for each query's neighbours, weighs their votes, and adds those up."""
         train, leaves_out = self.context.train, queries.own_rows is not None
         note_large_k(self.context.options.k, train.size - leaves_out)
         estimate = Estimate.empty(len(queries.values), train.schema)

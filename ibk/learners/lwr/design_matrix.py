@@ -12,7 +12,10 @@ _FARTHEST = 1e50  # in deviations, so that products stay finite
 
 
 class DesignMatrix:
-    """Numbers come first. Each term is stretched by its attribute's weight, so the ridge spares heavy ones."""
+    """Turns rows into the terms of the local fit, numbers first.
+
+    Each term is stretched by its attribute's weight, so that the ridge shrinks those of heavy attributes less.
+    """
 
     def __init__(self, train: Dataset, space: FeatureSpace) -> None:
         self._inputs = train.inputs
@@ -40,7 +43,7 @@ class DesignMatrix:
 
     @np.errstate(over="ignore")
     def of(self, inputs: Floats, restrained: bool = False) -> Floats:
-        """Rows × terms. A missing number stays NaN, and a missing label has no indicator.
+        """The inputs as rows × terms. A missing number stays NaN, and a missing label has no indicator.
 
         A restrained number is held within one training range of the training values.
         """
@@ -54,7 +57,7 @@ class DesignMatrix:
         return terms
 
     def of_rows(self, rows: Ints) -> Floats:
-        """Of training rows, in an array of any shape."""
+        """The terms of the training rows at these positions, along a further last axis."""
         if self._kept is None:
             return self.of(self._inputs.take(rows.ravel(), axis=0)).reshape(*rows.shape, -1)
         return self._kept.take(rows, axis=0)
@@ -69,6 +72,7 @@ class DesignMatrix:
 
 
 def _commonest(codes: Ints, weights: Floats, labels: tuple[str, ...]) -> list[int]:
+    """The codes of the labels that get an indicator, commonest first."""
     totals = sum_by(codes, weights).round(9)
     return sorted(np.flatnonzero(totals).tolist(), key=lambda code: (-totals[code], labels[code]))[
         :_MOST_LABELS

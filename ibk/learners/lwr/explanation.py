@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Term(NamedTuple):
-    """It adds coefficient × (value − centre). A product's factors are each measured from their own centre."""
+    """One term of a local fit, which adds coefficient × (value − centre).
+
+    The factors of a product are each measured from their own centre.
+    """
 
     name: str
     value: float  # at the query, as the fit uses it
@@ -24,6 +27,8 @@ class Term(NamedTuple):
 
 
 class LocalFitDetails(NamedTuple):
+    """The fit around one query, both as a sum of terms and as a vote of its neighbours."""
+
     neighbours: DistanceBreakdown
     weights: Floats  # of each neighbour's squared error
     votes: Floats  # of each neighbour's target in the fitted value

@@ -22,6 +22,8 @@ _LWL_RIDGE = 1e-8
 
 
 class LocalRegression(Learner):
+    """Fitting only chooses k, the bandwidth and the ridge, where they are `auto`."""
+
     def __init__(self, context: FitContext) -> None:
         super().__init__(context)
         train, options = context.train, context.options

@@ -15,10 +15,10 @@ def factors(numbers: int) -> tuple[Ints, Ints]:
 
 
 class Neighbourhoods:
-    """Arrays are queries × neighbours × terms. A short list is padded with rows of weight 0."""
+    """A stack of local problems, queries × neighbours × terms. A short list is padded with rows of weight 0."""
 
     def __init__(self, terms: Floats, weights: Floats, queries: Floats, squared: int, rescale: bool) -> None:
-        """Takes over `terms`. The first `squared` terms are also multiplied in pairs.
+        """Centres and weights `terms`, in place. The first `squared` of them are also multiplied in pairs.
 
         With `rescale`, each term is divided by its deviation within the neighbourhood.
         """
@@ -44,7 +44,7 @@ class Neighbourhoods:
         self._design = terms
 
     def votes(self, ridges: Floats, solver: Solver) -> Floats:
-        """Ridges × queries × neighbours: share + K·a·(AᵀKA + λI)⁻¹·query, the weight of each target."""
+        """The weight of each target, share + K·a·(AᵀKA + λI)⁻¹·query, as ridges × queries × neighbours."""
         if not self._design.size:
             return np.broadcast_to(self.shares, (len(ridges), *self.shares.shape))
         offsets = (self.offsets * self._scales)[..., None]
@@ -54,7 +54,7 @@ class Neighbourhoods:
         return tilts + self.shares * (1 - tilts.sum(axis=2, keepdims=True))
 
     def coefficients(self, targets: Floats, ridge: float, solver: Solver) -> Floats:
-        """Queries × terms, for targets that are queries × neighbours."""
+        """The fitted slopes, queries × terms, for targets that are queries × neighbours."""
         if not self._design.size:
             return self.offsets
         centred = self._roots * (targets - (targets * self.shares).sum(axis=1, keepdims=True))

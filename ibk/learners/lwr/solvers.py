@@ -32,6 +32,7 @@ def _trace(matrices: Floats) -> Floats:
 
 
 def _with_ridge(grams: Floats, ridge: float) -> Floats:
+    """The Gram matrices with the ridge on their diagonals, raised where it would be lost in rounding."""
     penalised = grams.copy()
     if ridge:
         np.einsum("...ii->...i", penalised)[...] += np.maximum(
@@ -41,7 +42,7 @@ def _with_ridge(grams: Floats, ridge: float) -> Floats:
 
 
 def direct(grams: Floats, sides: Floats, ridges: Floats) -> Floats:
-    """The normal equations. With no ridge they may be singular, and take the pseudo-inverse."""
+    """The `Solver` by the normal equations. With no ridge they may be singular, and take the pseudo-inverse."""
     return np.stack(
         [
             np.linalg.solve(_with_ridge(grams, ridge), sides)
@@ -53,6 +54,7 @@ def direct(grams: Floats, sides: Floats, ridges: Floats) -> Floats:
 
 
 def descent(grams: Floats, sides: Floats, ridges: Floats) -> Floats:
+    """The `Solver` by gradient descent."""
     return np.stack([_descend(_with_ridge(grams, ridge), sides) for ridge in ridges])
 
 

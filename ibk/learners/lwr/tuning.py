@@ -23,6 +23,8 @@ _SAMPLE_WORK = 4e9  # multiplications
 
 
 class Setting(NamedTuple):
+    """What local regression can tune. Without a bandwidth, the k-th distance scales the kernel."""
+
     k: int
     bandwidth: float | None
     ridge: float

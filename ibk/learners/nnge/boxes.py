@@ -14,12 +14,14 @@ _ATTEMPTS = 5  # nearest boxes of its class that a row tries to join
 
 
 class Points(NamedTuple):
+    """Rows as boxes see them."""
+
     numbers: Floats  # rows × numeric columns, scaled and weighted
     labels: Ints  # rows × nominal columns, as places in one list of all their labels
 
 
 class Boxes:
-    """Arrays have a column for each box."""
+    """The boxes so far: an interval for each number and a set of allowed labels. Arrays have a column for each box."""
 
     def __init__(self, numbers: int, label_starts: Ints, label_costs: Floats, room: int) -> None:
         require_memory(room * (16 * numbers + int(label_starts[-1])), "the boxes of NNge")
@@ -38,7 +40,7 @@ class Boxes:
         self.allows[points.labels[rows], box] = True
 
     def squared_distances(self, points: Points, boxes: Ints | slice) -> Floats:
-        """Rows × boxes."""
+        """The squared distance from each point to each of these boxes, points × boxes; 0 inside a box."""
         numbers = points.numbers[:, :, None]
         with np.errstate(over="ignore"):
             gaps = np.maximum(np.maximum(self.low[:, boxes] - numbers, numbers - self.high[:, boxes]), 0)
@@ -46,7 +48,7 @@ class Boxes:
             return (gaps * gaps).sum(axis=1) + mismatches.sum(axis=1)
 
     def meeting(self, low: Floats, high: Floats, labels: Ints) -> Ints:
-        """The boxes that share a point with the one of these intervals and labels."""
+        """The boxes that share a point with the box that has these intervals and labels."""
         count = len(self.members)
         found = np.flatnonzero(
             ((self.low[:, :count] <= high[:, None]) & (self.high[:, :count] >= low[:, None])).all(axis=0)
@@ -59,7 +61,7 @@ class Boxes:
         return found
 
     def absorb(self, box: int, points: Points, row: int) -> bool:
-        """Stretches the box to hold the row, unless it would then overlap a box of another class."""
+        """Stretches the box to hold the row, and says so, unless it would then overlap a box of another class."""
         low = np.minimum(self.low[:, box], points.numbers[row])
         high = np.maximum(self.high[:, box], points.numbers[row])
         allows = self.allows[:, box].copy()
@@ -72,6 +74,7 @@ class Boxes:
 
 
 def grow(boxes: Boxes, points: Points, codes: Ints, order: Ints) -> None:
+    """Takes the rows in order. Each splits any box of another class that holds it, then joins a box or starts one."""
     for row in tracked(order.tolist(), "Growing boxes", len(order)):
         stop_if_abandoned()
         holding = boxes.meeting(points.numbers[row], points.numbers[row], points.labels[row]).tolist()

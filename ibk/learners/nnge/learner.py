@@ -26,6 +26,8 @@ class NearestBoxes(NamedTuple):
 
 
 class NNge(Learner):
+    """Fitting grows the boxes. `sizes` has the weight of each box's rows."""
+
     def __init__(self, context: FitContext) -> None:
         super().__init__(context)
         train, space = context.train, context.space

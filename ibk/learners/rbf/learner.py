@@ -37,6 +37,8 @@ class Activations(NamedTuple):
 
 
 class RBFNetwork(Learner):
+    """Fitting places the units and solves for their weights. A prediction measures only to the centres."""
+
     def __init__(self, context: FitContext) -> None:
         super().__init__(context)
         trained = cache(self._train)

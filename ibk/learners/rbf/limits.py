@@ -12,7 +12,7 @@ _SAMPLE = 3000
 
 
 class Limits(NamedTuple):
-    """One value for each input."""
+    """The range and the typical value of each input."""
 
     low: Floats
     high: Floats
@@ -20,7 +20,7 @@ class Limits(NamedTuple):
 
     @classmethod
     def of(cls, rows: Dataset) -> "Limits":
-        """`rows` are in random order."""
+        """The limits of training rows that are in random order, so that the first of them are a sample."""
         nominal = [attribute.kind == "nominal" for attribute in rows.schema.inputs]
         low, high = reduce_columns(np.fmin, rows.inputs, np.nan), reduce_columns(np.fmax, rows.inputs, np.nan)
         sample = rows.take(slice(_SAMPLE))
@@ -33,4 +33,5 @@ class Limits(NamedTuple):
         )
 
     def applied(self, inputs: Floats) -> Floats:
+        """The inputs held within their ranges, and with gaps filled where training had none."""
         return np.where(np.isnan(inputs), self.typical, inputs.clip(self.low, self.high))

@@ -25,6 +25,7 @@ class Means:
         self._inputs = rows.inputs
 
     def __call__(self, members: Floats, old: Floats) -> Floats:
+        """The centres, units × inputs, for memberships that are rows × units. Without members, one stays `old`."""
         centres = old.copy()
         means = divide(members.T @ self._numbers, members.T @ self._present) * self._units
         centres[:, self._numeric] = np.where(np.isnan(means), old[:, self._numeric], means.clip(*self._ends))

@@ -37,14 +37,14 @@ def left_out(
     # Half powers of ten, the largest first.
     highest = np.ceil(2 * np.log10(top))
     ridges = 10 ** (np.arange(highest + 2, highest - 21, -1) / 2) if ridge is None else np.array([ridge])
-    inverses = 1 / (values.clip(0)[:, None] + ridges.clip(_NOISE * top))
-    turned = centred @ vectors
-    slopes = inverses[:, :, None] * (turned.T @ (weights[:, None] * (targets - mean)))[:, None]
-    residuals = (targets - mean)[:, None] - (turned @ slopes.reshape(len(values), -1)).reshape(
-        len(fired), len(ridges), -1
-    )
-    spare = 1 - shares[:, None] - weights[:, None] * ((turned * turned) @ inverses)
-    return ridges, (targets[:, None] - residuals / spare.clip(1e-14)[..., None]).swapaxes(0, 1)
+    inverses = 1 / (values.clip(0) + ridges.clip(_NOISE * top)[:, None])  # ridges × eigenvectors
+    turned, offsets = vectors.T @ centred.T, (targets - mean).T
+    slopes = ((offsets * weights) @ turned.T)[:, None] * inverses
+    fitted = (slopes.reshape(-1, len(values)) @ turned).reshape(len(offsets), len(ridges), -1)
+    fitted -= offsets[:, None]
+    fitted /= (1 - shares - weights * (inverses @ (turned * turned))).clip(1e-14)
+    fitted += targets.T[:, None]
+    return ridges, fitted.transpose(1, 2, 0)
 
 
 def fit_output(rows: Dataset, space: FeatureSpace, units: Units, ridge: float, unit: float) -> Floats:

@@ -13,7 +13,7 @@ from ibk.core.ties import first_least
 from ibk.errors import DataError, note
 from ibk.learners.learner import FitContext
 from ibk.learners.rbf.output import left_out
-from ibk.learners.rbf.placement import PLACEMENTS
+from ibk.learners.rbf.placement import PLACEMENTS, starting_rows
 from ibk.learners.rbf.units import Centres, Units, activations
 from ibk.learners.tuning import LeaveOneOut, tuning_score
 from ibk.options import ModelOptions
@@ -37,6 +37,8 @@ _WORTH_CLUSTERING = 0.975  # each row helps to place its cluster, which flatters
 
 
 class Design(NamedTuple):
+    """One way to build the network, and how well it did. `centres` names the placement."""
+
     centres: str
     units: Units  # before the width factor
     width: float
@@ -95,6 +97,7 @@ class _DesignSearch:
             context.options,
             unit,
         )
+        self._starts = starting_rows(self._sample)
         judged = _with_few_classes(self._sample)
         self._targets = judged.outputs(unit)
         self._tuner = LeaveOneOut(
@@ -107,7 +110,7 @@ class _DesignSearch:
         """The best design with this placement, trying more units for as long as they help."""
         designs: list[Design] = []
         for count in tracked(counts, "Placing units", len(counts)):
-            units = PLACEMENTS[placement](self._sample, self._space, count)
+            units = PLACEMENTS[placement](self._sample, self._space, self._starts[:count])
             designs.append(self._widen(placement, units, designs[-1].width if designs else 2.0))
             losses = [design.loss for design in designs]
             if count >= _FEW_UNITS and len(losses) > 1 and losses[-1] > _WORTH_GROWING * min(losses[:-1]):

@@ -8,10 +8,12 @@ from ibk.core.arrays import Floats, Ints
 from ibk.distance.pairwise import PairwiseDistances
 from ibk.distance.space import FeatureSpace
 
-_SILENT = 100.0  # an exponent past which a unit counts as 0, before slow subnormal numbers arise
+_LARGEST_EXPONENT = 100.0  # an exponent past which a unit counts as 0, before slow subnormal numbers arise
 
 
 class Units(NamedTuple):
+    """The hidden layer."""
+
     centres: Floats  # units × inputs, in the units of the file
     widths: Floats  # σ
     numbers: Ints  # of the training row that each lies on, or 0
@@ -43,8 +45,7 @@ def activations(distances: Floats, widths: Floats) -> Floats:
     exponents = distances / widths
     exponents *= exponents
     exponents *= -0.5
-    silent = exponents < -_SILENT
-    exponents[silent] = 0
-    np.exp(exponents, out=exponents)
-    exponents[silent] = 0
+    counts = exponents >= -_LARGEST_EXPONENT
+    np.exp(np.maximum(exponents, -_LARGEST_EXPONENT, out=exponents), out=exponents)
+    exponents *= counts
     return exponents

@@ -1,4 +1,4 @@
-"""Distances before the root, from a group of queries to a tile of rows or boxes."""
+"""Reduced distances, which are sums before the root, from a group of queries to a tile of rows or boxes."""
 
 from typing import Any, NamedTuple
 
@@ -27,7 +27,9 @@ _ONE = 127 << 23
 _MARGIN = int(0.087 * 2**23)
 
 
-class Rule(NamedTuple):
+class Formula(NamedTuple):
+    """How differences add up: SUM, SQUARES, LARGEST, or POWERS of the given power."""
+
     kind: int
     power: np.float32
     caps: Floats  # the largest gap in each column
@@ -35,6 +37,7 @@ class Rule(NamedTuple):
 
 @inlined
 def _add(kind: int, power: Any, total: Any, gap: Any) -> Any:
+    """The total with the term of one more gap. Under POWERS the term is a quick lower bound."""
     if kind == SQUARES:
         return total + gap * gap
     if kind == SUM:
@@ -47,28 +50,29 @@ def _add(kind: int, power: Any, total: Any, gap: Any) -> Any:
 
 
 @inlined
-def _scores_by(kind: int, rule: Rule, tiles: Floats, tile: int, queries: Floats, group: int) -> Any:
-    columns = len(rule.caps)
+def _reduced_by(kind: int, formula: Formula, tiles: Floats, tile: int, queries: Floats, group: int) -> Any:
+    """A grid of reduced distances: first the columns of points, then those of intervals."""
+    columns = len(formula.caps)
     intervals = tiles.shape[1] - columns
     row, query, total = tile * tiles.shape[1] * TILE, group * 2 * columns * GROUP, filled(0)
     for _ in range(columns - intervals):
-        total = _add(kind, rule.power, total, per_row(tiles, row) - per_query(queries, query))
+        total = _add(kind, formula.power, total, per_row(tiles, row) - per_query(queries, query))
         row, query = row + TILE, query + GROUP
-    for cap in rule.caps[columns - intervals :]:
+    for cap in formula.caps[columns - intervals :]:
         up = per_query(queries, query + columns * GROUP) - per_row(tiles, row)
         down = per_row(tiles, row + intervals * TILE) - per_query(queries, query)
-        total = _add(kind, rule.power, total, smaller(larger(larger(up, down), 0), cap))
+        total = _add(kind, formula.power, total, smaller(larger(larger(up, down), 0), cap))
         row, query = row + TILE, query + GROUP
     return total
 
 
 @inlined
-def scores(rule: Rule, tiles: Floats, tile: int, queries: Floats, group: int) -> Any:
-    """A constant kind gives each metric a loop of its own."""
-    if rule.kind == SQUARES:
-        return _scores_by(np.intp(SQUARES), rule, tiles, tile, queries, group)
-    if rule.kind == SUM:
-        return _scores_by(np.intp(SUM), rule, tiles, tile, queries, group)
-    if rule.kind == LARGEST:
-        return _scores_by(np.intp(LARGEST), rule, tiles, tile, queries, group)
-    return _scores_by(np.intp(POWERS), rule, tiles, tile, queries, group)
+def reduced_distances(formula: Formula, tiles: Floats, tile: int, queries: Floats, group: int) -> Any:
+    """The grid for one tile and one group. Passing the kind as a constant gives each a loop of its own."""
+    if formula.kind == SQUARES:
+        return _reduced_by(np.intp(SQUARES), formula, tiles, tile, queries, group)
+    if formula.kind == SUM:
+        return _reduced_by(np.intp(SUM), formula, tiles, tile, queries, group)
+    if formula.kind == LARGEST:
+        return _reduced_by(np.intp(LARGEST), formula, tiles, tile, queries, group)
+    return _reduced_by(np.intp(POWERS), formula, tiles, tile, queries, group)

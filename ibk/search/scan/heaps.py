@@ -1,55 +1,56 @@
-"""Each query's nearest rows so far. A score is kept above its row in one integer, and sorts as its bits do."""
+"""Each query's nearest rows so far. A key holds a reduced distance's bits above its row, and so sorts by distance."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ibk.core.arrays import Floats, Ints
 from ibk.runtime.compiled import inlined
-from ibk.search.scan.simd import GROUP, TILE, aligned_empty, bit_count, per_row, rows_below
+from ibk.search.scan.simd import GROUP, TILE, aligned_empty, bit_count, per_row, rows_below, trailing_zeros
 
 FAR = np.float32(3e38)
 _MOST_SORTED = 40  # up to here, a pass over the whole list is quicker than a heap's branches
 
 
-class Lists(NamedTuple):
+class Heaps(NamedTuple):
     keys: Ints  # for each query, a max-heap and then a −1
     limits: Floats  # the worst score in each heap
     offered: Floats  # the scores of the group and tile at hand
 
 
-def empty_lists(queries: int, count: int) -> Lists:
+def empty_heaps(queries: int, count: int) -> Heaps:
+    """Heaps with room for `count` rows each."""
     keys = np.full((queries, count + 1), int(FAR.view(np.int32)) << 32)
     keys[:, -1] = -1
-    return Lists(keys, np.full(queries, FAR), aligned_empty(GROUP, TILE))
+    return Heaps(keys, np.full(queries, FAR), aligned_empty(GROUP, TILE))
 
 
-def rows_and_scores(lists: Lists, queries: int) -> tuple[Ints, Floats]:
-    """Nearest first."""
-    keys = np.sort(lists.keys[:queries], axis=1)
+def rows_and_distances(heaps: Heaps, queries: int) -> tuple[Ints, Floats]:
+    """The rows and reduced distances in the heaps of the first so many queries, nearest first."""
+    keys = np.sort(heaps.keys[:queries], axis=1)
     return keys[:, 1:] & (1 << 32) - 1, (keys[:, 1:] >> 32).astype(np.int32).view(np.float32)
 
 
 @inlined
-def offer(lists: Lists, query: int, tile: int, size: int) -> None:
-    line, keys = query % GROUP, lists.keys[query]
-    nearer = rows_below(per_row(lists.offered, line * TILE), lists.limits[query])
+def offer(heaps: Heaps, query: int, tile: int, size: int) -> None:
+    """Adds to a query's heap the rows of a tile that beat its limit. Their distances are in `heaps.offered`."""
+    line, keys = query % GROUP, heaps.keys[query]
+    nearer = rows_below(per_row(heaps.offered, line * TILE), heaps.limits[query])
     nearer &= (1 << min(TILE, size - tile * TILE)) - 1
     if nearer == (1 << TILE) - 1:
-        nearer = _best_rows(lists.offered, line, len(keys) - 1)
+        nearer = _best_rows(heaps.offered, line, len(keys) - 1)
     while nearer:
         row, nearer = trailing_zeros(nearer), nearer & (nearer - 1)
-        _keep(keys, np.int64(np.float32(lists.offered[line, row]).view(np.int32)) << 32 | tile * TILE + row)
-    lists.limits[query] = np.int32(keys[0] >> 32).view(np.float32)
+        _keep(keys, np.int64(np.float32(heaps.offered[line, row]).view(np.int32)) << 32 | tile * TILE + row)
+    heaps.limits[query] = np.int32(keys[0] >> 32).view(np.float32)
 
 
 @inlined
 def _best_rows(offered: Floats, line: int, count: int) -> int:
-    """The rows that fewer than `count` others beat. Counting is cheaper than offering the rest in vain."""
-    scores, best = per_row(offered, line * TILE), 0
+    """A bit for each row that fewer than `count` others beat. Counting is cheaper than offering the rest in vain."""
+    reduced_distances, best = per_row(offered, line * TILE), 0
     for row in range(TILE):
-        best |= (bit_count(rows_below(scores, offered[line, row])) < count) << row
+        best |= (bit_count(rows_below(reduced_distances, offered[line, row])) < count) << row
     return best
 
 

@@ -7,20 +7,23 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints
 from ibk.runtime.parallel import for_row_blocks
 from ibk.search.embedding import Embedding
-from ibk.search.scan.distances import LARGEST, POWERS, SQUARES, SUM, Rule
-from ibk.search.scan.heaps import FAR, empty_lists, rows_and_scores
-from ibk.search.scan.partition import Cells
+from ibk.search.scan.distances import LARGEST, POWERS, SQUARES, SUM, Formula
+from ibk.search.scan.heaps import FAR, empty_heaps, rows_and_distances
+from ibk.search.scan.partition import Partition
 from ibk.search.scan.quantized_filter import LEAST_COLUMNS, QuantizedFilter, rounded
 from ibk.search.scan.simd import GROUP, TILE
 from ibk.search.scan.tiles import tiled
-from ibk.search.scan.walk import Walk, fill_lists
+from ibk.search.scan.walk import Walk, fill_heaps
 
 _MOST_POWER = 6  # higher powers overflow float32, and the largest term bounds them well
 _MOST_WORK = 1e10  # differences in one call, which nothing can interrupt
 
 
 class ScanIndex:
-    """Complete numeric columns hold points. The others hold intervals with a capped gap, as in the exact rule."""
+    """A `Shortlist` from the compiled loop.
+
+    Numeric columns without gaps hold points. The others hold intervals with a capped gap, as in the exact rule.
+    """
 
     def __init__(self, embedding: Embedding) -> None:
         self._embedding = embedding
@@ -29,7 +32,7 @@ class ScanIndex:
         columns = np.concatenate([self._points, self._intervals])
         self._is_number = (~embedding.nominal[np.concatenate([columns, self._intervals])]).astype(np.float32)
         self._power = embedding.power if embedding.power <= _MOST_POWER else np.inf
-        self._rule = Rule(
+        self._formula = Formula(
             {1: SUM, 2: SQUARES, np.inf: LARGEST}.get(self._power, POWERS),
             np.float32(min(self._power, _MOST_POWER)),
             np.where(embedding.nominal, embedding.mismatch, FAR)[columns].astype(np.float32),
@@ -41,12 +44,13 @@ class ScanIndex:
         for_row_blocks(
             lambda block: np.copyto(rows[block], self._slots(embedding.rows[block], embedding.of)), rows
         )
-        self._cells = Cells(rows)
-        self._tiles = tiled(rows, self._cells.order, len(columns))
-        sieves = self._power in (1, 2) and len(self._points) >= LEAST_COLUMNS
-        self._rounded = rounded(self._tiles.rows, len(self._points) // 2 if sieves else 0)
+        self._partition = Partition(rows)
+        self._tiles = tiled(rows, self._partition.order, len(columns))
+        filters = self._power in (1, 2) and len(self._points) >= LEAST_COLUMNS
+        self._quantized_rows = rounded(self._tiles.rows, len(self._points) // 2 if filters else 0)
 
     def _slots(self, values: Floats, place: Callable[[Floats, Ints], Floats]) -> Floats:
+        """Encoded rows as the loop reads them: the points, then the intervals' low ends, then their high ends."""
         columns, embedding = self._intervals, self._embedding
         points = place(values, self._points)
         if not len(columns):
@@ -62,26 +66,30 @@ class ScanIndex:
         return np.ascontiguousarray(self._slots(values, self._embedding.of_queries))
 
     def sort_keys(self, values: Floats) -> Ints:
-        return self._cells.tiles_of(self._query_slots(values))
+        return self._partition.tiles_of(self._query_slots(values))
 
     def nearest(self, values: Floats, count: int, row_numbers: Ints | None = None) -> tuple[Ints, Floats]:
         slots = self._query_slots(values)
         padded = np.concatenate([slots, slots[-1:].repeat(-len(slots) % GROUP, axis=0)])
-        queries, lists = self._in_groups(padded), empty_lists(len(padded), count)
-        pairs, run_bits = self._rounded.shape[1], (2 * count // TILE).bit_length()
-        sieve = QuantizedFilter(
-            self._power == 2, self._rounded, rounded(queries, pairs), np.empty_like(lists.limits)
+        queries, heaps = self._in_groups(padded), empty_heaps(len(padded), count)
+        pairs, run_bits = self._quantized_rows.shape[1], (2 * count // TILE).bit_length()
+        quantized = QuantizedFilter(
+            self._power == 2, self._quantized_rows, rounded(queries, pairs), np.empty_like(heaps.limits)
         )
-        homes = self._cells.tiles_of(padded) >> run_bits
-        fill_lists(Walk(self._rule, self._tiles, queries, sieve, lists, homes, run_bits))
+        homes = self._partition.tiles_of(padded) >> run_bits
+        fill_heaps(Walk(self._formula, self._tiles, queries, quantized, heaps, homes, run_bits))
 
-        places, scores = rows_and_scores(lists, len(slots))
-        distances = scores if self._power in (1, np.inf) else scores.astype(float) ** (1 / self._power)
+        places, reduced_distances = rows_and_distances(heaps, len(slots))
+        distances = (
+            reduced_distances
+            if self._power in (1, np.inf)
+            else reduced_distances.astype(float) ** (1 / self._power)
+        )
         bounds = self._embedding.bounds(distances, np.abs(slots) @ self._is_number)
-        return self._cells.order.take(places).astype(np.intp), bounds
+        return self._partition.order.take(places).astype(np.intp), bounds
 
     def _in_groups(self, slots: Floats) -> Floats:
-        """A query has a high end for every column, since boxes have."""
-        columns = len(self._rule.caps)
+        """The queries as groups × slots × GROUP, with a high end for every column, since boxes have one."""
+        columns = len(self._formula.caps)
         ends: Ints = np.r_[:columns, : len(self._points), columns : slots.shape[1]]
         return slots.reshape(-1, GROUP, slots.shape[1]).transpose(0, 2, 1).take(ends, axis=1)

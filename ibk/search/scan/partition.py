@@ -19,7 +19,9 @@ _MOST_BUCKETS = 2048
 _WORTH_THREADS = 200_000  # rows
 
 
-class Cells:
+class Partition:
+    """Holds the `order` of the rows, and the cuts that made it."""
+
     def __init__(self, points: Floats) -> None:
         self.order: Array = np.arange(len(points), dtype=np.uint32)
         sizes = [TILE]
@@ -34,6 +36,7 @@ class Cells:
             self._levels.append(level)
 
     def _cut(self, points: Floats, size: int, columns: Array, cuts: Floats, cells: slice) -> None:
+        """Cuts some of the cells of one level."""
         _cut(points, self.order[cells.start * size : cells.stop * size], size, columns[cells], cuts[cells])
 
     def tiles_of(self, points: Floats) -> Ints:
@@ -84,6 +87,7 @@ def _cut(points: Floats, order: Ints, size: int, columns: Ints, cuts: Floats) ->
 
 @compiled
 def _descend(points: Floats, columns: Ints, cuts: Floats, cells: Ints) -> None:
+    """Moves each point from its cell to the slab of that cell in which it lies."""
     for point in range(len(points)):
         cell, slab = cells[point], 0
         for cut in range(cuts.shape[1]):

@@ -31,6 +31,8 @@ _START_BITS = int(_START.view(np.int32))
 
 
 class QuantizedFilter(NamedTuple):
+    """Rows and queries in int16, and for each query the total that a row must stay below to be worth measuring."""
+
     squares: bool
     rows: Floats  # tiles × pairs of columns × TILE
     queries: Floats  # groups × pairs × GROUP
@@ -39,13 +41,13 @@ class QuantizedFilter(NamedTuple):
 
 @inlined
 def _steps(pairs: int) -> float:
-    """In one unit. Coordinates lie within ±1, and neither a gap nor a total may overflow."""
+    """How many integer steps make one unit. Coordinates lie within ±1, and no gap or total may overflow."""
     return np.floor(math.sqrt(_MOST_TOTAL / (8 * pairs))) - 1
 
 
 @compiled
 def _round_pairs(tiles: Floats, out: Floats) -> None:
-    """Pulling a query in to the range of the rows only shortens its distances."""
+    """Rounds the tiles into `out`. A query is pulled in to the range of the rows, which only shortens distances."""
     halves, steps = out.view(np.int16), np.float32(_steps(max(1, out.shape[1])))
     for tile in range(len(out)):
         for pair in range(out.shape[1]):
@@ -56,32 +58,39 @@ def _round_pairs(tiles: Floats, out: Floats) -> None:
 
 
 def rounded(tiles: Floats, pairs: int) -> Floats:
+    """The first so many pairs of columns of the tiles, as int16 values, two in each float32."""
     out = aligned_empty(len(tiles), pairs, tiles.shape[2])
     _round_pairs(tiles, out)
     return out
 
 
 @inlined
-def tighten(sieve: QuantizedFilter, query: int, score: float) -> None:
-    pairs = sieve.rows.shape[1]
+def tighten(quantized: QuantizedFilter, query: int, score: float) -> None:
+    """Sets a query's limit from the reduced distance that a row must now beat, allowing for the rounding."""
+    pairs = quantized.rows.shape[1]
     if pairs:
-        if sieve.squares:
+        if quantized.squares:
             limit = (math.sqrt(score) * _steps(pairs) + 1.01 * math.sqrt(2 * pairs)) ** 2
         else:
             limit = 3 * (score * _steps(pairs) + 1.01 * 2 * pairs)
-        sieve.limits[query] = np.int32(min(limit + 1, _MOST_TOTAL) + _START_BITS).view(np.float32)
+        quantized.limits[query] = np.int32(min(limit + 1, _MOST_TOTAL) + _START_BITS).view(np.float32)
 
 
 @inlined
-def passes(sieve: QuantizedFilter, tile: int, group: int) -> bool:
-    pairs, total = sieve.rows.shape[1], filled(_START)
+def passes(quantized: QuantizedFilter, tile: int, group: int) -> bool:
+    """Whether any row of the tile may be near enough to any query of the group."""
+    pairs, total = quantized.rows.shape[1], filled(_START)
     rows, queries = tile * pairs * TILE, group * pairs * GROUP
-    for pair in range(pairs if sieve.squares else 0):
+    for pair in range(pairs if quantized.squares else 0):
         total = add_half_squares(
-            total, per_row(sieve.rows, rows + pair * TILE), per_query(sieve.queries, queries + pair * GROUP)
+            total,
+            per_row(quantized.rows, rows + pair * TILE),
+            per_query(quantized.queries, queries + pair * GROUP),
         )
-    for pair in range(0 if sieve.squares else pairs):
+    for pair in range(0 if quantized.squares else pairs):
         total = add_half_sizes_thrice(
-            total, per_row(sieve.rows, rows + pair * TILE), per_query(sieve.queries, queries + pair * GROUP)
+            total,
+            per_row(quantized.rows, rows + pair * TILE),
+            per_query(quantized.queries, queries + pair * GROUP),
         )
-    return not pairs or rows_below(total, per_query(sieve.limits, group * GROUP)) != 0
+    return not pairs or rows_below(total, per_query(quantized.limits, group * GROUP)) != 0

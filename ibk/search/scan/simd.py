@@ -30,6 +30,8 @@ intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 
 class _Grid(types.Type):  # type: ignore[misc]
+    """Numba's name for the type."""
+
     pass
 
 
@@ -38,6 +40,7 @@ register_model(_Grid)(lambda manager, kind: models.PrimitiveModel(manager, kind,
 
 
 def _repeated(code: Any, number: Any) -> Any:
+    """A vector with the number in every lane."""
     first = code.insert_element(_FLOATS(ir.Undefined), number, _INDEX(0))
     return code.shuffle_vector(first, first, _INTEGERS(None))
 
@@ -50,6 +53,7 @@ def _lines(context: Any, code: Any, value: Any, kind: Any) -> list[Any]:
 
 
 def _join(code: Any, lines: list[Any]) -> Any:
+    """The grid of these vectors, one for each query."""
     grid = _LINES(ir.Undefined)
     for place, line in enumerate(lines):
         grid = code.insert_value(grid, line, place)
@@ -72,6 +76,7 @@ def _operation(emit: Callable[..., Any], join: Callable[..., Any] = _join, resul
 
 
 def _operator(function: Any, instruction: str) -> None:
+    """Makes a Python operator work on grids, as this LLVM instruction."""
     operation = _operation(lambda code, a, b: getattr(code, instruction)(a, b, flags=_FUSED))
     overload(function)(lambda a, b: (lambda a, b: operation(a, b)) if _grid in (a, b) else None)
 
@@ -122,6 +127,7 @@ add_half_sizes_thrice = _over_halves(
 
 
 def _address(context: Any, code: Any, signature: Any, values: Any, of: Any = None) -> Any:
+    """A pointer to an array's element, which is the second argument, perhaps cast to another type."""
     data = context.make_array(signature.args[0])(context, code, values[0]).data
     address = code.gep(data, [values[1]], inbounds=True)
     return code.bitcast(address, of.as_pointer()) if of else address
@@ -150,6 +156,8 @@ def per_query(_: Any, array: Any, start: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, grid: Any) -> Any:
+    """Writes the grid to the GROUP × TILE values from `start`."""
+
     def generate(context: Any, code: Any, signature: Any, values: Any) -> None:
         code.store(values[2], _address(context, code, signature, values, _LINES), align=4)
 
@@ -157,7 +165,7 @@ def store(_: Any, array: Any, start: Any, grid: Any) -> Any:
 
 
 def aligned_empty(*shape: int) -> Any:
-    """Vector loads that straddle cache lines run at half speed."""
+    """An empty float32 array that starts on a cache line. Vector loads that straddle lines run at half speed."""
     size = int(np.prod(shape))
     spare = np.empty(size + 16, np.float32)
     start = -spare.ctypes.data % 64 // 4
@@ -166,4 +174,11 @@ def aligned_empty(*shape: int) -> Any:
 
 @intrinsic
 def bit_count(_: Any, bits: Any) -> Any:
+    """How many bits are set."""
     return bits(bits), lambda context, code, signature, values: code.ctpop(values[0])
+
+
+@intrinsic
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return bits(bits), lambda context, code, signature, values: code.cttz(values[0], ir.IntType(1)(0))

@@ -26,6 +26,7 @@ class Tiles(NamedTuple):
 
 
 def tiled(rows: Floats, order: Ints, columns: int) -> Tiles:
+    """The rows in the given order as tiles, with the tree of their boxes."""
     tiles, boxes = _level(rows, order, columns)
     levels: list[Floats] = []
     while len(boxes) > 1 or not levels:
@@ -38,6 +39,7 @@ def tiled(rows: Floats, order: Ints, columns: int) -> Tiles:
 
 
 def _level(items: Floats, order: Ints, columns: int) -> tuple[Floats, Floats]:
+    """The items, which are rows or boxes, packed into tiles; and the box around each tile."""
     tiles = aligned_empty(-(-len(order) // TILE), items.shape[1], TILE)
     boxes = np.empty((len(tiles), 2 * columns), np.float32)
     run_each(
@@ -50,6 +52,7 @@ def _level(items: Floats, order: Ints, columns: int) -> tuple[Floats, Floats]:
 
 @compiled
 def _fill(items: Floats, order: Ints, tiles: Floats, boxes: Floats) -> None:
+    """Packs the items in order, repeating the last to fill the last tile, and works out the boxes."""
     slots, columns = items.shape[1], boxes.shape[1] // 2
     for tile in range(len(tiles)):
         for place in range(TILE):

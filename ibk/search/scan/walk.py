@@ -7,31 +7,33 @@ once for all that need it. A set of groups, or of a tile's rows, is the bits of 
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ibk.core.arrays import Floats, Ints
 from ibk.runtime.compiled import compiled, inlined
-from ibk.search.scan.distances import Rule, scores
-from ibk.search.scan.heaps import Lists, offer
+from ibk.search.scan.distances import Formula, reduced_distances
+from ibk.search.scan.heaps import Heaps, offer
 from ibk.search.scan.quantized_filter import QuantizedFilter, passes, tighten
-from ibk.search.scan.simd import GROUP, TILE, per_query, rows_below, store
+from ibk.search.scan.simd import GROUP, TILE, per_query, rows_below, store, trailing_zeros
 from ibk.search.scan.tiles import Tiles
 
 _GROUPS_TOGETHER = 63
 
 
 class Walk(NamedTuple):
-    rule: Rule
+    """All that the compiled loop reads and writes."""
+
+    formula: Formula
     tiles: Tiles
     queries: Floats  # groups × (low ends, then high ends) × GROUP
-    sieve: QuantizedFilter
-    lists: Lists
+    quantized: QuantizedFilter
+    heaps: Heaps
     homes: Ints  # for each query, a run of tiles near it, which gives it a first limit
     run_bits: int  # log₂ of the tiles in a run
 
 
 @compiled
-def fill_lists(walk: Walk) -> None:
+def fill_heaps(walk: Walk) -> None:
+    """Fills every query's heap with its nearest rows."""
     nodes, children = len(walk.tiles.boxes), walk.tiles.children
     visitors, askers = np.zeros(nodes, np.int64), np.zeros(TILE, np.int64)
     for start in range(0, len(walk.queries), _GROUPS_TOGETHER):
@@ -52,11 +54,16 @@ def fill_lists(walk: Walk) -> None:
 
 @inlined
 def _start_at_home(walk: Walk, query: int) -> None:
+    """Measures the tiles in which the query itself lies, so that it has a tight limit before the walk."""
     first = walk.homes[query] << walk.run_bits
     for tile in range(first, min(len(walk.tiles.rows), first + (1 << walk.run_bits))):
-        store(walk.lists.offered, 0, scores(walk.rule, walk.tiles.rows, tile, walk.queries, query // GROUP))
-        offer(walk.lists, query, tile, walk.tiles.size)
-    tighten(walk.sieve, query, walk.lists.limits[query])
+        store(
+            walk.heaps.offered,
+            0,
+            reduced_distances(walk.formula, walk.tiles.rows, tile, walk.queries, query // GROUP),
+        )
+        offer(walk.heaps, query, tile, walk.tiles.size)
+    tighten(walk.quantized, query, walk.heaps.limits[query])
 
 
 @inlined
@@ -66,8 +73,8 @@ def _find_askers(walk: Walk, node: int, start: int, groups: int, askers: Ints) -
         askers[child] = 0
     while groups:
         group, asking = start + trailing_zeros(groups), groups & -groups
-        bounds = scores(walk.rule, walk.tiles.boxes, node, walk.queries, group)
-        near = rows_below(bounds, per_query(walk.lists.limits, group * GROUP))
+        bounds = reduced_distances(walk.formula, walk.tiles.boxes, node, walk.queries, group)
+        near = rows_below(bounds, per_query(walk.heaps.limits, group * GROUP))
         if near == (1 << TILE) - 1:
             # Among many columns boxes rule out nothing, so the next seven groups follow untested.
             asking = groups & asking * 255
@@ -78,14 +85,15 @@ def _find_askers(walk: Walk, node: int, start: int, groups: int, askers: Ints) -
 
 @inlined
 def _visit(walk: Walk, tile: int, start: int, groups: int) -> None:
+    """Measures one tile for each of the groups, and offers its rows to their queries' heaps."""
     while groups:
         group, groups = start + trailing_zeros(groups), groups & (groups - 1)
-        if not passes(walk.sieve, tile, group):
+        if not passes(walk.quantized, tile, group):
             continue
-        found = scores(walk.rule, walk.tiles.rows, tile, walk.queries, group)
-        if rows_below(found, per_query(walk.lists.limits, group * GROUP)):
-            store(walk.lists.offered, 0, found)
+        found = reduced_distances(walk.formula, walk.tiles.rows, tile, walk.queries, group)
+        if rows_below(found, per_query(walk.heaps.limits, group * GROUP)):
+            store(walk.heaps.offered, 0, found)
             for query in range(group * GROUP, (group + 1) * GROUP):
                 if walk.homes[query] != tile >> walk.run_bits:
-                    offer(walk.lists, query, tile, walk.tiles.size)
-                    tighten(walk.sieve, query, walk.lists.limits[query])
+                    offer(walk.heaps, query, tile, walk.tiles.size)
+                    tighten(walk.quantized, query, walk.heaps.limits[query])
