@@ -1,5 +1,6 @@
 """Warnings that a score could mislead, worded from what the other modules find."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,11 +13,13 @@ from ibk.formats.columns.cautions import has_own_classes, ignore_option
 from ibk.inspection.duplicates import find_copy_effect
 from ibk.inspection.leaks import Leak, find_leaks
 from ibk.inspection.numbering import row_counters, sample_numbers
-from ibk.inspection.time_order import find_time_order
 from ibk.model.evaluate import Evaluation
 from ibk.options import ModelOptions
 
 _MOST_LEAKS = 3  # that each get a warning of their own
+# The last words of the names of numeric columns that may hold times.
+_MOMENT_NAMES = ("date", "datetime", "timestamp", "epoch")
+_PERIOD_NAMES = ("time", "year", "quarter", "month", "week", "day", "period")
 
 
 def review_inputs(data: Dataset, options: ModelOptions | None = None) -> None:
@@ -60,12 +63,7 @@ def review_evaluation(evaluation: Evaluation) -> None:
 def review_folds(data: Dataset, options: ModelOptions, folds: int | None) -> None:
     """Warns where testing on rows drawn at random misleads. `folds` is None for a split or leave-one-out."""
     _review_copies(data, options, None)
-    if not _grouped_in_runs(data) and (order := find_time_order(data)):
-        caution(
-            f"the rows are in date order by {quoted(data.schema.inputs[order.column].name)}, and those near in "
-            "time have like targets, so a shuffled test sees the future and scores better than a forecast; "
-            "put the later rows in a file of their own, and use `ibk classify EARLIER --test LATER`"
-        )
+    _review_time(data)
     if folds and data.schema.classes and not has_own_classes(data):
         sizes = np.bincount(data.codes + 1, minlength=len(data.schema.classes) + 1)[1:]
         if rare := [
@@ -105,12 +103,29 @@ def _review_copies(data: Dataset, options: ModelOptions, test: Dataset | None) -
     caution(f"about {effect.share:.0%} of the {rows}, which takes the {change} at k = {effect.k}; {remedy}")
 
 
-def _grouped_in_runs(data: Dataset) -> bool:
-    """Whether each group is one stretch of the file, as when the folds are whole periods."""
-    groups = data.groups
-    if groups is None:
-        return False
-    return bool(np.count_nonzero(np.diff(groups)) < np.count_nonzero(np.bincount(groups)))
+def _review_time(data: Dataset) -> None:
+    """Warns if the rows form a time series. Most tables have no column of times, and need not load the check."""
+    moments: list[int] = []
+    periods: list[int] = []
+    for column, attribute in enumerate(data.schema.inputs):
+        name = attribute.name.lower()
+        if attribute.kind == "date" and "birth" not in name and name not in ("dob", "born"):
+            moments.append(column)
+        elif attribute.kind == "numeric" and name.endswith(_MOMENT_NAMES + _PERIOD_NAMES):
+            last_word = re.split(r"[\W_]", name)[-1]
+            if last_word in _MOMENT_NAMES + _PERIOD_NAMES:
+                (moments if last_word in _MOMENT_NAMES else periods).append(column)
+    if not moments and not periods:
+        return
+
+    from ibk.inspection.time_order import find_time_series
+
+    if (time := find_time_series(data, moments, periods)) is not None:
+        caution(
+            f"the rows form a time series by {quoted(data.schema.inputs[time].name)}, and those near in "
+            "time have like targets, so a shuffled test sees the future and scores better than a forecast; "
+            "put the later rows in a file of their own, and use `ibk classify EARLIER --test LATER`"
+        )
 
 
 def _leak_phrase(leak: Leak, data: Dataset) -> str:

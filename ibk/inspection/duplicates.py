@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints, Mask, distinct_rows, magnitude
-from ibk.core.content_order import row_order
 from ibk.core.conventions import TEXTBOOK
 from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours
 from ibk.distance.space import FeatureSpace, given_weights
-from ibk.inspection.sampling import evenly
+from ibk.inspection.sampling import evenly, sample_by_content
 from ibk.model.fit import trains
 from ibk.options import ModelOptions
 from ibk.runtime.blocks import row_blocks
@@ -100,7 +99,7 @@ class _Probe:
     def __init__(self, data: Dataset, weights: Floats, k: int, test: Dataset | None) -> None:
         self._data, self._k, self._is_own = data, k, test is None
         self._tested = data if test is None else test
-        self._rows = evenly(row_order(self._tested), _SAMPLE)
+        self._rows = sample_by_content(self._tested, _SAMPLE)
         self._equal_inputs = kinds = distinct_rows(data.inputs)[1]
         marks = [kinds, data.target, *([] if data.groups is None else [data.groups])]
         has_twins = kinds.max() + 1 < data.size
@@ -108,20 +107,20 @@ class _Probe:
         self._counts = np.bincount(self._kinds)
         self._distinct = data.take(self._leaders) if has_twins else data
         self._space = FeatureSpace.fit(self._distinct, ModelOptions(), weights)
-        self._search = Search(self._space)
 
     def meets_copies(self) -> bool:
         """Whether enough rows have copies to be worth searching the whole sample."""
         if len(self._leaders) <= (1 - _LEAST_ACCURACY) * self._data.size:
             return True
-        neighbours, counts, copies = self._neighbours(evenly(self._rows, _GLANCE_ROWS))
+        rows = evenly(self._rows, _GLANCE_ROWS)
+        neighbours, counts, copies = self._neighbours(rows, _MOST_NEAR_COPIES + 2, self._with_labels_of(rows))
         # The margin among k votes is about √k, so that is how many copies it takes to sway a row.
         swayed = np.minimum(neighbours.total(counts * copies) / math.sqrt(self._k), 1)
         return bool(swayed.sum() >= _LEAST_COPIED_AT_A_GLANCE)
 
     def effect(self) -> CopyEffect | None:
         rows = self._rows
-        neighbours, counts, copies = self._neighbours(rows)
+        neighbours, counts, copies = self._neighbours(rows, self._k + _MOST_NEAR_COPIES + 1)
         copied = (neighbours.total(counts * copies) > 0) & (neighbours.total(counts * ~copies) > 0)
         if copied.sum() < _LEAST_STANDARD_ERRORS**2:
             return None
@@ -143,17 +142,41 @@ class _Probe:
             matters = scores[0] - scores[1] >= _LEAST_ACCURACY
         return CopyEffect(float(copied.mean()), self._k, *scores) if matters else None
 
-    def _neighbours(self, rows: Ints) -> tuple[Neighbours, Floats, Mask]:
-        """The nearest distinct rows; how many rows that can vote each stands for; and which are copies."""
+    def _with_labels_of(self, rows: Ints) -> Ints | None:
+        """The distinct rows that have the same labels as one of these tested rows; or None for all of them.
+
+        A row with another label is too far away to be a copy, and an index of the rest is quicker to build.
+        """
+        nominal = [c for c, attribute in enumerate(self._data.schema.inputs) if attribute.kind == "nominal"]
+        if not nominal:
+            return None
+        factors = (
+            np.arange(1, len(nominal) + 1) ** 7 % 1_000_003
+        )  # any will do: a clash only keeps a row more
+        stored, wanted = (
+            np.fmax(inputs[:, nominal], -1) @ factors
+            for inputs in (self._distinct.inputs, self._tested.inputs[rows])
+        )
+        wanted.sort()
+        kept = np.flatnonzero(wanted.take(np.searchsorted(wanted, stored), mode="clip") == stored)
+        return kept if len(kept) > _MOST_NEAR_COPIES + 2 else None
+
+    def _neighbours(self, rows: Ints, k: int, among: Ints | None = None) -> tuple[Neighbours, Floats, Mask]:
+        """The k nearest distinct rows; how many rows that can vote each stands for; and which are copies."""
         queries = self._space.encoded_queries(self._space.scaler.encode(self._tested.inputs[rows]))
-        neighbours = self._search.neighbours(queries, self._k + _MOST_NEAR_COPIES + 1)
+        if among is None:
+            neighbours = Search(self._space).neighbours(queries, k)
+        else:
+            found = Search(self._space.take(among)).neighbours(queries, k)
+            tolerance = self._space.scaler.conventions.tie_tolerance
+            neighbours = Neighbours(among[found.rows], found.distances, np.diff(found.offsets), tolerance)
         counts, copies = self._counts[neighbours.rows] * 1.0, near_copies(neighbours, self._space)
         if self._is_own:
-            asked, found = neighbours.spread(rows), self._leaders[neighbours.rows]
+            asked, met = neighbours.spread(rows), self._leaders[neighbours.rows]
             counts -= self._kinds[asked] == neighbours.rows
-            copies |= self._equal_inputs[asked] == self._equal_inputs[found]  # gaps keep these apart
+            copies |= self._equal_inputs[asked] == self._equal_inputs[met]  # gaps keep these apart
             if (groups := self._data.groups) is not None:
-                counts *= groups[asked] != groups[found]
+                counts *= groups[asked] != groups[met]
         return neighbours, counts, copies
 
     def _are_remeasured(self, rows: Ints, neighbours: Neighbours, copies: Floats, among: Mask) -> bool:

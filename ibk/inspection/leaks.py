@@ -37,10 +37,10 @@ class Leak(NamedTuple):
     column: int  # among the inputs
     # copy: it holds the target, perhaps recoded, rescaled or with a little noise
     # rule: its values, or thresholds on them, decide the class
-    # blank, filled: it is so in the rows of one class, and in no others
-    kind: Literal["copy", "rule", "blank", "filled"]
+    # blank, filled, 0: it is so in the rows of one class, and in no others
+    kind: Literal["copy", "rule", "blank", "filled", "0"]
     strength: float  # the share of the baseline's errors, or of the variance, that it accounts for
-    label: str | None = None  # the class that is blank or filled
+    label: str | None = None  # the class for which it is blank, filled or 0
 
 
 def find_leaks(data: Dataset) -> list[Leak]:
@@ -134,9 +134,21 @@ def _class_leaks(data: Dataset) -> Iterator[Leak]:
             )
     # Where other columns also come near to it, the classes simply lie far apart.
     informative = [(column, ratio) for column, ratio in by_thresholds.items() if ratio <= _INFORMATIVE]
-    if len(informative) == 1 and informative[0][1] <= _DECISIVE:
-        yield Leak(informative[0][0], "rule", 1 - informative[0][1])
+    if len(informative) == 1:
+        ((column, ratio),) = informative
+        yield from [Leak(column, "rule", 1 - ratio)] if ratio <= _DECISIVE else _zero_leaks(data, column)
     yield from _gap_leaks(data)
+
+
+def _zero_leaks(data: Dataset, column: int) -> Iterator[Leak]:
+    """An amount that is 0 for one of two classes, as a fee for leaving is for those who stay."""
+    values, present = data.inputs[:, column], np.flatnonzero(np.bincount(data.codes)).tolist()
+    is_amount = data.schema.inputs[column].kind == "numeric" and len(set(values[values > 0].tolist())) > 2
+    for code in present if is_amount and len(present) == 2 else ():
+        in_class = data.codes == code
+        ratio = float(((values == 0) != in_class).sum() / min(in_class.sum(), (~in_class).sum()))
+        if ratio <= _NEAR_COPY:
+            yield Leak(column, "0", 1 - ratio, data.schema.classes[code])
 
 
 def _pairs_off(data: Dataset, column: int) -> bool:
@@ -180,8 +192,13 @@ def _beyond_chance(rows: int, chosen: int, columns: int) -> bool:
 
 def _commonest_by(groups: Ints, codes: Ints) -> Ints:
     """For each group, how many of its rows have its commonest code."""
-    cells, counts = np.unique(groups * (codes.max() + 1) + codes, return_counts=True)
-    return np.maximum.reduceat(counts, np.flatnonzero(np.diff(cells // (codes.max() + 1), prepend=-1)))
+    height, width = int(groups.max()) + 1, int(codes.max()) + 1
+    if height * width <= 8 * len(codes):  # the whole table is small, and counting is quicker than sorting
+        return (
+            np.bincount(groups * width + codes, minlength=height * width).reshape(height, width).max(axis=1)
+        )
+    cells, counts = np.unique(groups * width + codes, return_counts=True)
+    return np.maximum.reduceat(counts, np.flatnonzero(np.diff(cells // width, prepend=-1)))
 
 
 def _error_ratio(given: Ints, wanted: Ints) -> float:

@@ -122,3 +122,11 @@ def test_sample_numbers_without_a_header(ibk, table):
     assert "sample numbers" not in ibk("crossval", path, "--ignore", "column1").err
     path = table(header=False, n=numbers % 900, a=JITTER, y=WORDS[TWO])
     assert "sample numbers" not in ibk("crossval", path).err
+
+
+def test_an_amount_that_is_zero_for_one_class_is_a_leak(ibk, table):
+    random = np.random.default_rng(5)
+    left, misfiled = random.random(600) < 0.3, np.arange(600) % 100 == 0
+    fee = np.where(left ^ misfiled, random.uniform(5, 200, 600).round(2), 0)
+    path = table(age=random.normal(size=600), fee=fee, left=np.where(left, "yes", "no"))
+    assert "'fee' is 0 nearly exactly where 'left' is 'no'" in ibk("crossval", path).err
