@@ -50,6 +50,16 @@ class FoldResults:
         """The score in the folds of the first repeat, then in those of the second, and so on."""
         return self.score.by_fold(self.summary.statistics)
 
+    @property
+    def jackknife_values(self) -> Floats:
+        """Each fold's pseudo-value: n × the score of all n folds − (n − 1) × the score without that fold.
+
+        These stand in for `fold_values` where a fold is one row, which has no kappa or correlation of its own.
+        """
+        statistics, count = self.summary.statistics, len(self._stored)
+        others = {name: sums.sum(axis=-1, keepdims=True) - sums for name, sums in statistics.sums.items()}
+        return count * self.value - (count - 1) * self.score.by_fold(statistics._replace(sums=others))
+
     def figures_by_fold(self) -> dict[str, Floats]:
         """The same for every figure whose statistics keep the folds apart."""
         apart = self.summary.statistics.of_folds(slice(None), len(self._stored))

@@ -45,7 +45,11 @@ class Comparison:
     @cached_property
     def differences(self) -> dict[int, Difference]:
         """For each setting but the baseline. Holm's correction covers the tests on this data set."""
-        baseline, scores = self._plan.baseline, [result.fold_values for result in self.results]
+        baseline, sampling = self._plan.baseline, self._plan.sampling
+        # The default scores have a value for a single row. Another `--score` may not.
+        is_default = self._plan.settings[0].options.score in (None, self.results[0].summary.headline.name)
+        by_jackknife = sampling.loo and sampling.group is None and not is_default
+        scores = [result.jackknife_values if by_jackknife else result.fold_values for result in self.results]
         tests = {
             index: corrected_t_test(own, scores[baseline], 1 / (self.results[0].folds - 1))
             for index, own in enumerate(scores)

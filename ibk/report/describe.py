@@ -10,12 +10,14 @@ from ibk.errors import counted
 from ibk.evaluation.scores import Score
 from ibk.evaluation.units import error_unit
 from ibk.options import ModelOptions, Options
+from ibk.options.registry import DISTANCE
 from ibk.report.sections import Line, Span, shown
 
 if TYPE_CHECKING:
     from ibk.model.fit import Model
 
-_SETTINGS = ("k", "bandwidth", "degree", "solver", "units", "centres", "width", "ridge")
+# Options that a title words in their own way, or leaves out. A learner's other options appear as name = value.
+_WORDED_APART = (*DISTANCE, "max_k", "weighting", "keep", "success_weights", "weka", "mean_squared")
 
 
 def data_phrases(data: Dataset) -> list[Span | str]:
@@ -73,7 +75,8 @@ def chosen_text(values: Sequence[Any]) -> str:
 def model_phrase(options: ModelOptions, fitted_params: Sequence[Mapping[str, Any]] = ()) -> str:
     """`fitted_params` are those of each model that was fitted."""
     words = [options.entry.title] if options.entry.title else []
-    for name in _SETTINGS:
+    own = [name for name in options.entry.options if name not in _WORDED_APART]
+    for name in sorted(own, key=lambda name: name == "ridge"):  # a ridge qualifies all the rest
         if chosen := [each[name] for each in fitted_params if name in each]:
             words.append(f"{name} = {chosen_text(chosen)} (chosen)")
         elif name in options.changed() or (name == "k" and options.takes("k")):

@@ -1,5 +1,7 @@
 """Every report says what was predicted, against which baseline, and in what unit."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -71,3 +73,15 @@ def test_a_report_on_dates_says_days(ibk, write, command):
 def test_a_map_of_dates_has_dates_in_its_legend(ibk, write):
     path = write(" / ".join(["x,z,due", *(f"{n * n},{n % 5},2022-{n:02}-01" for n in range(1, 13))]))
     assert "due 2022-01-01 to" in ibk("plot", "regions", path).out
+
+
+@pytest.mark.parametrize("model", ["lwr", "rbf"])
+def test_the_sums_of_an_explained_date_are_in_days(ibk, write, model):
+    command = ("explain", write(DATES), "--row", 6, "--model", model)
+    assert "for due, in days since 1970-01-01" in ibk(*command).out
+    found = json.loads(ibk(*command, "--format", "json").out)
+    start, parts = (
+        found.get(a, found.get(b)) for a, b in (("local_mean", "bias"), ("coefficients", "units"))
+    )
+    days = (np.datetime64(found["predicted"]) - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+    assert start + sum(part["contribution"] for part in parts) == pytest.approx(days, abs=0.51)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats
 from ibk.core.dataset import Dataset
+from ibk.evaluation.units import error_unit
 from ibk.formats.cells import cell_values
 from ibk.report.rows import row_columns, row_records, value_column
 from ibk.report.sections import Column, Heading, Table
@@ -52,4 +53,7 @@ def fitted_table(explanation: "Explanation", fitted: Floats) -> Table:
 def fitted_subject(explanation: "Explanation") -> str:
     """What such a model's sum stands for: the target, or the indicator of the predicted class."""
     target = explanation.model.train.schema.target
-    return f"{target.name} = {explanation.predicted}" if target.has_labels else target.name
+    if target.has_labels:
+        return f"{target.name} = {explanation.predicted}"
+    unit = error_unit(explanation.model.train.schema).name
+    return f"{target.name}, in {unit} since 1970-01-01" if unit else target.name

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ibk.core.conventions import conventions
 from ibk.errors import counted
+from ibk.evaluation.units import error_unit
 from ibk.report.explain.breakdown import breakdown_table, formula
 from ibk.report.explain.tables import (
     MOST_LISTED,
@@ -31,6 +32,12 @@ class LocalRegressionExplanation:
         self._details: LocalFitDetails = explanation.details
         self._train = explanation.model.stored
         self._target = self._train.schema.target
+        unit = error_unit(self._train.schema).size  # a date's sums are shown in days
+        self._mean = self._details.mean / unit
+        self._terms = [
+            term._replace(coefficient=term.coefficient / unit, contribution=term.contribution / unit)
+            for term in self._details.terms
+        ]
 
     def sections(self) -> list[Section]:
         neighbours, query = self._details.neighbours, self._explanation.query
@@ -50,8 +57,8 @@ class LocalRegressionExplanation:
     def document(self) -> dict[str, Any]:
         details = self._details
         return {
-            "local_mean": details.mean,
-            "coefficients": [term._asdict() for term in details.terms],
+            "local_mean": self._mean,
+            "coefficients": [term._asdict() for term in self._terms],
             "fitted": dict(zip(self._target.labels, details.fitted, strict=True)),
             "neighbours": self.records(),
         }
@@ -63,12 +70,10 @@ class LocalRegressionExplanation:
 
     def _term_table(self) -> Table:
         """A term that is constant among the neighbours has no coefficient, and is left out."""
-        details, options = self._details, self._explanation.model.options
-        terms = sorted(
-            (term for term in details.terms if term.coefficient), key=lambda t: -abs(t.contribution)
-        )
+        options = self._explanation.model.options
+        terms = sorted((term for term in self._terms if term.coefficient), key=lambda t: -abs(t.contribution))
         blanks, rest = [None] * 3, terms[_MOST_TERMS:]
-        rows: list[Sequence[Any]] = [["Weighted mean", *blanks, details.mean], *terms[:_MOST_TERMS]]
+        rows: list[Sequence[Any]] = [["Weighted mean", *blanks, self._mean], *terms[:_MOST_TERMS]]
         if rest:
             rows.append(
                 [Span(counted(len(rest), "other"), "quiet"), *blanks, sum(t.contribution for t in rest)]
@@ -80,7 +85,7 @@ class LocalRegressionExplanation:
                 *(Heading(name, "number") for name in ("Query", "Centre", "Coefficient", "Adds")),
             ],
             rows,
-            ["Sum", *blanks, details.mean + sum(term.contribution for term in terms)],
+            ["Sum", *blanks, self._mean + sum(term.contribution for term in terms)],
             "adds = coefficient × (query − centre)" + "; Δx = x − its centre" * (options.degree == 2),
         )
 

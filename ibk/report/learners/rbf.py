@@ -8,6 +8,7 @@ import numpy as np
 from ibk.core.dataset import Dataset
 from ibk.distance.breakdown import DistanceBreakdown
 from ibk.errors import counted
+from ibk.evaluation.units import error_unit
 from ibk.report.explain.breakdown import breakdown_table, formula, input_values, value_text
 from ibk.report.explain.tables import MOST_LISTED, fitted_subject, fitted_table
 from ibk.report.sections import Heading, Line, Section, Span, Table
@@ -33,6 +34,8 @@ class RBFExplanation:
         self._activations: Activations = explanation.details
         schema = explanation.model.stored.schema
         self._target = schema.target
+        self._unit = error_unit(schema).size  # a date's sums are shown in days
+        self._bias, *self._weights = (self._activations.weights / self._unit).tolist()
         self._centres = Dataset.of("centres", schema, self._activations.units.centres)
         self._order = np.argsort(-self._activations.activations, kind="stable")
         self._breakdown = DistanceBreakdown.of(self._activations.measurer, self._order)
@@ -53,17 +56,19 @@ class RBFExplanation:
         activations = self._activations
         return {
             "query_used": input_values(activations.query, 0),
-            "bias": activations.weights[0],
+            "bias": self._bias,
             "units": [
                 {**record, "centre": input_values(self._centres, unit)}
                 for record, unit in zip(self.records(), self._order, strict=True)
             ],
-            "fitted": dict(zip(self._target.labels or [self._target.name], activations.fitted, strict=True)),
+            "fitted": dict(
+                zip(self._target.labels or [self._target.name], activations.fitted / self._unit, strict=True)
+            ),
         }
 
     def records(self) -> list[Mapping[str, Any]]:
         """The unit that fires most comes first."""
-        activations, weights = self._activations, self._activations.weights[1:].tolist()
+        activations, weights = self._activations, self._weights
         return [
             {
                 "unit": unit + 1,
@@ -81,7 +86,7 @@ class RBFExplanation:
         records, most, bias = (
             self.records(),
             max(MOST_LISTED, self._worked),
-            float(self._activations.weights[0]),
+            self._bias,
         )
         names = {"unit": "Unit"} | ({"row": "On row"} if self._activations.units.numbers.any() else {})
         rows: list[Sequence[Any]] = [[record[key] for key in names | _FIGURES] for record in records[:most]]
