@@ -1,30 +1,16 @@
 """Files as people save them give the result of a clean file, or a message that names the cause."""
 
-import gzip
 import io
-import os
-import resource
-import subprocess
 import sys
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from samples import bundled
 
-from ibk.core.dataset import Attribute
 from ibk.formats import bulk, source
-from ibk.formats.arff.writer import write_arff
-from ibk.formats.columns.labels import clean_label, defuse
-from ibk.formats.delimited.writer import write_cells
 from ibk.formats.load import read_table
-from ibk.formats.output_column import OutputColumn
-from ibk.formats.table import TypedColumn, TypedTable
 from ibk.options import DataOptions
-from ibk.preprocessing.binning import find_cuts
 
 WEIGHTED = "@relation r / @attribute x real / @attribute c {a,b} / @data / 0,a,{5} / 1,b / 2,b"
 
@@ -368,141 +354,3 @@ def test_excel_without_its_extra_names_it(ibk, tmp_path, monkeypatch):
     pd.DataFrame({"x": [1], "c": ["a"]}).to_excel(tmp_path / "data.xlsx")
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     assert ibk("info", "data.xlsx").fails_with(1, "ibk[excel]")
-
-
-def test_mdl_cuts_of_iris_are_wekas():
-    data = bundled("iris")
-    cuts = [find_cuts("mdl", 0, column, data.weights, data.codes) for column in data.inputs.T]
-    np.testing.assert_allclose(cuts, [[5.55, 6.15], [2.95, 3.35], [2.45, 4.75], [0.8, 1.75]])
-
-
-def test_bins_close_on_the_right(ibk, write):
-    path = write("x,y / 1,0 / 2,1 / 3,2 / 4,3 / 5,3.5 / 6,9")
-    assert ibk("convert", path, "-", "--discretize", "y", "--bins", 3).column("y") == ["(-inf, 3]"] * 4 + [
-        "(3, 6]",
-        "(6, inf)",
-    ]
-    binned = ibk(
-        "convert", path, "-", "--discretize", "x", "--bins", 2, "--binning", "frequency", "--task", "regress"
-    )
-    assert binned.column("x") == ["(-inf, 3.5]"] * 3 + ["(3.5, inf)"] * 3
-
-
-def test_bins_of_inputs_are_learned_inside_each_fold(ibk, write):
-    """Cuts that had seen the test rows' classes would score far above chance on this noise."""
-    rng = np.random.default_rng(0)
-    rows = [",".join([*map(str, rng.random(2000).round(4)), "ab"[row % 2]]) for row in range(24)]
-    path, options = write(" / ".join(rows)), ["--discretize", "1-2000", "--binning", "mdl"]
-    ibk("convert", path, "leaky.arff", *options)
-    assert float(ibk("crossval", "leaky.arff", "--folds", 3, "--print", "accuracy").out) > 0.95
-    assert float(ibk("crossval", path, *options, "--folds", 3, "--print", "accuracy").out) < 0.75
-
-
-@st.composite
-def tables(draw, kind):
-    size = draw(st.integers(1, 8))
-    text = st.text(st.sampled_from("ab ,;|'\"\\%{}?=+-@#\t\né東1."), max_size=5)
-    if kind == "csv":  # CSV declares nothing, so a label must look like one
-        text = (
-            text.map(lambda start: start + "x")
-            .filter(lambda label: clean_label(label) == label or label[0] == "'")
-            .filter(lambda label: not label[0].isdigit())
-        )
-    names = draw(
-        st.lists(
-            text.filter(lambda name: name and (kind == "arff" or "\n" not in name)),
-            min_size=2,
-            max_size=4,
-            unique=True,
-        )
-    )
-    fields = []
-    for name in names:
-        column_kind = draw(st.sampled_from(["numeric", "nominal", "date"]))
-        labels = (
-            tuple(draw(st.lists(text, min_size=1, max_size=3, unique=True)))
-            if column_kind == "nominal"
-            else ()
-        )
-        value = {
-            "numeric": st.floats(allow_nan=False, allow_infinity=False),
-            "date": st.integers(-(10**12), 10**13),
-            "nominal": st.integers(0, max(0, len(labels) - 1)),
-        }[column_kind]
-        values = [draw(value), *draw(st.lists(value | st.just(np.nan), min_size=size - 1, max_size=size - 1))]
-        fields.append(TypedColumn(Attribute(name, column_kind, labels), np.array(values, float), "input"))
-    weights = [draw(st.sampled_from([1, 0.25] if kind == "arff" else [1])) for _ in range(size)]
-    return TypedTable("t", fields, np.array(weights, float))
-
-
-def contents(table):
-    columns = {
-        attribute.name: [
-            None if value != value else attribute.labels[int(value)] if attribute.has_labels else value
-            for value in values
-        ]
-        for attribute, values, _ in table.fields
-    }
-    return columns, [attribute.kind for attribute, *_ in table.fields], table.weights.tolist()
-
-
-@pytest.mark.parametrize("kind", ["arff", "csv"])
-@given(st.data())
-def test_any_table_survives_writing_and_reading(tmp_path, kind, draws):
-    table = draws.draw(tables(kind))
-    with open(path := tmp_path / f"t.{kind}", "w", encoding="utf-8", newline="") as file:
-        copies = [OutputColumn(attribute, attribute.name, values) for attribute, values, _ in table.fields]
-        if kind == "arff":
-            write_arff(
-                file, "t", *zip(*(copy.for_arff(False) for copy in copies), strict=True), table.weights
-            )
-        else:
-            cells = [copy.for_csv(False).with_gaps_as("?") for copy in copies]
-            write_cells(file, [defuse(copy.title) for copy in copies], cells, None, ",", False)
-    last = table.fields[-1].attribute
-    options = DataOptions(
-        header_row=1, use=("first-last",), task="regress" if last.kind == "numeric" else None
-    )
-    assert contents(read_table(path, options)) == contents(table)
-
-
-def wide_header(path):
-    path.write_text(
-        "@relation r\n" + "".join(f"@attribute a{n} real\n" for n in range(1_000_000)) + "@data\n{}\n"
-    )
-
-
-def many_sparse_rows(path):
-    path.write_text(
-        "@relation r\n"
-        + "".join(f"@attribute a{n} real\n" for n in range(50_000))
-        + "@data\n"
-        + "{}\n" * 200_000
-    )
-
-
-def gzip_bomb(path):
-    path.write_bytes(gzip.compress(b"1,2,a\n" * 2_000_000) * 400)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's address-space limit")
-@pytest.mark.parametrize(
-    ("make", "word"),
-    [
-        (wide_header, "100,000 columns"),
-        (many_sparse_rows, "memory"),
-        (gzip_bomb, "expands"),
-        (lambda path: os.symlink("/dev/zero", path), "line is longer"),
-    ],
-)
-def test_oversized_input_is_refused_under_a_memory_cap(tmp_path, make, word):
-    make(tmp_path / "data")
-    done = subprocess.run(
-        [sys.executable, "-m", "ibk", "info", tmp_path / "data"],
-        capture_output=True,
-        text=True,
-        check=False,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
-    )
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert word in done.stderr

@@ -1,0 +1,51 @@
+"""Input past a limit is refused with one message, and without exhausting memory."""
+
+import gzip
+import os
+import resource
+import subprocess
+import sys
+
+import pytest
+
+
+def wide_header(path):
+    path.write_text(
+        "@relation r\n" + "".join(f"@attribute a{n} real\n" for n in range(1_000_000)) + "@data\n{}\n"
+    )
+
+
+def many_sparse_rows(path):
+    path.write_text(
+        "@relation r\n"
+        + "".join(f"@attribute a{n} real\n" for n in range(50_000))
+        + "@data\n"
+        + "{}\n" * 200_000
+    )
+
+
+def gzip_bomb(path):
+    path.write_bytes(gzip.compress(b"1,2,a\n" * 2_000_000) * 400)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's address-space limit")
+@pytest.mark.parametrize(
+    ("make", "word"),
+    [
+        (wide_header, "100,000 columns"),
+        (many_sparse_rows, "memory"),
+        (gzip_bomb, "expands"),
+        (lambda path: os.symlink("/dev/zero", path), "line is longer"),
+    ],
+)
+def test_oversized_input_is_refused_under_a_memory_cap(tmp_path, make, word):
+    make(tmp_path / "data")
+    done = subprocess.run(
+        [sys.executable, "-m", "ibk", "info", tmp_path / "data"],
+        capture_output=True,
+        text=True,
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert word in done.stderr
