@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import warnings
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
 import ibk
 from benchmarks.race import java_command
+from ibk.core.conventions import TEXTBOOK
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.evaluation.folds import Folds
@@ -66,10 +68,9 @@ def scores(path: Path, data: Dataset, seed: int, weka: Path | None, alone: bool)
     figure = "rrse" if data.schema.is_regression else "accuracy"
     found = {"auto": 100 * ibk.crossval(data, model="auto", seed=seed).summary[figure]}
     for name in () if alone else ("forest", "kNN"):
-        trial = predict_splits(
-            data, lambda train, name=name: ScikitLearn(name, train), Folds(data, 10, seed).splits(False), 10
-        )
-        found[f"scikit-learn {name}"] = 100 * Evaluation(data, ModelOptions(), "", [trial]).summary[figure]
+        fit, splits = partial(ScikitLearn, name), Folds(data, 10, seed).splits(False)
+        tested = predict_splits(data, fit, splits, 10, TEXTBOOK)
+        found[f"scikit-learn {name}"] = 100 * Evaluation(data, ModelOptions(), "", [tested]).summary[figure]
     for name, (classifier, *flags) in _WEKA.items() if weka else ():
         words = [
             f"weka.classifiers.{classifier}",
