@@ -79,3 +79,15 @@ def model_options(draw, metrics=METRICS, normalize=("range", "zscore", "rank", "
         # NumPy's power and Python's may differ in the last bit, which decides WEKA's ties.
         **draw(st.sampled_from([m for m in metrics if not (is_weka and "p" in m)])),
     )
+
+
+def contents(table):
+    """The cells, column types and row weights of a table, as plain values to compare."""
+    columns = {
+        attribute.name: [
+            None if value != value else attribute.labels[int(value)] if attribute.has_labels else value
+            for value in values
+        ]
+        for attribute, values, _ in table.fields
+    }
+    return columns, [attribute.kind for attribute, *_ in table.fields], table.weights.tolist()

@@ -7,6 +7,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
+from samples import contents
 
 from ibk.formats import bulk, source
 from ibk.formats.load import read_table

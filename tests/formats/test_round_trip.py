@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import contents
 
 from ibk.core.dataset import Attribute
 from ibk.formats.arff.writer import write_arff
@@ -50,17 +51,6 @@ def tables(draw, kind):
         fields.append(TypedColumn(Attribute(name, column_kind, labels), np.array(values, float), "input"))
     weights = [draw(st.sampled_from([1, 0.25] if kind == "arff" else [1])) for _ in range(size)]
     return TypedTable("t", fields, np.array(weights, float))
-
-
-def contents(table):
-    columns = {
-        attribute.name: [
-            None if value != value else attribute.labels[int(value)] if attribute.has_labels else value
-            for value in values
-        ]
-        for attribute, values, _ in table.fields
-    }
-    return columns, [attribute.kind for attribute, *_ in table.fields], table.weights.tolist()
 
 
 @pytest.mark.parametrize("kind", ["arff", "csv"])
