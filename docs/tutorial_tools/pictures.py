@@ -27,13 +27,14 @@ INK, FAINT_INK, GROUND = "#e4e6eb", "#989daa", "#1c1e26"
 
 
 def ibk(*words: str) -> str:
+    """What a command prints on a colour terminal."""
     terminal = {"FORCE_COLOR": "1", "COLUMNS": str(COLUMNS), "TERM": "xterm-256color", "NO_COLOR": ""}
     command = [sys.executable, "-m", "ibk", *words, "-q"]
     return subprocess.check_output(command, env=os.environ | terminal, encoding="utf-8")
 
 
 def elements(line: Text, top: int) -> Iterator[str]:
-    """Each character has its own place, so the columns line up in any font. rich's own SVG fetches one."""
+    """The SVG of one line. Each character has its own place, so columns line up in any font; rich's SVG fetches one."""
     left = PADDING
     for text, style, _ in line.render(Console(file=io.StringIO())):
         ink, ground = (
@@ -53,6 +54,7 @@ def elements(line: Text, top: int) -> Iterator[str]:
 
 
 def screenshot(command: str) -> str:
+    """An SVG picture of a command and its output."""
     lines = Text.from_ansi(f"\x1b[2m$\x1b[0m \x1b[1mibk {command}\x1b[0m\n{ibk(*command.split()).rstrip()}")
     rows = lines.split("\n", allow_blank=True)
     width, height = COLUMNS * CELL_WIDTH + 2 * PADDING, len(rows) * LINE_HEIGHT + 2 * PADDING

@@ -21,6 +21,7 @@ Record = tuple[str, str]
 
 
 def commands(context: click.Context) -> Iterator[click.Context]:
+    """A context for every command and subcommand below this one."""
     group = context.command
     for name in group.list_commands(context) if isinstance(group, click.Group) else ():
         child = click.Context(group.get_command(context, name), context, name)
@@ -29,6 +30,7 @@ def commands(context: click.Context) -> Iterator[click.Context]:
 
 
 def sections(context: click.Context) -> dict[str, list[Record]]:
+    """A command's options by heading, without --help."""
     every = context.command.option_sections(context)
     kept = {title: [r for r in records if not r[0].endswith("--help")] for title, records in every.items()}
     return {title: records for title, records in kept.items() if records}
@@ -49,6 +51,7 @@ def link(heading: str) -> str:
 
 
 def describe(context: click.Context, shared: dict[str, list[Record]]) -> Iterator[str]:
+    """The Markdown blocks for one command, with links in place of the `shared` options."""
     command = context.command
     yield f"## {context.command_path}"
     for paragraph in inspect.cleandoc(command.help).split("\n\n"):
@@ -67,7 +70,7 @@ def describe(context: click.Context, shared: dict[str, list[Record]]) -> Iterato
 
 
 def reference() -> str:
-    """An option that several commands take is described once."""
+    """The whole page. An option that several commands take is described once."""
     contexts = list(commands(click.Context(program, info_name="ibk")))
     uses = Counter((title, r) for c in contexts for title, records in sections(c).items() for r in records)
     shared: dict[str, list[Record]] = {}

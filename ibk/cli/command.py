@@ -14,12 +14,16 @@ from ibk.options.values import FLAG
 
 
 class Option(click.Option):
+    """An option that knows the heading under which the help lists it."""
+
     def __init__(self, *args: Any, section: str = "Options", **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.section = section
 
 
 class Command(click.Command):
+    """A command whose help has a summary, examples, and then options under headings."""
+
     def __init__(self, *args: Any, examples: Sequence[str] = (), **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.examples = examples
@@ -47,6 +51,7 @@ class Command(click.Command):
                 formatter.write_dl(records, col_max=24)
 
     def option_sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
+        """The flag and the help text of each option, by heading."""
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
@@ -55,6 +60,8 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
+    """A command with subcommands, which suggests the nearest name for one that it lacks."""
+
     command_class = Command
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -73,11 +80,12 @@ class Group(Command, click.Group):
 
 
 def command(*examples: str) -> Callable[[Callable[..., None]], Command]:
+    """A decorator that makes a `Command` with these examples."""
     return click.command(cls=Command, examples=examples)
 
 
 def option_for(spec: OptionSpec, section: str) -> Callable[[Any], Any]:
-    """click only collects the text. The option class checks it, as it does for the Python API."""
+    """The click option for a declared option. It only collects text, which the option class checks as in Python."""
     kind = spec.kind
     plain_default = spec.default not in (None, ()) and kind is not FLAG
     default = f" [default: {kind.show(spec.default)[0].removesuffix('-sig')}]" if plain_default else ""

@@ -21,6 +21,7 @@ REPORT_OPTIONS = ("format", "no_header", "quiet", "jobs")
 
 
 def complete_data(_: click.Context, __: click.Parameter, start: str) -> list[Any]:
+    """Shell completion for DATA: bundled sets, unless the name of a file starts the same way."""
     import glob
 
     from click.shell_completion import CompletionItem
@@ -31,6 +32,7 @@ def complete_data(_: click.Context, __: click.Parameter, start: str) -> list[Any
 
 
 def resolve_data(context: click.Context, _: click.Parameter, given: str | None) -> str | None:
+    """The DATA argument; or else $IBK_DATA, or else - if something is piped in."""
     given = given or os.environ.get("IBK_DATA")
     if given or context.resilient_parsing:
         return given
@@ -50,8 +52,8 @@ def start(output: OutputOptions) -> None:
     click.get_current_context().with_resource(using_jobs(output.jobs))
 
 
-class _Harmless(io.TextIOBase):
-    """CSV that is shown on a terminal must not steer it."""
+class _EscapedOutput(io.TextIOBase):
+    """Standard output with control characters spelled out, so that CSV cannot steer a terminal."""
 
     def write(self, text: str) -> int:
         return sys.stdout.write("\n".join(map(visible, text.split("\n"))))
@@ -59,15 +61,17 @@ class _Harmless(io.TextIOBase):
 
 @contextmanager
 def text_output(path: str = "-") -> Iterator[TextIO]:
+    """A file to write text to, or standard output for -. A file is replaced only once it is complete."""
     if path in ("-", "/dev/stdout"):
         before_output()
-        yield cast(TextIO, _Harmless()) if sys.stdout.isatty() else sys.stdout
+        yield cast(TextIO, _EscapedOutput()) if sys.stdout.isatty() else sys.stdout
     else:
         with replacing_text(path) as file:
             yield file
 
 
 def show(sections: Iterable[Section], file: TextIO | None = None) -> None:
+    """Prints sections: in colour on a terminal, and plain to a pipe or a file."""
     before_output()
     if file is None and (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")):
         from ibk.report.terminal.colour import console_for, draw
@@ -80,6 +84,7 @@ def show(sections: Iterable[Section], file: TextIO | None = None) -> None:
 
 
 def emit(report: Report, output: OutputOptions) -> None:
+    """Prints a report in the format that `--format` names."""
     if output.format == "table":
         show(report.sections())
         return

@@ -79,6 +79,7 @@ def crossval(
 
 
 def prepare_evaluation(output: OutputOptions, *inputs: str | None) -> None:
+    """Checks the output options before any work. `inputs` are the paths that no output may replace."""
     start(output)
     if output.figure is not None and output.figure not in FIGURES:
         raise UsageError(
@@ -96,6 +97,7 @@ def finish_evaluation(
     output: OutputOptions,
     review: Callable[[Evaluation], None] = review_evaluation,
 ) -> None:
+    """Runs the evaluation, warns of what could mislead, and writes the predictions, the figure or the report."""
     costs = None
     if output.costs is not None:
         from ibk.formats.costs import read_costs

@@ -20,8 +20,8 @@ from ibk.options.experiment import ComparisonOptions, ModelLists, RepeatedFolds,
 from ibk.options.plot import RankPlotOptions
 
 if TYPE_CHECKING:
-    from ibk.experiment.plan import Experiment
-    from ibk.experiment.result import Comparison, Result
+    from ibk.experiment.definition import Experiment
+    from ibk.experiment.result import Comparison, ExperimentResult
 
 _PAGE_WIDTH = 72  # characters across a LaTeX article
 
@@ -48,8 +48,8 @@ def experiment(
     none leaves an option out, and each --weights is one alternative. DATA are files or bundled sets, and at
     most one .toml file of data sets, options and named settings.
     """
+    from ibk.experiment.definition import make_experiment
     from ibk.experiment.local import run_locally
-    from ibk.experiment.plan import make_experiment
     from ibk.experiment.run import run_experiment
     from ibk.experiment.worker import Runner
 
@@ -57,13 +57,13 @@ def experiment(
     context = click.get_current_context()
     arguments = data or [str(resolve_data(context, context.command.params[0], None))]
     given = {name: value for group in groups.values() for name, value in group.items()}
-    plan = make_experiment(
+    definition = make_experiment(
         arguments, given | ({"no_nested": True} if output.format in ("csv", "folds") else {})
     )
     if drawing.plot is not None:
         from ibk.report.plots.ranks import check_ranks_plot
 
-        check_ranks_plot(drawing.plot, plan, [output.results] if output.results else [])
+        check_ranks_plot(drawing.plot, definition, [output.results] if output.results else [])
     runner: Runner = run_locally
     if output.cluster is not None:
         from ibk.experiment.cluster import run_on_cluster
@@ -72,14 +72,14 @@ def experiment(
     with ExitStack() as stack:
         store = None
         if output.results is not None:
-            from ibk.experiment.store import opened
+            from ibk.experiment.store import open_results
 
-            _check_results(output.results, [*arguments, *plan.paths, plan.comparison.costs or ""])
-            store = stack.enter_context(opened(output.results))
-        result = run_experiment(plan, store, runner)
+            _check_results(output.results, [*arguments, *definition.paths, definition.comparison.costs or ""])
+            store = stack.enter_context(open_results(output.results))
+        result = run_experiment(definition, store, runner)
     if result.comparisons:
         for comparison in () if output.quiet else result.comparisons:
-            _review(comparison, plan)
+            _review(comparison, definition)
         _emit(result, output)
         before_output()
     for error in result.failures.values():
@@ -96,6 +96,7 @@ def experiment(
 
 
 def _check_results(path: str, inputs: list[str]) -> None:
+    """Refuses a path for -o that cannot be read back, or that looks meant for a report."""
     check_output(path, map(locate, inputs))
     if path in ("-", "") or (os.path.exists(path) and not os.path.isfile(path)):
         raise UsageError("-o needs a plain file, since a later run reads it back")
@@ -105,26 +106,26 @@ def _check_results(path: str, inputs: list[str]) -> None:
         )
 
 
-def _review(comparison: "Comparison", plan: "Experiment") -> None:
+def _review(comparison: "Comparison", definition: "Experiment") -> None:
     """Warns as `crossval` does, naming the data set. Copies are judged under the best setting."""
-    from ibk.experiment.measure import pass_on
+    from ibk.experiment.measure import reissue_notes
     from ibk.experiment.worker import recorded_notes
     from ibk.inspection.cautions import caution_of_no_gain, review_folds, review_inputs
 
-    data, sampling, best = comparison.data, plan.sampling, plan.settings[comparison.best].options
-    cells = zip(plan.settings, comparison.results, strict=True)
-    weak = [setting.short_name for setting, cell in cells if not cell.summary.beats_baseline]
+    data, sampling, best = comparison.data, definition.sampling, definition.settings[comparison.best].options
+    pairs = zip(definition.settings, comparison.results, strict=True)
+    weak = [setting.short_name for setting, results in pairs if not results.summary.beats_baseline]
     with recorded_notes() as notes:
         review_inputs(data, best)
         review_folds(data, best, None if sampling.loo else sampling.folds)
-        if len(weak) == len(plan.settings):
+        if len(weak) == len(definition.settings):
             caution_of_no_gain("the model does" if len(weak) == 1 else "all the settings do", data)
         elif weak:
             caution_of_no_gain(f"{listed(weak, 4)} {'does' if len(weak) == 1 else 'do'}", data)
-    pass_on(data.name, notes)
+    reissue_notes(data.name, notes)
 
 
-def _emit(result: "Result", output: RunOptions) -> None:
+def _emit(result: "ExperimentResult", output: RunOptions) -> None:
     import shutil
 
     from ibk.report.experiment.report import ExperimentReport

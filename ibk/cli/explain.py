@@ -15,7 +15,7 @@ from ibk.model.fit import Model
 from ibk.model.store import is_model, load_model
 from ibk.options import DataOptions, ModelOptions, OutputOptions
 from ibk.options.registry import VOTING
-from ibk.report.explain.report import WORKED_BY_DEFAULT, ExplanationReport
+from ibk.report.explain.report import DEFAULT_BREAKDOWNS, ExplanationReport
 
 
 @command(
@@ -36,7 +36,7 @@ from ibk.report.explain.report import WORKED_BY_DEFAULT, ExplanationReport
 @click.option(
     "--show",
     type=click.IntRange(0),
-    default=WORKED_BY_DEFAULT,
+    default=DEFAULT_BREAKDOWNS,
     show_default=True,
     metavar="N",
     help="How many distances to work out.",

@@ -4,7 +4,7 @@ import click
 
 from ibk.cli.command import command, options
 from ibk.cli.common import REPORT_OPTIONS, complete_data, data_argument, emit, start, text_output
-from ibk.cli.messages import be_quiet, heard
+from ibk.cli.messages import be_quiet, recorded_messages
 from ibk.formats import bundled
 from ibk.formats.columns.cautions import review
 from ibk.formats.convert import FORMATS, OriginalFile, output_format
@@ -31,7 +31,7 @@ def info(data: str, reading: DataOptions, output: OutputOptions) -> None:
     review_folds(rows, ModelOptions(), None)
     if output.format != "csv":
         be_quiet()  # the report itself lists them
-    emit(InfoReport(table.fields, rows, heard()), output)
+    emit(InfoReport(table.fields, rows, recorded_messages()), output)
 
 
 @command("ibk convert survey.xlsx survey.arff", "ibk convert iris - --discretize 1-4 --binning mdl")

@@ -21,6 +21,7 @@ _COLOURS = {"note": 32, "warning": 172, "error": 167}
 
 
 def say(kind: str, message: str) -> None:
+    """Prints a note, a warning or an error on standard error."""
     colour = False if os.environ.get("NO_COLOR") else None
     lead = click.style(kind + ":", fg=_COLOURS[kind], bold=True)
     with suppress(OSError):  # a message that cannot be shown must not cost the result
@@ -28,21 +29,25 @@ def say(kind: str, message: str) -> None:
 
 
 class _Messages:
+    """The notes of one command, and the thread that shows its progress."""
+
     def __init__(self) -> None:
         self.quiet = False
-        self.heard: dict[str, str] = {}
+        self.recorded: dict[str, str] = {}
         self._said = 0
         self._finished = threading.Event()
         self._display = threading.Thread(target=self._show_progress, daemon=True)
         if sys.stderr.isatty():
             self._display.start()
 
-    def hear(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    def record(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        """Stands in for `warnings.showwarning`, and keeps each distinct note once."""
         if issubclass(category, Note):
-            self.heard.setdefault(str(message), "warning" if issubclass(category, Caution) else "note")
+            self.recorded.setdefault(str(message), "warning" if issubclass(category, Caution) else "note")
 
     def say_new(self) -> None:
-        fresh = list(self.heard.items())[self._said :]
+        """Prints the notes that have not been printed yet."""
+        fresh = list(self.recorded.items())[self._said :]
         self._said += len(fresh)
         for message, kind in [] if self.quiet else fresh:
             say(kind, message)
@@ -65,10 +70,11 @@ _current: list[_Messages] = []
 
 @contextmanager
 def messages() -> Iterator[None]:
+    """Collects the notes raised while a command runs, and prints them unless it fails."""
     _current.append(state := _Messages())
     try:
         with warnings.catch_warnings(action="always", category=Note):
-            warnings.showwarning = state.hear
+            warnings.showwarning = state.record
             yield
         before_output()
     finally:
@@ -76,6 +82,7 @@ def messages() -> Iterator[None]:
 
 
 def be_quiet() -> None:
+    """Silences notes and progress for the rest of the command."""
     _current[-1].quiet = True
 
 
@@ -84,8 +91,9 @@ def is_quiet() -> bool:
     return _current[-1].quiet
 
 
-def heard() -> list[str]:
-    return list(_current[-1].heard)
+def recorded_messages() -> list[str]:
+    """The text of every note and warning so far."""
+    return list(_current[-1].recorded)
 
 
 def before_output() -> None:

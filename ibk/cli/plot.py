@@ -42,7 +42,7 @@ def plot(context: click.Context) -> None:
 
 
 class _Request(NamedTuple):
-    """What every kind starts from."""
+    """The arguments of a plot command, and the steps that several of those commands share."""
 
     data: str
     given: dict[str, Any]  # the model's options, as they were typed
@@ -60,11 +60,13 @@ class _Request(NamedTuple):
         return min(max(columns, _WIDTHS[0]), _WIDTHS[-1])
 
     def settings(self) -> list[ModelOptions]:
+        """Every combination of the model's listed values."""
         from ibk.experiment.grid import expand
 
         return [setting.options for setting in expand(self.given)]
 
     def panels(self) -> list[ModelOptions]:
+        """The settings, for a plot that gives each a panel."""
         if len(settings := self.settings()) > _MOST_PANELS:
             raise UsageError(
                 f"that makes {len(settings):,} panels, and a plot holds {_MOST_PANELS}; list fewer values"
@@ -72,6 +74,7 @@ class _Request(NamedTuple):
         return settings
 
     def rows(self, task: str | None = None) -> Dataset:
+        """Reads the data. `task` is classify or regress, for a plot that suits only one."""
         rows = read_training(self.data, self.reading, self.sampling.group, bool(self.given.get("weka")))
         if task == "classify" and rows.schema.is_regression:
             raise UsageError("this plot needs classes, and the target is numeric; try `ibk plot fit`")
@@ -92,17 +95,20 @@ class _Request(NamedTuple):
             review_folds(rows, least, None if sampling.loo else sampling.folds)
         return rows
 
-    def view(
+    def plotted_rows(
         self, axes: str, settings: list[ModelOptions], task: str | None = None, numbers_only: bool = False
     ) -> Dataset:
-        from ibk.inspection.plots.view import check_weights, view
+        """The rows with only the inputs on these axes, which are 'x' or 'xy'."""
+        from ibk.inspection.plots.view import check_weights, plotted_rows
 
-        rows = view(self.rows(task), {f"-{axis}": getattr(self.drawing, axis) for axis in axes}, numbers_only)
+        rows = plotted_rows(
+            self.rows(task), {f"-{axis}": getattr(self.drawing, axis) for axis in axes}, numbers_only
+        )
         check_weights(rows, settings)
         return rows
 
 
-def _kind(
+def _plot_command(
     *examples: str,
     own: Iterable[str] = (),
     model: type[ModelOptions] = ModelLists,
@@ -145,7 +151,7 @@ def _present(drawn: "Plot", request: _Request) -> None:
         show([section])
 
 
-@_kind(
+@_plot_command(
     "ibk plot voronoi iris",
     "ibk plot voronoi glass -x Mg -y Al --keep ib2",
     own="xy",
@@ -161,7 +167,7 @@ def voronoi(request: _Request) -> "Plot":
     settings = ModelOptions.parse(request.given)
     if settings.normalize == "rank":
         raise UsageError("--normalize rank bends the edges of the cells; `ibk plot regions` draws it")
-    data = request.view("xy", [settings], numbers_only=True)
+    data = request.plotted_rows("xy", [settings], numbers_only=True)
     rows = voronoi_rows(data, settings)
     model = Model(rows, settings)
     cells = voronoi_cells(model, *window_of(rows))
@@ -170,7 +176,7 @@ def voronoi(request: _Request) -> "Plot":
     )
 
 
-@_kind("ibk plot regions iris -k 1,5,25", "ibk plot regions iris --model nnge -o boxes.svg", own="xy")
+@_plot_command("ibk plot regions iris -k 1,5,25", "ibk plot regions iris --model nnge -o boxes.svg", own="xy")
 def regions(request: _Request) -> "Plot":
     """What a model predicts over two inputs.
 
@@ -184,12 +190,14 @@ def regions(request: _Request) -> "Plot":
             "under --weka a prediction depends on the queries before it, so there are no fixed regions"
         )
     settings = request.panels()
-    rows = request.view("xy", settings)
+    rows = request.plotted_rows("xy", settings)
     grid = regions_grid(rows, len(settings), request.text_width)
     return regions_plot([prediction_map(Model(rows, each), rows, grid) for each in settings])
 
 
-@_kind("ibk plot k diabetes", "ibk plot k glass -k 1..15 --metric euclidean,manhattan", sampling=_FOLDS)
+@_plot_command(
+    "ibk plot k diabetes", "ibk plot k glass -k 1..15 --metric euclidean,manhattan", sampling=_FOLDS
+)
 def k(request: _Request) -> "Plot":
     """The cross-validated score against k.
 
@@ -205,7 +213,7 @@ def k(request: _Request) -> "Plot":
     return k_plot(rows, k_curves(rows, settings, request.sampling), request.sampling)
 
 
-@_kind("ibk plot learning diabetes -k 1,15", "ibk plot learning cpu --model knn,lwr", sampling=_FOLDS)
+@_plot_command("ibk plot learning diabetes -k 1,15", "ibk plot learning cpu --model knn,lwr", sampling=_FOLDS)
 def learning(request: _Request) -> "Plot":
     """The cross-validated score against the number of training rows.
 
@@ -220,7 +228,7 @@ def learning(request: _Request) -> "Plot":
     return learning_plot(rows, learning_curves(rows, settings, request.sampling), request.sampling)
 
 
-@_kind("ibk plot confusion soybean -o confusion.pdf", model=ModelOptions, sampling=_FOLDS)
+@_plot_command("ibk plot confusion soybean -o confusion.pdf", model=ModelOptions, sampling=_FOLDS)
 def confusion(request: _Request) -> "Plot":
     """The confusion matrix of a cross-validation."""
     from ibk.inspection.plots.classes import confusion_evaluation
@@ -230,7 +238,7 @@ def confusion(request: _Request) -> "Plot":
     return confusion_plot(confusion_evaluation(request.folded_rows("classify"), model, request.sampling))
 
 
-@_kind("ibk plot roc diabetes -k 15", own=["positive"], model=ModelOptions, sampling=_FOLDS)
+@_plot_command("ibk plot roc diabetes -k 15", own=["positive"], model=ModelOptions, sampling=_FOLDS)
 def roc(request: _Request) -> "Plot":
     """ROC curves of a cross-validation, each class against the rest."""
     from ibk.inspection.plots.classes import roc_curves
@@ -241,7 +249,7 @@ def roc(request: _Request) -> "Plot":
     return roc_plot(roc_curves(rows, model, request.sampling, request.drawing.positive))
 
 
-@_kind("ibk plot fit cpu -k 1,9", "ibk plot fit cpu -x MMAX --model lwr", own="x", sampling=["seed"])
+@_plot_command("ibk plot fit cpu -k 1,9", "ibk plot fit cpu -x MMAX --model lwr", own="x", sampling=["seed"])
 def fit(request: _Request) -> "Plot":
     """A regression curve over one input, with residuals.
 
@@ -251,5 +259,5 @@ def fit(request: _Request) -> "Plot":
     from ibk.report.plots.fit import fit_plot
 
     settings = request.panels()
-    rows = request.view("x", settings, task="regress")
+    rows = request.plotted_rows("x", settings, task="regress")
     return fit_plot(rows, [fitted_curve(rows, each, request.sampling.seed) for each in settings])

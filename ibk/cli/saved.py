@@ -20,7 +20,7 @@ from ibk.options import DataOptions, ModelOptions, OutputOptions
 from ibk.options.data import READING
 from ibk.options.registry import VOTING
 from ibk.report.machine import write_json_list
-from ibk.report.predictions import listing, predictions_table, with_empty_rows
+from ibk.report.predictions import prediction_columns, predictions_table, with_empty_rows
 from ibk.report.training import ModelReport
 
 
@@ -113,10 +113,12 @@ def predict(
     with text_output(destination) as file:
         if kind == "json":
             write_json_list(
-                file, "predictions", (row for batch in batches for row in listing(*batch).records())
+                file,
+                "predictions",
+                (row for batch in batches for row in prediction_columns(*batch).records()),
             )
         elif kind == "table":
             show((predictions_table(*batch) for batch in batches), None if destination == "-" else file)
         else:
             for index, batch in enumerate(batches):
-                write_csv(file, *listing(*batch), header=not (index or output.no_header))
+                write_csv(file, *prediction_columns(*batch), header=not (index or output.no_header))

@@ -1,11 +1,12 @@
-"""Data sets × settings on shared folds.
+"""Comparing settings over data sets, on shared folds.
 
-plan, grid      what to compare
-bench           a data set, and the fits that testing a setting on it takes
-task, scoring   some of those fits, for all the settings that share a search; a pure function of its bench
-local, cluster  two ways to run tasks, through `worker`, with the same results
-measure         cuts the work into tasks, and puts their pieces together
-outcome, store  how a setting did, and the file that keeps that
-run, result     a whole experiment, and its comparisons by the `statistics`
-curves          the same measurements, against k or the number of training rows
+definition, grid     what to compare: the data sets, and the settings that lists of option values stand for
+fold_plan            one data set's folds, and the fits that testing a setting on them takes
+task, scoring        a `FitTask`: some of those fits, scored for all the settings that share a fitted model
+local, cluster       two ways to run tasks, through `worker`, with the same results
+measure              divides the work into tasks, and joins their results
+fold_results         how one setting did on one data set, fold by fold
+store, format_1      the file that keeps those results, so that a run can resume
+run, result          a whole experiment, and its comparisons by the tests in `significance`
+curves               the same measurements, against k or the number of training rows
 """

@@ -12,13 +12,14 @@ from ibk import __version__
 from ibk.errors import DataError, UsageError, note, quoted
 from ibk.experiment.fold_plan import FoldPlan
 from ibk.experiment.task import FitTask
-from ibk.experiment.worker import Answer, Answers, attempt_remotely, divided
+from ibk.experiment.worker import TaskResult, TaskResults, run_task_remotely, split_tasks
 from ibk.runtime import progress
 
 _PATIENCE = 10  # seconds to reach the scheduler
 
 
-def run_on_cluster(address: str, tasks: Sequence[FitTask], counter: progress.Progress) -> Answers:
+def run_on_cluster(address: str, tasks: Sequence[FitTask], counter: progress.Progress) -> TaskResults:
+    """A `Runner` that sends the tasks to the Dask scheduler at this address."""
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
@@ -42,21 +43,26 @@ def run_on_cluster(address: str, tasks: Sequence[FitTask], counter: progress.Pro
         return client.submit(bytes, pickle.dumps(fold_plan), pure=False)
 
     def submit(task: FitTask, cores: int) -> Any:
-        call = partial(attempt_remotely, task[1:], cores=cores, version=__version__)
+        call = partial(run_task_remotely, task[1:], cores=cores, version=__version__)
         unpickled = client.submit(pickle.loads, pickle.dumps(call), pure=False)
         return client.submit(operator.call, unpickled, sent(task.fold_plan), pure=False)
 
     try:
         if not (threads := client.nthreads().values()):
             note(f"the scheduler at {address} has no workers yet; waiting for `dask worker {address}`")
-        futures = {submit(task, min(threads, default=1)): task for task in divided(tasks, len(threads) or 1)}
+        futures = {
+            submit(task, min(threads, default=1)): task for task in split_tasks(tasks, len(threads) or 1)
+        }
         for future in as_completed(futures, loop=client.loop):
             task = futures.pop(future)
             counter.done += len(task.fits)
             try:
                 yield task, future.result()
             except KilledWorker:
-                yield task, Answer(DataError("every worker that tried it died, perhaps for lack of memory"))
+                yield (
+                    task,
+                    TaskResult(DataError("every worker that tried it died, perhaps for lack of memory")),
+                )
     except (ImportError, AttributeError) as error:
         raise DataError(
             f"a worker cannot run the task ({error}); install this version of ibk on all"

@@ -16,7 +16,7 @@ from ibk.experiment.measure import Measurements
 from ibk.options import FoldOptions, ModelOptions
 from ibk.options.registry import LEARNERS
 
-Curves = dict[ModelOptions, dict[int, FoldResults]]  # each curve's setting, and its cell at each k or size
+Curves = dict[ModelOptions, dict[int, FoldResults]]  # each curve's setting, and its results at each k or size
 
 _SIZES = 8
 _FEWEST_ROWS = 10
@@ -42,10 +42,12 @@ def k_settings(given: Mapping[str, Any], data: Dataset, sampling: FoldOptions) -
 
 
 def without_k(options: ModelOptions) -> ModelOptions:
+    """The options with k at its default. Settings that are equal in this lie on one curve."""
     return ModelOptions.parse({name: value for name, value in options.changed().items() if name != "k"})
 
 
 def k_curves(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOptions) -> Curves:
+    """The cross-validated results of the settings, with a curve for those that differ only in k."""
     fold_plan = FoldPlan(data, sampling)
     measured = _measured([fold_plan], settings)
     curves: Curves = defaultdict(dict)
@@ -55,7 +57,10 @@ def k_curves(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOpti
 
 
 def learning_curves(data: Dataset, settings: Sequence[ModelOptions], sampling: FoldOptions) -> Curves:
-    """At sizes in equal ratios, from just enough rows for every k up to the largest training set."""
+    """The results of each setting when every fold trains on only so many rows.
+
+    The sizes rise in equal ratios, from just enough rows for every k up to the largest training set.
+    """
     whole = FoldPlan(data, sampling)
     most = max(_training_sizes(whole))
     least = max([_FEWEST_ROWS, *(2 * options.k for options in settings if isinstance(options.k, int))])
@@ -69,8 +74,9 @@ def learning_curves(data: Dataset, settings: Sequence[ModelOptions], sampling: F
 
 
 def _measured(fold_plans: Iterable[FoldPlan], settings: Sequence[ModelOptions]) -> Measurements:
+    """Tests every setting under every plan, and raises an error if any test fails."""
     measured = Measurements()
-    measured.make(dict.fromkeys(fold_plans, settings))
+    measured.run(dict.fromkeys(fold_plans, settings))
     if errors := [error for met in measured.errors.values() for error in met]:
         raise min(errors, key=str)
     return measured

@@ -25,6 +25,8 @@ _ENOUGH_INNER_ROWS = 2000
 
 @dataclass(frozen=True, eq=False)
 class FoldPlan:
+    """A data set, and how to divide it for testing. All settings share it, and so meet the same folds."""
+
     data: Dataset
     sampling: FoldOptions
     nested: bool = False
@@ -33,10 +35,12 @@ class FoldPlan:
     training_rows: int | None = None
 
     def draw(self, seed: int) -> Folds:
+        """The folds of the repeat with this seed."""
         return Folds(self.data, None if self.sampling.loo else self.sampling.folds, seed)
 
     @cached_property
     def folds(self) -> int:
+        """The number of folds in a repeat."""
         if not self.sampling.loo:
             return self.sampling.folds
         return self.data.size if self.data.groups is None else int(self.data.groups.max()) + 1
@@ -51,14 +55,19 @@ class FoldPlan:
 
     @property
     def seeds(self) -> range:
+        """The seed of each repeat."""
         return range(self.sampling.seed, self.sampling.seed + self.sampling.repeats)
 
     def fits_once(self, options: ModelOptions) -> bool:
+        """Whether one fit of this setting serves all the folds of leave-one-out."""
         plain = self.sampling.loo and self.data.groups is None and self.training_rows is None
         return plain and leaves_out_cheaply(self.data.schema, options)
 
     def fits(self, options: ModelOptions) -> list[HeldOut]:
-        """Of one repeat. Fits that test the same rows come together, so that a worker can share their search."""
+        """The folds that each fit of one repeat holds out.
+
+        Fits that test the same rows come together, so that a worker can share their search.
+        """
         if self.fits_once(options):
             return [EACH_ROW_LEFT_OUT]
         if not self.nested:

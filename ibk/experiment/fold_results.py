@@ -61,7 +61,7 @@ class FoldResults:
         return count * self.value - (count - 1) * self.score.by_fold(statistics._replace(sums=others))
 
     def figures_by_fold(self) -> dict[str, Floats]:
-        """The same for every figure whose statistics keep the folds apart."""
+        """Each figure in every fold, ordered as in `fold_values`. Those that are only kept pooled are left out."""
         apart = self.summary.statistics.of_folds(slice(None), len(self._stored))
         figures = {
             name: score.by_fold(apart) for name, score in self.summary.scores.items() if score.is_in(apart)

@@ -22,7 +22,10 @@ _BY_CLASS = ("labelled_by_class", "scored_by_class", "predicted_by_class", "prio
 
 
 def from_format_1(saved: Sequence[Any], fold_plan: FoldPlan, options: ModelOptions) -> RepeatResults:
-    """From the unit, then the sums by fold and by class, and each fold's stored share, cost and inner loss."""
+    """One repeat's results, from the list that format 1 saved.
+
+    It holds the unit, the sums by fold, the sums by class, and each fold's stored share, cost and inner loss.
+    """
     unit, (by_fold, by_class, stored, costs, inner) = saved[0], (np.array(each, float) for each in saved[1:])
     sums, rest = dict(zip(_BY_FOLD, by_fold, strict=False)), by_fold[len(_BY_FOLD) :]
     if by_class.size:

@@ -20,28 +20,32 @@ Lists = Mapping[str, Any]
 
 
 class Setting(NamedTuple):
+    """One combination of model options, and what to call it in reports."""
+
     title: str  # as a TOML file names it
-    values: Mapping[str, str]  # that tell it from the others of that title
+    values: Mapping[str, str]  # the option values that tell it from the others of that title
     options: ModelOptions
 
     @property
     def name(self) -> str:
-        """Such as 'k=3 weighting=inverse'."""
+        """The name for JSON and CSV, such as 'k=3 weighting=inverse'."""
         pairs = (f"{name}={text}" for name, text in self.values.items())
         return " ".join([self.title, *pairs]).strip() or self.options.model
 
     @property
     def short_name(self) -> str:
-        """Such as 'k=3 inverse'."""
+        """The name for tables and plots, such as 'k=3 inverse'."""
         return f"{self.title} {in_words(self.values)}".strip() or self.name
 
 
 class _Refused(Exception):
+    """An option does not apply to a setting. The arguments are the option's name, and the error for the user."""
+
     pass
 
 
-class _Probe(ModelOptions):
-    """Tells which option a refusal is about."""
+class _DiagnosedOptions(ModelOptions):
+    """Model options that raise `_Refused`, so that the caller learns which option does not apply."""
 
     def only_with(self, given: set[str], name: str, applies: bool, condition: str) -> None:
         try:
@@ -51,7 +55,11 @@ class _Probe(ModelOptions):
 
 
 def expand(shared: Lists, named: Mapping[str, Lists] | None = None) -> list[Setting]:
-    """Every combination, with the last option changing fastest. A value goes only to the settings that take it."""
+    """The settings for every combination of the listed values, with the last option changing fastest.
+
+    `shared` has the lists for all settings, and `named` those of each named setting in a TOML file. A value goes
+    only to the settings that take it, and is an error if none does.
+    """
     grids = {name: _choices({**shared, **own}) for name, own in (named or {"": {}}).items()}
     if (count := sum(math.prod(map(len, grid.values())) for grid in grids.values())) > MOST_SETTINGS:
         raise UsageError(
@@ -74,7 +82,7 @@ def expand(shared: Lists, named: Mapping[str, Lists] | None = None) -> list[Sett
                 refusals[owners[name], name, given.pop(name)] = error
             taken |= {(owners[name], name, value) for name, value in given.items()}
             distinct[ModelOptions.parse(given)] = None
-        settings += told_apart(list(distinct), title)
+        settings += named_settings(list(distinct), title)
     for value, error in refusals.items():
         if value not in taken:
             raise error
@@ -84,14 +92,16 @@ def expand(shared: Lists, named: Mapping[str, Lists] | None = None) -> list[Sett
 
 
 def _refusal(given: Lists) -> tuple[Any, ...]:
+    """The name and the error of an option that does not apply beside the others, or nothing if all do."""
     try:
-        _Probe.parse(given)
+        _DiagnosedOptions.parse(given)
     except _Refused as refused:
         return refused.args
     return ()
 
 
 def _choices(lists: Lists) -> dict[str, list[Any]]:
+    """The distinct, parsed values of each option."""
     choices = {}
     for name, spec in ModelOptions.specs().items():
         if name in lists:
@@ -102,6 +112,7 @@ def _choices(lists: Lists) -> dict[str, list[Any]]:
 
 
 def _items(spec: OptionSpec, given: Any) -> Iterator[Any]:
+    """The values in an option's list, with commas split and ranges written out."""
     for item in given if isinstance(given, list | tuple) else [given]:
         if not isinstance(item, str) or spec.kind.repeatable:  # there, commas are part of one value
             yield item
@@ -122,6 +133,7 @@ def _range(word: str, flag: str) -> range:
 
 
 def _typed(spec: OptionSpec, value: Any) -> Any:
+    """One value of a list, parsed as its option would parse it."""
     if value == "none" and spec.default in (None, ()):
         return spec.default
     if spec.kind is FLAG and value in ("true", "false"):
@@ -130,7 +142,7 @@ def _typed(spec: OptionSpec, value: Any) -> Any:
 
 
 def value_text(options: ModelOptions, name: str) -> str:
-    """As it would be typed; or nothing, if the model does not take the option."""
+    """An option's value as it would be typed; or '' if the option does not apply to this setting."""
     value, kind = getattr(options, name), options.specs()[name].kind
     if not options.takes(name) or (
         name not in options.changed() and _refusal(options.changed() | {name: value})
@@ -142,7 +154,7 @@ def value_text(options: ModelOptions, name: str) -> str:
 
 
 def varying(every: Sequence[ModelOptions]) -> list[str]:
-    """The options that tell these apart."""
+    """The names of the options in which these settings differ."""
     changed = {name for options in every for name in options.changed()}
     return [
         name
@@ -152,11 +164,12 @@ def varying(every: Sequence[ModelOptions]) -> list[str]:
 
 
 def value_texts(options: ModelOptions, names: Iterable[str]) -> dict[str, str]:
+    """The `value_text` of each named option that applies."""
     return {name: text for name in names if (text := value_text(options, name))}
 
 
 def in_words(values: Mapping[str, str]) -> str:
-    """A value stands alone if it can be that of only one option."""
+    """The values in few words, such as 'k=3 inverse'. A word that only one option takes needs no name."""
 
     def word(name: str, text: str) -> str:
         owners = [spec.name for spec in ModelOptions.specs().values() if text in spec.kind.choices]
@@ -167,13 +180,14 @@ def in_words(values: Mapping[str, str]) -> str:
     return " ".join(map(word, values, values.values()))
 
 
-def told_apart(every: Sequence[ModelOptions], title: str = "") -> list[Setting]:
+def named_settings(every: Sequence[ModelOptions], title: str = "") -> list[Setting]:
+    """The settings, each named by the values in which it differs from the others."""
     names = varying(every)
     return [Setting(title, value_texts(options, names), options) for options in every]
 
 
 def find_baseline(settings: Sequence[Setting], wanted: str | None) -> int:
-    """The setting of that name, or else the first with those values."""
+    """The index of the `--baseline` setting: the one of that name, or else the first with those values."""
     if wanted is None:
         return 0
     for index, setting in enumerate(settings):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ibk.errors import DataError
 from ibk.experiment.task import FitTask
-from ibk.experiment.worker import Answers, attempt, attempt_remotely, divided
+from ibk.experiment.worker import TaskResults, run_task, run_task_remotely, split_tasks
 from ibk.model.sharing import leaves_out_cheaply
 from ibk.runtime import progress
 from ibk.runtime.parallel import jobs
@@ -27,17 +27,18 @@ _MOST_COPIED_CELLS = 4_000_000
 _SECONDS_WORTH_PROCESSES = 0.6
 
 
-def run_locally(tasks: Sequence[FitTask], counter: progress.Progress) -> Answers:
+def run_locally(tasks: Sequence[FitTask], counter: progress.Progress) -> TaskResults:
+    """A `Runner` for this machine. It starts processes only if they will repay their start-up."""
     suited = list(filter(_suits_a_process, tasks))
     if jobs() > 1 and sum(map(_seconds, suited)) >= _SECONDS_WORTH_PROCESSES:
-        yield from _in_processes(divided(suited, jobs()), counter)
+        yield from _in_processes(split_tasks(suited, jobs()), counter)
         tasks = [task for task in tasks if not _suits_a_process(task)]
 
-    def fitted() -> None:
+    def on_fit() -> None:
         counter.done += 1
 
     for task in tasks:
-        yield task, attempt(task, fitted)
+        yield task, run_task(task, on_fit)
 
 
 def _suits_a_process(task: FitTask) -> bool:
@@ -46,14 +47,14 @@ def _suits_a_process(task: FitTask) -> bool:
 
 
 def _seconds(task: FitTask) -> float:
-    """Roughly. A model that learns anything takes several times as long to fit as plain kNN."""
+    """A rough estimate of the time for a task. A model that learns anything is several times slower to fit."""
     data = task.fold_plan.data
     fitting = 1.5e-3 if leaves_out_cheaply(data.schema, task.variants[0]) else 1e-2
     voting = 1e-4 + 4e-7 * data.size / task.fold_plan.folds
     return len(task.fits) * (fitting + len(task.variants) * voting)
 
 
-def _in_processes(tasks: Sequence[FitTask], counter: progress.Progress) -> Answers:
+def _in_processes(tasks: Sequence[FitTask], counter: progress.Progress) -> TaskResults:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
@@ -68,7 +69,7 @@ def _in_processes(tasks: Sequence[FitTask], counter: progress.Progress) -> Answe
         before = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
             futures = {
-                executor.submit(attempt_remotely, task[1:], pickled(task.fold_plan)): task for task in tasks
+                executor.submit(run_task_remotely, task[1:], pickled(task.fold_plan)): task for task in tasks
             }
         finally:
             signal.signal(signal.SIGINT, before)
@@ -85,7 +86,7 @@ def _in_processes(tasks: Sequence[FitTask], counter: progress.Progress) -> Answe
 
 
 def _live_while_open(lifeline: "Connection") -> None:
-    """The pipe closes when the parent is done, interrupted or killed."""
+    """Makes this worker exit when the pipe closes, as it does when the parent is done, interrupted or killed."""
 
     def watch() -> None:
         lifeline.poll(None)

@@ -10,15 +10,22 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Dataset
 from ibk.errors import IbkError
+from ibk.experiment.definition import Experiment
 from ibk.experiment.fold_results import FoldResults, RepeatResults
-from ibk.experiment.plan import Experiment
-from ibk.experiment.significance import Test, corrected_t_test, critical_difference, friedman, holm, ranks
+from ibk.experiment.significance import (
+    Significance,
+    corrected_t_test,
+    critical_difference,
+    friedman,
+    holm,
+    ranks,
+)
 
 VERDICTS = ("win", "tie", "loss")
 
 
 class Difference(NamedTuple):
-    """From the baseline setting."""
+    """The t-test of one setting against the baseline setting, and its verdict: win, tie or loss."""
 
     t: float
     p: float
@@ -27,27 +34,32 @@ class Difference(NamedTuple):
 
 
 class Comparison:
-    """Every setting on one data set."""
+    """The results of every setting on one data set, and how they compare."""
 
-    def __init__(self, data: Dataset, results: Sequence[FoldResults], plan: Experiment) -> None:
-        self.data, self.results, self._plan = data, results, plan
+    def __init__(self, data: Dataset, results: Sequence[FoldResults], experiment: Experiment) -> None:
+        self.data, self.results, self._experiment = data, results, experiment
         self.score = results[0].score
         self._sign = 1 if self.score.direction == "higher" else -1
 
     @cached_property
     def ranks(self) -> Floats:
+        """The rank of each setting; 1 is best, and ties share the mean of their places."""
         return ranks(np.array([-self._sign * result.value for result in self.results]))
 
     @property
     def best(self) -> int:
+        """The index of the first setting with the best score."""
         return int(self.ranks.argmin())
 
     @cached_property
     def differences(self) -> dict[int, Difference]:
-        """For each setting but the baseline. Holm's correction covers the tests on this data set."""
-        baseline, sampling = self._plan.baseline, self._plan.sampling
+        """The test of each setting but the baseline, by its index. Holm's correction covers this data set's tests."""
+        baseline, sampling = self._experiment.baseline, self._experiment.sampling
         # The default scores have a value for a single row. Another `--score` may not.
-        is_default = self._plan.settings[0].options.score in (None, self.results[0].summary.headline.name)
+        is_default = self._experiment.settings[0].options.score in (
+            None,
+            self.results[0].summary.headline.name,
+        )
         by_jackknife = sampling.loo and sampling.group is None and not is_default
         scores = [result.jackknife_values if by_jackknife else result.fold_values for result in self.results]
         tests = {
@@ -62,20 +74,23 @@ class Comparison:
         }
 
     def _verdict(self, t: float, p: float) -> str:
-        if p >= self._plan.comparison.alpha:
+        if p >= self._experiment.comparison.alpha:
             return "tie"
         return "win" if self._sign * t > 0 else "loss"
 
     @cached_property
     def choices(self) -> Ints:
         """Repeats × folds: the first setting with the least loss in that fold's inner cross-validation."""
-        losses = np.array([[outcome.inner_losses for outcome in result.repeats] for result in self.results])
+        losses = np.array([[repeat.inner_losses for repeat in result.repeats] for result in self.results])
         return np.apply_along_axis(ranks, 0, losses).argmin(axis=0)
 
     @cached_property
     def nested(self) -> FoldResults | None:
-        """Each fold as its own choice scored it. Only `value` and `deviation` are meaningful."""
-        if not self._plan.nested:
+        """The nested estimate, if one was asked for: each fold scored under the setting that it chose.
+
+        Only its `value` and `deviation` are meaningful.
+        """
+        if not self._experiment.nested:
             return None
         repeats = [
             RepeatResults.of_choices([self.results[choice].repeats[repeat] for choice in row])
@@ -85,34 +100,38 @@ class Comparison:
 
 
 class Ranking(NamedTuple):
-    friedman: Test
+    """Friedman's test of the settings over all data sets, and Nemenyi's critical difference in mean rank."""
+
+    friedman: Significance
     critical_difference: float
 
 
 @dataclass(frozen=True)
-class Result:
-    plan: Experiment
+class ExperimentResult:
+    """A comparison for each data set that could be tested, and figures over all of them."""
+
+    experiment: Experiment
     comparisons: Sequence[Comparison]
     failures: Mapping[str, IbkError]  # the data sets that were left out
 
     @cached_property
     def mean_ranks(self) -> Floats:
-        """For each of the plan's settings; 1 is best."""
+        """Each setting's mean rank over the data sets; 1 is best."""
         return np.mean([comparison.ranks for comparison in self.comparisons], axis=0)
 
     @cached_property
     def ranking(self) -> Ranking | None:
-        """Needs two data sets and two settings."""
+        """The tests of the ranks; or None with fewer than two data sets or two settings."""
         table = np.array([comparison.ranks for comparison in self.comparisons])
         if min(table.shape) < 2:
             return None
         return Ranking(
-            friedman(table), critical_difference(table.shape[1], len(table), self.plan.comparison.alpha)
+            friedman(table), critical_difference(table.shape[1], len(table), self.experiment.comparison.alpha)
         )
 
-    def record(self, setting: int) -> dict[str, int] | None:
-        """How often each verdict against the baseline came out."""
-        if setting == self.plan.baseline:
+    def verdict_counts(self, setting: int) -> dict[str, int] | None:
+        """A setting's numbers of wins, ties and losses against the baseline; None for the baseline itself."""
+        if setting == self.experiment.baseline:
             return None
         verdicts = [comparison.differences[setting].verdict for comparison in self.comparisons]
         return {verdict: verdicts.count(verdict) for verdict in VERDICTS}

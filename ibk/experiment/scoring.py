@@ -32,11 +32,11 @@ class FitResults(NamedTuple):
     stored: Floats  # variants × folds: the share of training rows kept
 
 
-class Scoring:
+class FitScorer:
     """Scores variants, which are settings that share a fitted model, on the folds of one plan."""
 
     def __init__(self, fold_plan: FoldPlan, variants: Sequence[ModelOptions]) -> None:
-        self._plan, self._variants = fold_plan, variants
+        self._fold_plan, self._variants = fold_plan, variants
         self._shared = _shared_index(fold_plan, max(variants, key=lambda options: options.k == "auto"))
         self._compared = fold_plan.score(variants[0]).statistics
         self._all = needed_by(scores_for(fold_plan.data.schema, fold_plan.costs is not None).values())
@@ -47,13 +47,13 @@ class Scoring:
 
     def pair(self, fold_of_row: Ints, split: Split) -> FitResults | None:
         """The statistics of the compared score, on two folds whose rows come in turn; None if nothing can train."""
-        if not trains(self._plan.data, self._variants[0])[split.train].any():
+        if not trains(self._fold_plan.data, self._variants[0])[split.train].any():
             return None
         return self._test(split, fold_of_row[split.test], self._compared)
 
     def leave_one_out(self) -> FitResults:
         """Every statistic, on a fold for each row. There is only one variant."""
-        (tested,) = cross_validate(self._plan.data, self._variants[0], self._plan.sampling).repeats
+        (tested,) = cross_validate(self._fold_plan.data, self._variants[0], self._fold_plan.sampling).repeats
         assert tested.folds is not None
         order = np.argsort(tested.folds)
         stack = tested.prediction.take(order[None])
@@ -67,7 +67,8 @@ class Scoring:
         return FitResults(self._collect(tested, self._all), stored)
 
     def _test(self, split: Split, folds: Ints | None, statistics: Iterable[Statistic]) -> FitResults:
-        data, first = self._plan.data, np.zeros_like(split.test)
+        """Fits a model on the training rows of a split, and collects these statistics for every variant."""
+        data, first = self._fold_plan.data, np.zeros_like(split.test)
         train, test = map(data.take, split)
         model = Model(train, self._variants[0], shared=self._shared)
         priors = prior(train, len(data.schema.classes), conventions(model.options.weka))[None]
@@ -84,13 +85,13 @@ class Scoring:
         return FitResults(Statistics.join(parts, axis=0).of_settings(places), np.array(stored)[places, None])
 
     def _collect(self, tested: OutOfFoldPredictions, statistics: Iterable[Statistic]) -> Statistics:
-        rows = ScoredRows(tested, self._plan.target_scale, self._plan.costs)
+        rows = ScoredRows(tested, self._fold_plan.target_scale, self._fold_plan.costs)
         return Statistics.collect(rows, statistics, by_fold=self._compared)
 
 
 @lru_cache(1)
 def _shared_index(fold_plan: FoldPlan, options: ModelOptions) -> SharedIndex | None:
-    """The last one is kept, since tasks come repeat after repeat and the next usually asks for the same neighbours."""
+    """The index that the folds can share, if any. The last is cached, since the next repeat usually wants it too."""
     if fold_plan.training_rows is not None:
         return None
     return shared_index_for(fold_plan.data, options, fold_plan.sampling.repeats + fold_plan.nested)

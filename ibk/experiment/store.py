@@ -38,14 +38,16 @@ def _digest(*parts: bytes | memoryview) -> str:
 
 
 def _fingerprint(fold_plan: FoldPlan) -> str:
-    """Of the rows as they were read, so it also covers every option that affects reading; and of the costs."""
+    """A hash of the costs and of the rows as they were read, so it covers every option that affects reading."""
     data = fold_plan.data
     arrays = (data.inputs, data.target, data.weights, data.groups, fold_plan.costs)
     held = (b"-" if array is None else np.ascontiguousarray(array).data for array in arrays)
     return _digest(ascii(data.schema).encode(), *held)
 
 
-class Store:
+class ResultsFile:
+    """The file of `experiment -o`, held in memory and appended to. Open it with `open_results`."""
+
     def __init__(self, path: str) -> None:
         self._path = path
         self._lines: dict[str, bytes] = {}
@@ -55,17 +57,19 @@ class Store:
         self.tidy()  # also rids the file of a torn line, before anything follows it
 
     def get(self, fold_plan: FoldPlan, options: ModelOptions, seed: int) -> RepeatResults | None:
+        """The saved results of one repeat; or None if there are none, or they lack a nested estimate that is wanted."""
         if not (line := self._lines.get(self._key(fold_plan, options, seed))):
             return None
-        outcome = json.loads(line)["outcome"]
+        content = json.loads(line)["outcome"]
         saved = (
-            _from_json(outcome) if isinstance(outcome, dict) else from_format_1(outcome, fold_plan, options)
+            _from_json(content) if isinstance(content, dict) else from_format_1(content, fold_plan, options)
         )
         return None if fold_plan.nested and not saved.inner_losses.size else saved
 
-    def add(self, fold_plan: FoldPlan, seed: int, outcomes: Mapping[ModelOptions, RepeatResults]) -> None:
+    def add(self, fold_plan: FoldPlan, seed: int, repeats: Mapping[ModelOptions, RepeatResults]) -> None:
+        """Appends the results of one repeat of some settings."""
         lines = {}
-        for options, results in outcomes.items():
+        for options, results in repeats.items():
             key = self._key(fold_plan, options, seed)
             lines[key] = _line(key, _as_json(results))
         try:
@@ -76,12 +80,13 @@ class Store:
         self._lines |= lines
 
     def tidy(self) -> None:
+        """Rewrites the file with its lines sorted, and without damaged ones."""
         with replacing(self._path) as file:
             file.write(_HEADER)
             file.writelines(self._lines[key] for key in sorted(self._lines))
 
     def _key(self, fold_plan: FoldPlan, options: ModelOptions, seed: int) -> str:
-        """All that an outcome depends on."""
+        """The key of a line, which spells out all that its results depend on."""
         is_textbook = leaves_out_cheaply(fold_plan.data.schema, options) and not fold_plan.data.is_weighted
         version = _TEXTBOOK_SINCE if is_textbook else __version__
         parts = [self._fingerprint(fold_plan), options.changed(), fold_plan.folds, seed, version]
@@ -125,18 +130,20 @@ def _from_json(saved: Mapping[str, Any]) -> RepeatResults:
 
 
 def _listed(array: Any) -> object:
-    """JSON has no NaN or infinity, so they go as text, which NumPy reads back."""
+    """An array as lists for JSON. That has no NaN or infinity, so they go as text, which NumPy reads back."""
     return (array if np.isfinite(array).all() else array.astype(str)).tolist()
 
 
-def _line(key: str, outcome: object) -> bytes:
-    body = f'"key":{json.dumps(key)},"outcome":{json.dumps(outcome, separators=(",", ":"))}'.encode()
+def _line(key: str, content: object) -> bytes:
+    """A line of the file, with a checksum that shows whether it is whole."""
+    body = f'"key":{json.dumps(key)},"outcome":{json.dumps(content, separators=(",", ":"))}'.encode()
     return b'{%s,"check":"%s"}\n' % (body, _digest(body).encode())
 
 
 @contextmanager
-def opened(path: str) -> Iterator[Store]:
+def open_results(path: str) -> Iterator[ResultsFile]:
+    """The results file at this path, locked against other runs, and tidied when the run succeeds."""
     with sole_writer(path, patience=0):
-        store = Store(path)
+        store = ResultsFile(path)
         yield store
         store.tidy()

@@ -11,33 +11,36 @@ from typing import Any, NamedTuple
 from ibk import __version__
 from ibk.errors import DataError, IbkError, Note
 from ibk.experiment.fold_plan import FoldPlan
-from ibk.experiment.task import FitTask, Pieces
+from ibk.experiment.task import FitTask, ResultsByFit
 from ibk.runtime import progress
 from ibk.runtime.blocks import slices
 from ibk.runtime.parallel import using_jobs
 
 
-class Answer(NamedTuple):
-    pieces: Pieces | IbkError  # a failure is an answer too, so that it does not stop the other data sets
+class TaskResult(NamedTuple):
+    """What running a task gave, and the notes that it raised."""
+
+    by_fit: ResultsByFit | IbkError  # a failure is returned, so that it does not stop the other data sets
     notes: Sequence[Note] = ()
 
 
-Answers = Generator[tuple[FitTask, Answer], None, None]  # in the order in which they finish
-Runner = Callable[[Sequence[FitTask], progress.Progress], Answers]
+TaskResults = Generator[tuple[FitTask, TaskResult], None, None]  # in the order in which they finish
+Runner = Callable[[Sequence[FitTask], progress.Progress], TaskResults]
 
 _one_at_a_time = threading.Lock()  # notes are recorded for a whole process, and Dask's workers have threads
 
 
 @contextmanager
 def recorded_notes() -> Iterator[list[Note]]:
+    """Holds back the notes raised in the block. The list is filled when the block ends."""
     notes: list[Note] = []
-    with warnings.catch_warnings(record=True, action="default", category=Note) as heard:
+    with warnings.catch_warnings(record=True, action="default", category=Note) as raised:
         yield notes
-    notes += [each.message for each in heard if isinstance(each.message, Note)]
+    notes += [each.message for each in raised if isinstance(each.message, Note)]
 
 
-def divided(tasks: Sequence[FitTask], workers: int) -> list[FitTask]:
-    """If there are too few tasks to go round, each is cut into several."""
+def split_tasks(tasks: Sequence[FitTask], workers: int) -> list[FitTask]:
+    """The tasks, each cut into several if there are too few for all the workers."""
     parts = -(-workers // len(tasks))
     return [
         task._replace(fits=task.fits[part])
@@ -46,29 +49,32 @@ def divided(tasks: Sequence[FitTask], workers: int) -> list[FitTask]:
     ]
 
 
-def attempt(task: FitTask, fitted: Callable[[], None] = lambda: None) -> Answer:
-    pieces: Pieces | IbkError
+def run_task(task: FitTask, on_fit: Callable[[], None] = lambda: None) -> TaskResult:
+    """Runs a task, and returns its error instead of raising it."""
+    by_fit: ResultsByFit | IbkError
     with recorded_notes() as notes:
         try:
-            pieces = task.run(fitted)
+            by_fit = task.run(on_fit)
         except IbkError as error:
-            pieces = error
+            by_fit = error
         except MemoryError:
-            pieces = DataError("there is not enough memory for this; use fewer rows or columns")
-    return Answer(pieces, notes)
+            by_fit = DataError("there is not enough memory for this; use fewer rows or columns")
+    return TaskResult(by_fit, notes)
 
 
-def attempt_remotely(
+def run_task_remotely(
     fields: Sequence[Any], fold_plan: bytes, cores: int = 1, version: str = __version__
-) -> Answer:
-    """The task's bench comes pickled, apart from its other fields, since many tasks share it."""
+) -> TaskResult:
+    """`run_task` in another process. The fold plan comes pickled and apart, since many tasks share it."""
     if version != __version__:
-        return Answer(DataError(f"a worker has ibk {__version__}, not {version}; install the same on all"))
+        return TaskResult(
+            DataError(f"a worker has ibk {__version__}, not {version}; install the same on all")
+        )
     with _one_at_a_time, using_jobs(cores):
-        return attempt(FitTask(_unpickled(fold_plan), *fields))
+        return run_task(FitTask(_unpickled(fold_plan), *fields))
 
 
 @lru_cache(1)
 def _unpickled(fold_plan: bytes) -> FoldPlan:
-    """The same object each time, so that tasks can share its search."""
+    """The fold plan. It is the same object each time, so that tasks can share its search."""
     return pickle.loads(fold_plan)

@@ -76,17 +76,19 @@ def review_folds(data: Dataset, options: ModelOptions, folds: int | None) -> Non
 
 
 def review_gain(evaluation: Evaluation) -> None:
+    """Warns if the model does no better than the baseline."""
     if evaluation.performance.instances > 1 and not evaluation.summary.beats_baseline:
         caution_of_no_gain("the model does", evaluation.data)
 
 
 def caution_of_no_gain(subject: str, data: Dataset) -> None:
-    """`subject` names what was tested, with its verb, as in "k = 5 does"."""
+    """Raises that warning. `subject` names what was tested, with its verb, as in 'k = 5 does'."""
     guess = "mean" if data.schema.is_regression else "commonest class"
     caution(f"{subject} no better than the baseline, which always predicts the {guess}")
 
 
 def _review_copies(data: Dataset, options: ModelOptions, test: Dataset | None) -> None:
+    """Warns if copies of rows flatter the score: among the rows of `data`, or between those and `test`."""
     if not (effect := find_copy_effect(data, options, test)):
         return
     if data.schema.is_regression:
@@ -140,7 +142,7 @@ def _leak_phrase(leak: Leak, data: Dataset) -> str:
 
 
 def _leave_out(data: Dataset, columns: Sequence[int]) -> str:
-    """The end of a warning, unless that would leave no input."""
+    """The end of a warning, which suggests --ignore for these columns unless that would leave no input."""
     if len(columns) == len(data.schema.inputs):
         return ""
     return f"; consider {ignore_option([data.schema.inputs[column] for column in columns])}"

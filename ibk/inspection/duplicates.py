@@ -39,6 +39,8 @@ _LEAST_STANDARD_ERRORS = 2.4
 
 
 class CopyEffect(NamedTuple):
+    """The score of kNN on a sample of rows, with their copies among the training rows and without them."""
+
     share: float  # of the tested rows that have a copy to learn from
     k: int
     with_copies: float  # accuracy, or RMSE
@@ -78,39 +80,41 @@ def find_copy_effect(data: Dataset, options: ModelOptions, test: Dataset | None 
         by_name = np.array(sorted(used.tolist(), key=lambda column: data.schema.inputs[column].name))
         views.insert(0, evenly(by_name, _GLANCE_COLUMNS))
     for columns in views:
-        probe = _Probe(
+        search = _CopySearch(
             _narrowed(data, columns),
             weights[columns],
             k,
             None if test is None else _narrowed(tested, columns),
         )
-        if not probe.meets_copies():
+        if not search.meets_copies():
             return None
-    return probe.effect()
+    return search.effect()
 
 
 def _narrowed(data: Dataset, columns: Ints) -> Dataset:
     return data if len(columns) == len(data.schema.inputs) else data.with_inputs(columns)
 
 
-class _Probe:
+class _CopySearch:
     """A search among the distinct rows, which predicts a row with its copies and without them."""
 
     def __init__(self, data: Dataset, weights: Floats, k: int, test: Dataset | None) -> None:
         self._data, self._k, self._is_own = data, k, test is None
         self._tested = data if test is None else test
         self._rows = sample_by_content(self._tested, _SAMPLE)
-        self._equal_inputs = kinds = distinct_rows(data.inputs)[1]
-        marks = [kinds, data.target, *([] if data.groups is None else [data.groups])]
-        has_twins = kinds.max() + 1 < data.size
-        self._leaders, self._kinds = distinct_rows(np.column_stack(marks)) if has_twins else (kinds, kinds)
-        self._counts = np.bincount(self._kinds)
-        self._distinct = data.take(self._leaders) if has_twins else data
+        self._equal_inputs = copy_sets = distinct_rows(data.inputs)[1]
+        marks = [copy_sets, data.target, *([] if data.groups is None else [data.groups])]
+        has_twins = copy_sets.max() + 1 < data.size
+        self._distinct_rows, self._distinct_of_row = (
+            distinct_rows(np.column_stack(marks)) if has_twins else (copy_sets, copy_sets)
+        )
+        self._counts = np.bincount(self._distinct_of_row)
+        self._distinct = data.take(self._distinct_rows) if has_twins else data
         self._space = FeatureSpace.fit(self._distinct, ModelOptions(), weights)
 
     def meets_copies(self) -> bool:
         """Whether enough rows have copies to be worth searching the whole sample."""
-        if len(self._leaders) <= (1 - _LEAST_ACCURACY) * self._data.size:
+        if len(self._distinct_rows) <= (1 - _LEAST_ACCURACY) * self._data.size:
             return True
         rows = evenly(self._rows, _GLANCE_ROWS)
         neighbours, counts, copies = self._neighbours(rows, _MOST_NEAR_COPIES + 2, self._with_labels_of(rows))
@@ -119,6 +123,7 @@ class _Probe:
         return bool(swayed.sum() >= _LEAST_COPIED_AT_A_GLANCE)
 
     def effect(self) -> CopyEffect | None:
+        """What the copies add to the score of the sample; or None if that is small or could be chance."""
         rows = self._rows
         neighbours, counts, copies = self._neighbours(rows, self._k + _MOST_NEAR_COPIES + 1)
         copied = (neighbours.total(counts * copies) > 0) & (neighbours.total(counts * ~copies) > 0)
@@ -172,8 +177,8 @@ class _Probe:
             neighbours = Neighbours(among[found.rows], found.distances, np.diff(found.offsets), tolerance)
         counts, copies = self._counts[neighbours.rows] * 1.0, near_copies(neighbours, self._space)
         if self._is_own:
-            asked, met = neighbours.spread(rows), self._leaders[neighbours.rows]
-            counts -= self._kinds[asked] == neighbours.rows
+            asked, met = neighbours.spread(rows), self._distinct_rows[neighbours.rows]
+            counts -= self._distinct_of_row[asked] == neighbours.rows
             copies |= self._equal_inputs[asked] == self._equal_inputs[met]  # gaps keep these apart
             if (groups := self._data.groups) is not None:
                 counts *= groups[asked] != groups[met]

@@ -16,6 +16,8 @@ from ibk.options import ModelOptions
 
 
 class Explanation(NamedTuple):
+    """One prediction, and all that a report needs to show how it came about."""
+
     model: Model
     query: Dataset  # one row, as the learner sees it
     prediction: Prediction
@@ -24,11 +26,12 @@ class Explanation(NamedTuple):
 
     @property
     def predicted(self) -> Any:
-        """A label, a number or a date."""
+        """The prediction as a label, a number or a date."""
         return cell_values(self.model.train.schema.target, self.prediction.values)[0]
 
 
 def explain(model: Model, query: Dataset) -> Explanation:
+    """Predicts a query of one row, and gathers the reasons."""
     seen = model.binned(query)
     reasons = model.learner.explain(seen)
     return Explanation(
@@ -54,6 +57,7 @@ def on_inputs_of(query: Dataset, train: Dataset, options: ModelOptions) -> Model
 
 
 def numbered_row(data: Dataset, number: int) -> Dataset:
+    """The row that has this number in its file, as a data set of one row."""
     place = np.flatnonzero(data.row_numbers == number)
     if not len(place):
         first, last = data.row_numbers[[0, -1]]
@@ -69,6 +73,7 @@ def numbered_row(data: Dataset, number: int) -> Dataset:
 
 
 def without_row(data: Dataset, number: int) -> Dataset:
+    """The data set without the row that has this number in its file."""
     if data.size == 1:
         raise DataError(f"{data.name} has no other row to compare row {number} with")
     return data.take(np.flatnonzero(data.row_numbers != number))

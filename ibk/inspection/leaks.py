@@ -34,6 +34,8 @@ _MOST_CANDIDATES = 64
 
 
 class Leak(NamedTuple):
+    """An input that gives the target away, and how."""
+
     column: int  # among the inputs
     # copy: it holds the target, perhaps recoded, rescaled or with a little noise
     # rule: its values, or thresholds on them, decide the class
@@ -94,6 +96,7 @@ def _present(data: Dataset) -> Iterator[tuple[int, Attribute, Floats, Floats]]:
 
 
 def _numeric_leaks(data: Dataset) -> Iterator[Leak]:
+    """The inputs that explain nearly all the variance of a numeric target."""
     for column, attribute, values, target in _present(data):
         if attribute.has_labels:
             strength = _variance_between(label_codes(values), target)
@@ -110,6 +113,7 @@ def _numeric_leaks(data: Dataset) -> Iterator[Leak]:
 
 
 def _class_leaks(data: Dataset) -> Iterator[Leak]:
+    """The inputs that tell the class nearly without error."""
     by_thresholds = {}
     for column, attribute, values, target in _present(data):
         codes = label_codes(target)
@@ -162,6 +166,7 @@ def _pairs_off(data: Dataset, column: int) -> bool:
 
 
 def _gap_leaks(data: Dataset) -> Iterator[Leak]:
+    """The inputs that are blank for just one class, or filled for just one."""
     codes = data.codes
     sizes = np.bincount(codes)
     sides = np.minimum(sizes, data.size - sizes)
@@ -237,6 +242,6 @@ def _r_squared(first: Floats, second: Floats) -> float:
 
 
 def _ranks(values: Floats) -> Floats:
-    """Equal values share their mean rank."""
+    """The rank of each value. Equal values share their mean rank."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(counts) - counts / 2)[places]

@@ -11,6 +11,8 @@ from ibk.reduction.editing import judged_by_neighbours
 
 
 class Suspects(NamedTuple):
+    """Rows whose nearest neighbours favour another class."""
+
     rows: Dataset
     suggested: Floats  # the class that each row's neighbours favour
     agreement: Floats  # its share of their votes

@@ -45,7 +45,7 @@ def _counts_rows(values: Floats) -> bool:
 
 
 def _names_rows(values: Floats) -> bool:
-    """Long numbers that seldom repeat; or numbers that never do, and have four digits or fill their range."""
+    """Whether the values look like IDs: long and seldom repeated, or unique and of four digits or closely packed."""
     ordered = np.sort(values)
     if not (ordered % 1 == 0).all() or ordered[0] < 0:
         return False

@@ -13,6 +13,8 @@ _QUANTILE, _FAR_FACTOR = 0.95, 1.5
 
 
 class OutlierScore(NamedTuple):
+    """A query's distance to its nearest training row, and the usual such distance."""
+
     nearest: float  # from the query to the training rows
     usual: float  # 95% of training rows have another within this distance; NaN if too few rows tell
 

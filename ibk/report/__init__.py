@@ -1,1 +1,5 @@
-"""Results for people and programs. A view turns a result into sections, and a renderer draws sections."""
+"""Results for people and programs. Nothing here fits a model or predicts.
+
+A `Report` turns a result into sections for people, a document for JSON and records for CSV. `sections` defines
+those; `terminal`, `machine` and `experiment.markup` write them out.
+"""

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ibk.core.dataset import Dataset
-from ibk.report.sections import Heading, Line, Section, Span, Table
+from ibk.report.sections import Heading, Line, Section, Span, TableSection
 
 
 class CatalogueReport:
+    """A line for each bundled data set."""
+
     def __init__(self, sets: Sequence[tuple[str, Dataset, str]]) -> None:
-        """Each with its name and its description."""
+        """`sets` has each data set's name, rows and description."""
         self._records = [
             {
                 "name": name,
@@ -30,7 +32,10 @@ class CatalogueReport:
         rows = [
             [Span(str(name), "title"), *rest] for name, *rest in (record.values() for record in self._records)
         ]
-        return [Table("", headings, rows), Line([Span("Open one by name: ibk crossval iris -k 3", "quiet")])]
+        return [
+            TableSection("", headings, rows),
+            Line([Span("Open one by name: ibk crossval iris -k 3", "quiet")]),
+        ]
 
     def document(self) -> dict[str, Any]:
         return {"datasets": self._records}

@@ -11,7 +11,7 @@ from ibk.evaluation.scores import Score
 from ibk.evaluation.units import error_unit
 from ibk.options import ModelOptions, Options
 from ibk.options.registry import DISTANCE
-from ibk.report.sections import Line, Span, shown
+from ibk.report.sections import Line, Span, format_value
 
 if TYPE_CHECKING:
     from ibk.model.fit import Model
@@ -21,6 +21,7 @@ _WORDED_APART = (*DISTANCE, "max_k", "weighting", "keep", "success_weights", "we
 
 
 def data_phrases(data: Dataset) -> list[Span | str]:
+    """The start of a title: the file's name, its size and its target."""
     schema = data.schema
     classes = "" if schema.is_regression else f" ({counted(len(schema.classes), 'class')})"
     return [
@@ -32,7 +33,7 @@ def data_phrases(data: Dataset) -> list[Span | str]:
 
 def error_text(error: float, schema: Schema) -> str:
     """An error of a numeric target, with its unit if that is not the target's own."""
-    return with_error_unit(shown(error, "number"), schema)
+    return with_error_unit(format_value(error, "number"), schema)
 
 
 def with_error_unit(text: str, schema: Schema, joint: str = " ") -> str:
@@ -52,6 +53,7 @@ def target_fields(schema: Schema) -> dict[str, Any]:
 
 
 def data_fields(data: Dataset) -> dict[str, Any]:
+    """The name, size, inputs and target of a data set, for JSON."""
     schema = data.schema
     return {
         "name": data.name,
@@ -63,24 +65,24 @@ def data_fields(data: Dataset) -> dict[str, Any]:
 
 
 def chosen_text(values: Sequence[Any]) -> str:
-    """What the models of the folds chose."""
+    """What the models of the folds chose for one option, such as '3', '1 to 7' or 'mostly inverse'."""
     (usual, count), *_ = Counter(values).most_common()
     if count == len(values):
-        return shown(usual, "number")
+        return format_value(usual, "number")
     if isinstance(usual, str):
         return f"mostly {usual}"
-    return f"{shown(min(values), 'number')} to {shown(max(values), 'number')}"
+    return f"{format_value(min(values), 'number')} to {format_value(max(values), 'number')}"
 
 
 def model_phrase(options: ModelOptions, fitted_params: Sequence[Mapping[str, Any]] = ()) -> str:
-    """`fitted_params` are those of each model that was fitted."""
+    """The settings of a model in words. `fitted_params` has what was chosen in each fit, if anything."""
     words = [options.entry.title] if options.entry.title else []
     own = [name for name in options.entry.options if name not in _WORDED_APART]
     for name in sorted(own, key=lambda name: name == "ridge"):  # a ridge qualifies all the rest
         if chosen := [each[name] for each in fitted_params if name in each]:
             words.append(f"{name} = {chosen_text(chosen)} (chosen)")
         elif name in options.changed() or (name == "k" and options.takes("k")):
-            words.append(f"{name} = {shown(getattr(options, name), 'value')}")
+            words.append(f"{name} = {format_value(getattr(options, name), 'value')}")
     if options.takes("weighting") and options.weighting != "none":
         words.append(f"{options.weighting} weighting")
     if options.score and any(len(each) > 1 for each in fitted_params):
@@ -115,6 +117,7 @@ def step_phrases(options: ModelOptions) -> list[str]:
 
 
 def model_title(model: "Model") -> Line:
+    """The first line of a report on one fitted model."""
     return Line([*data_phrases(model.train), model_phrase(model.options, [model.fitted_params()])], " · ")
 
 

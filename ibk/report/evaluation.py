@@ -19,7 +19,16 @@ from ibk.report.describe import (
 )
 from ibk.report.learners.summary import model_summary
 from ibk.report.predictions import predictions_table
-from ibk.report.sections import Figures, Heading, Line, Matrix, Section, Span, Table, shown
+from ibk.report.sections import (
+    ConfusionMatrix,
+    Figures,
+    Heading,
+    Line,
+    Section,
+    Span,
+    TableSection,
+    format_value,
+)
 
 if TYPE_CHECKING:
     from ibk.model.evaluate import Evaluation
@@ -40,6 +49,8 @@ _MOST_LISTED = 20
 
 
 class EvaluationReport:
+    """The scores of one evaluation, with its confusion matrix and figures by class."""
+
     def __init__(
         self,
         evaluation: "Evaluation",
@@ -102,6 +113,7 @@ class EvaluationReport:
         ]
 
     def class_records(self) -> list[dict[str, Any]]:
+        """The label and the figures of each class."""
         figures = self._performance.classes
         return [
             {"label": label, **{name: values[code] for name, values in figures.items()}}
@@ -111,18 +123,21 @@ class EvaluationReport:
     def _headline(self) -> Line:
         summary = self.evaluation.summary
         name, title, style, *_ = summary.headline
-        spread = f" ± {shown(summary[f'{name}_sd'], style)}" if f"{name}_sd" in summary else ""
-        score, baseline = shown(summary[name], style) + spread, shown(summary["baseline"], style)
-        instances = shown(summary["instances"], "count")
+        spread = f" ± {format_value(summary[f'{name}_sd'], style)}" if f"{name}_sd" in summary else ""
+        score, baseline = (
+            format_value(summary[name], style) + spread,
+            format_value(summary["baseline"], style),
+        )
+        instances = format_value(summary["instances"], "count")
         if self._schema.is_regression:
             score, baseline = (with_error_unit(text, self._schema) for text in (score, baseline))
             parts = [f"{title} {score}", f"over {instances} rows", f"baseline {baseline} (always the mean)"]
         else:
             majority = self._schema.classes[summary.majority]
-            correct = f"{shown(summary['correct'], 'count')} of {instances} correct"
+            correct = f"{format_value(summary['correct'], 'count')} of {instances} correct"
             parts = [f"{title} {score}", correct, f"baseline {baseline} (always {majority})"]
         if self._performance.unclassified:
-            parts[1] += f", {shown(self._performance.unclassified, 'count')} unanswered"
+            parts[1] += f", {format_value(self._performance.unclassified, 'count')} unanswered"
         return Line(
             [
                 Span(parts[0], "good" if self.evaluation.summary.beats_baseline else "bad"),
@@ -148,19 +163,20 @@ class EvaluationReport:
         return Figures(items + [("Rows stored", summary["stored"], "percent")] * (summary["stored"] != 1))
 
     def _confusion(self) -> Section:
+        """The confusion matrix; or its commonest errors, if there are too many classes to draw."""
         labels, counts = self._schema.classes, self._performance.confusion
         if len(labels) <= _MOST_MATRIX_CLASSES:
-            return Matrix(labels, counts)
+            return ConfusionMatrix(labels, counts)
         errors = [(a, b) for a, b in np.argwhere(counts).tolist() if a != b]
         errors.sort(key=lambda cell: -counts[cell])
-        return Table(
+        return TableSection(
             "Commonest confusions",
             [Heading("Actual"), Heading("Predicted"), Heading("Rows", "count")],
             [(labels[a], labels[b], counts[a, b]) for a, b in errors[:_MOST_LISTED]],
             remark="--format json has the whole matrix",
         )
 
-    def _class_table(self) -> Table:
+    def _class_table(self) -> TableSection:
         headings = [
             Heading("Class"),
             Heading("Rows", "count"),
@@ -175,9 +191,10 @@ class EvaluationReport:
             self._performance.instances,
             *map(self._performance.weighted_average, _CLASS_FIGURES),
         ]
-        return Table("", headings, rows, averages)
+        return TableSection("", headings, rows, averages)
 
     def _unlabelled(self) -> Sequence[Section]:
+        """A table of the predictions for rows without a label, if there are any."""
         tested = self.evaluation.repeats[0]
         places = np.flatnonzero(~tested.data.has_label[tested.rows])
         if not len(places):

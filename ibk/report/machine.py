@@ -12,7 +12,7 @@ from ibk.formats.sheet import number_text
 
 
 def plain(value: Any) -> Any:
-    """Python's own types, with None for what is undefined and whole numbers as int."""
+    """The value in Python's own types, with None for what is undefined and whole numbers as int."""
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, Mapping):
@@ -27,12 +27,14 @@ def plain(value: Any) -> Any:
 
 
 def write_json(file: TextIO, document: Mapping[str, Any]) -> None:
+    """Writes a document as JSON, led by ibk's version."""
     import json
 
     file.write(json.dumps(plain({"version": __version__, **document}), indent=2, allow_nan=False) + "\n")
 
 
-def cell(value: Any) -> str:
+def csv_text(value: Any) -> str:
+    """A value as the text of a CSV cell. Text that a spreadsheet would run as a formula is defused."""
     if value is None:
         return ""
     if isinstance(value, bool | np.bool_):
@@ -43,10 +45,11 @@ def cell(value: Any) -> str:
 
 
 def write_records(file: TextIO, records: Sequence[Mapping[str, Any]], header: bool) -> None:
+    """Writes records that have the same keys as CSV."""
     from ibk.formats.delimited.writer import write_rows
 
-    names = [list(map(cell, record)) for record in records[:1] if header]
-    write_rows(file, [*names, *(list(map(cell, record.values())) for record in records)])
+    names = [list(map(csv_text, record)) for record in records[:1] if header]
+    write_rows(file, [*names, *(list(map(csv_text, record.values())) for record in records)])
 
 
 def write_json_list(file: TextIO, name: str, records: Iterable[Mapping[str, Any]]) -> None:

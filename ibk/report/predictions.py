@@ -13,10 +13,12 @@ from ibk.formats.cells import cell_values
 from ibk.formats.delimited.writer import write_csv
 from ibk.formats.sheet import Texts
 from ibk.report.rows import figure_column, records_of, row_columns, value_column
-from ibk.report.sections import Table
+from ibk.report.sections import TableSection
 
 
-class Listing(NamedTuple):
+class PredictionColumns(NamedTuple):
+    """The columns of a file of predictions, each with the attribute that says how to write its values."""
+
     attributes: list[Attribute]
     columns: list[Floats]
 
@@ -24,9 +26,10 @@ class Listing(NamedTuple):
         return records_of({a.name: cell_values(a, values) for a, values in zip(*self, strict=True)})
 
 
-def listing(
+def prediction_columns(
     data: Dataset, prediction: Prediction, folds: Ints | None = None, repeat: int | None = None
-) -> Listing:
+) -> PredictionColumns:
+    """Each row's number, ID, fold, actual and predicted value, and probability of each class."""
     target = data.schema.target
     fields = [(Attribute("row"), data.row_numbers.astype(float))]
     if repeat is not None:
@@ -45,17 +48,18 @@ def listing(
         while name in (attribute.name for attribute, _ in fields):
             name += "_id"
         fields.insert(1, (Attribute(name, "text", tuple(texts.cells)), texts.codes.astype(float)))
-    return Listing([attribute for attribute, _ in fields], [values for _, values in fields])
+    return PredictionColumns([attribute for attribute, _ in fields], [values for _, values in fields])
 
 
 def _spread(values: Array, places: Ints, size: int, gap: Any = np.nan) -> Array:
+    """An array of `size` rows, with the values at these places and `gap` elsewhere."""
     spread = np.full((size, *values.shape[1:]), gap, np.result_type(values, float))
     spread[places] = values
     return spread
 
 
 def _filled(data: Dataset, prediction: Prediction, first: int) -> tuple[Dataset, Prediction]:
-    """With a row for every number from `first` on. Those that were empty in the file have no prediction."""
+    """The rows and predictions, with a blank one for each number from `first` on that was empty in the file."""
     size = int(data.row_numbers[-1]) - first + 1 if data.size else 0
     if size == data.size:
         return data, prediction
@@ -77,7 +81,8 @@ def with_empty_rows(batches: Iterable[tuple[Dataset, Prediction]]) -> Iterator[t
         yield data, prediction
 
 
-def prediction_listings(repeats: Sequence[OutOfFoldPredictions]) -> list[Listing]:
+def prediction_listings(repeats: Sequence[OutOfFoldPredictions]) -> list[PredictionColumns]:
+    """The columns for each repeat, with the rows in file order."""
     listings = []
     for repeat, tested in enumerate(repeats, 1):
         order = np.argsort(tested.rows)
@@ -86,16 +91,18 @@ def prediction_listings(repeats: Sequence[OutOfFoldPredictions]) -> list[Listing
         if data.size == tested.data.size > 0:
             folds = None if folds is None else _spread(folds, data.row_numbers - 1, int(data.row_numbers[-1]))
             data, prediction = _filled(data, prediction, 1)
-        listings.append(listing(data, prediction, folds, repeat if len(repeats) > 1 else None))
+        listings.append(prediction_columns(data, prediction, folds, repeat if len(repeats) > 1 else None))
     return listings
 
 
 def write_predictions(file: TextIO, repeats: Sequence[OutOfFoldPredictions], header: bool) -> None:
+    """Writes the predictions of all repeats as one CSV file."""
     for index, part in enumerate(prediction_listings(repeats)):
         write_csv(file, *part, header=header and not index)
 
 
-def predictions_table(data: Dataset, prediction: Prediction) -> Table:
+def predictions_table(data: Dataset, prediction: Prediction) -> TableSection:
+    """The predictions as a table for people."""
     target = data.schema.target
     columns = row_columns(data)
     if data.has_label.any():
@@ -103,4 +110,4 @@ def predictions_table(data: Dataset, prediction: Prediction) -> Table:
     columns.append(value_column("Predicted", target, prediction.values))
     if target.has_labels:
         columns.append(figure_column("Probability", "decimal", prediction.probabilities.max(axis=1)))
-    return Table.of_columns("", columns)
+    return TableSection.of_columns("", columns)

@@ -9,7 +9,7 @@ from ibk.errors import counted
 from ibk.formats.cells import cell_values
 from ibk.report.describe import data_fields, data_phrases, option_fields, step_phrases
 from ibk.report.rows import figure_column, row_columns, row_records, value_column
-from ibk.report.sections import Heading, Line, Section, Span, Table
+from ibk.report.sections import Heading, Line, Section, Span, TableSection
 
 if TYPE_CHECKING:
     from ibk.inspection.mislabelled import Suspects
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class ReductionReport:
+    """How many rows of each class were kept, and which rows look mislabelled."""
+
     def __init__(self, model: "Model", path: str | None, suspects: "Suspects | None") -> None:
         """`path` is where the kept rows were written, if they were."""
         self._model, self._path, self._suspects = model, path, suspects
@@ -58,7 +60,7 @@ class ReductionReport:
             Heading("", "bar"),
         ]
         rows = [(*record.values(), record["share"]) for record in self._classes()]
-        return [Line([headline, f"written to {self._path}"], "   "), Table("", headings, rows)]
+        return [Line([headline, f"written to {self._path}"], "   "), TableSection("", headings, rows)]
 
     def _classes(self) -> list[dict[str, Any]]:
         labels = self._kept.schema.classes
@@ -82,7 +84,7 @@ def _suspect_section(suspects: "Suspects") -> Section:
         value_column("Neighbours say", target, suspects.suggested),
         figure_column("Agreement", "percent", suspects.agreement),
     ]
-    return Table.of_columns(title, columns, "their 3 nearest rows favour another class")
+    return TableSection.of_columns(title, columns, "their 3 nearest rows favour another class")
 
 
 def _suspect_records(suspects: "Suspects") -> list[dict[str, Any]]:

@@ -10,14 +10,17 @@ from ibk.report.sections import Column, Heading, Style
 
 
 def value_style(attribute: Attribute) -> Style:
+    """The style in which to show this attribute's values."""
     return "number" if attribute.kind == "numeric" else "text"
 
 
 def value_column(title: str, attribute: Attribute, values: Floats) -> Column:
+    """A column of stored values, shown as the labels, numbers or dates that they stand for."""
     return Heading(title, value_style(attribute)), cell_values(attribute, values)
 
 
 def figure_column(title: str, style: Style, values: Array) -> Column:
+    """A column of numbers in one style."""
     return Heading(title, style), values.tolist()
 
 
@@ -36,4 +39,5 @@ def row_records(rows: Dataset, **fields: Iterable[Any]) -> list[dict[str, Any]]:
 
 
 def records_of(columns: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    """A record for each row of some named columns."""
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]

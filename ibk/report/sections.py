@@ -10,6 +10,8 @@ Style = str
 
 
 class Span(NamedTuple):
+    """A run of text in one tone, which a terminal shows as a colour."""
+
     text: str
     tone: str = ""  # title, strong, quiet, good, bad or accent
 
@@ -22,6 +24,8 @@ class Line(NamedTuple):
 
 
 class Heading(NamedTuple):
+    """The title of a table's column, and the style of its values."""
+
     title: str
     style: Style = "text"
 
@@ -29,7 +33,9 @@ class Heading(NamedTuple):
 Column = tuple[Heading, Sequence[Any]]
 
 
-class Table(NamedTuple):
+class TableSection(NamedTuple):
+    """A table in a report. The remark follows its title, or stands below it if it has none."""
+
     title: str
     headings: Sequence[Heading]
     rows: Sequence[Sequence[Any]]  # a Span stands as it is, whatever its column's style
@@ -37,35 +43,43 @@ class Table(NamedTuple):
     remark: str = ""
 
     @classmethod
-    def of_columns(cls, title: str, columns: Sequence[Column], remark: str = "") -> "Table":
+    def of_columns(cls, title: str, columns: Sequence[Column], remark: str = "") -> "TableSection":
+        """A table from its columns, each a heading with its values."""
         headings, values = zip(*columns, strict=True)
         return cls(title, headings, list(zip(*values, strict=True)), remark=remark)
 
 
 class Figures(NamedTuple):
+    """A paragraph of figures, each with its title and style."""
+
     items: Sequence[tuple[str, float | str, Style]]
 
 
-class Matrix(NamedTuple):
+class ConfusionMatrix(NamedTuple):
+    """The weight of the rows of each actual class, down, and each predicted class, across."""
+
     labels: Sequence[str]
     counts: Floats
 
 
-Section = Line | Table | Figures | Matrix
+Section = Line | TableSection | Figures | ConfusionMatrix
 
 
 class Report(Protocol):
+    """One result in the three forms that `--format` chooses among."""
+
     def sections(self) -> Sequence[Section]:
-        """For people."""
+        """The result for people."""
 
     def document(self) -> Mapping[str, Any]:
-        """For JSON."""
+        """The result for JSON."""
 
     def records(self) -> Sequence[Mapping[str, Any]]:
-        """For CSV: rows with the same keys."""
+        """The result for CSV, as rows with the same keys."""
 
 
-def shown(value: Any, style: Style) -> str:
+def format_value(value: Any, style: Style) -> str:
+    """A value as text in this style. None is blank, NaN is a dash, and text stays as it is."""
     if isinstance(value, Span):
         return value.text
     if value is None or isinstance(value, str):
@@ -97,5 +111,5 @@ def visible(text: str) -> str:
 
 
 def column_key(index: int) -> str:
-    """a … z, aa, ab …"""
+    """The letters that stand for a class in a confusion matrix: a … z, aa, ab …"""
     return (column_key(index // 26 - 1) if index >= 26 else "") + chr(ord("a") + index % 26)

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class ModelReport:
+    """What was fitted and chosen, and where the model was saved."""
+
     def __init__(self, model: "Model", path: str) -> None:
         self._model = model
         self._path = path

@@ -7,7 +7,7 @@ from ibk.core.arrays import Mask
 from ibk.core.dataset import Attribute
 from ibk.evaluation.scores import find_score
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields, with_error_unit
-from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 
 if TYPE_CHECKING:
     from ibk.model.evaluate import Evaluation
@@ -17,7 +17,7 @@ _CHANCE = "chance: a shuffled copy of a column could score as well"
 
 
 def weights_argument(model: "Model") -> str:
-    """As --weights takes them."""
+    """The model's attribute weights, written as --weights takes them."""
     pairs = zip(model.train.schema.inputs, model.attribute_weights.tolist(), strict=True)
     return ",".join(f"{_name_or_number(attribute)}={weight!r}" for attribute, weight in pairs)
 
@@ -29,6 +29,8 @@ def _name_or_number(attribute: Attribute) -> str | int:
 
 
 class WeightsReport:
+    """The learned weight of each input, and the cross-validated score without the weights and with them."""
+
     def __init__(self, model: "Model", before: "Evaluation", after: "Evaluation", chance: Mask) -> None:
         """`chance` marks the inputs whose scores a column of noise could have earned."""
         self._model, self._before, self._after, self._chance = model, before, after, chance
@@ -55,11 +57,11 @@ class WeightsReport:
         ]
         before, after = (each.summary[score.name] for each in (self._before, self._after))
         better = after >= before if score.direction == "higher" else after <= before
-        change = f"{score.title} {shown(before, score.style)} → {shown(after, score.style)}"
+        change = f"{score.title} {format_value(before, score.style)} → {format_value(after, score.style)}"
         change = with_error_unit(change, model.train.schema) if score.in_target_unit else change
         return [
             Line([*data_phrases(model.train), model_phrase(model.options)], " · "),
-            Table("", headings, rows),
+            TableSection("", headings, rows),
             *([Line([Span(_CHANCE, "quiet")])] if self._chance.any() else []),
             Line(
                 [

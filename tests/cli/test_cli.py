@@ -14,7 +14,7 @@ import pytest
 from rich.cells import cell_len
 
 from ibk.formats import bundled
-from ibk.report.sections import Matrix
+from ibk.report.sections import ConfusionMatrix
 from ibk.report.terminal.matrix import matrix_lines
 
 IBK = [sys.executable, "-m", "ibk"]
@@ -238,7 +238,7 @@ def test_many_classes_fit_80_columns(classes, errors, panels):
     counts = np.eye(classes) * 700 + np.random.default_rng(0).integers(0, errors, (classes, classes)) * (
         np.arange(classes) % 3 > 0
     )
-    drawn = list(matrix_lines(Matrix([chr(65 + index) for index in range(classes)], counts), 80))
+    drawn = list(matrix_lines(ConfusionMatrix([chr(65 + index) for index in range(classes)], counts), 80))
     assert drawn.count([]) + 1 == panels
     assert max(cell_len("".join(span.text for span in line)) for line in drawn) <= 80
 

@@ -12,13 +12,13 @@ from sklearn.preprocessing import MinMaxScaler
 
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.experiment.curves import k_curves, learning_curves
-from ibk.experiment.plan import make_experiment
+from ibk.experiment.definition import make_experiment
 from ibk.experiment.run import run_experiment
 from ibk.formats.load import read_training
 from ibk.inspection.plots.classes import roc_curves
 from ibk.inspection.plots.fit import fitted_curve
 from ibk.inspection.plots.maps import prediction_map
-from ibk.inspection.plots.view import view
+from ibk.inspection.plots.view import plotted_rows
 from ibk.inspection.plots.voronoi import voronoi_cells, voronoi_rows
 from ibk.model.evaluate import cross_validate
 from ibk.model.fit import Model
@@ -27,7 +27,7 @@ from ibk.report.plots.axes import number_axis
 from ibk.report.plots.classes import roc_plot
 from ibk.report.plots.fit import fit_plot
 from ibk.report.plots.maps import regions_grid, regions_plot, voronoi_grid, voronoi_plot, window_of
-from ibk.report.plots.marks import Curve, Field, Points, Strokes
+from ibk.report.plots.marks import Curve, Points, Regions, Segments
 from ibk.report.plots.ranks import ranks_plot
 from ibk.report.plots.scores import k_plot, learning_plot
 from ibk.report.plots.text import text_sections
@@ -74,7 +74,7 @@ def learning(data):
 
 def ground(panel):
     """The middle of each rectangle of the panel's ground, and the series that it is drawn in."""
-    grid = marks(panel, Field)[0].grid
+    grid = marks(panel, Regions)[0].grid
     points = [[x, y] for y in panel.y.middles(grid.shape[0]) for x in panel.x.middles(grid.shape[1])]
     return np.array(points), grid.ravel().tolist()
 
@@ -97,7 +97,7 @@ def assert_cells_are_predictions(data, settings):
     """Every point of the window lies in exactly one polygon, which has the class that the model predicts."""
     plot = voronoi(data, settings)
     (panel,) = plot.panels
-    points, cells = anywhere(panel), marks(panel, Field)[0].cells
+    points, cells = anywhere(panel), marks(panel, Regions)[0].cells
     inside = np.array(
         [Path(panel.place(outline)).contains_points(panel.place(points)) for outline, _ in cells]
     )
@@ -143,12 +143,12 @@ def test_cells_are_predictions_on_crowded_lattices(table, given, stretch):
 
 @pytest.mark.parametrize("given", [{}, {"keep": "ib2"}, {"learn_weights": "relief"}, {"window": 80}])
 def test_cells_are_predictions_on_real_data(given):
-    assert_cells_are_predictions(view(bundled("glass"), BOTH), options(**given))
+    assert_cells_are_predictions(plotted_rows(bundled("glass"), BOTH), options(**given))
 
 
 def test_heavy_edges_are_the_borders_between_classes():
     (panel,) = voronoi(rows([[0, 0], [2, 0], [10, 0]], [0, 0, 1]), options()).panels
-    faint, firm = marks(panel, Strokes)
+    faint, firm = marks(panel, Segments)
     assert faint.ends[..., 0] == pytest.approx(np.array([[1, 1]]))
     assert firm.ends[..., 0] == pytest.approx(np.array([[6, 6]]))
 
@@ -165,7 +165,7 @@ def test_regions_equal_scikit_learn():
 
 @pytest.mark.parametrize("model", ["nnge", "rbf", "lwr"])
 def test_regions_of_other_models(model):
-    data = view(bundled("iris"), BOTH)
+    data = plotted_rows(bundled("iris"), BOTH)
     plot = regions(data, [options(model=model)])
     points, drawn = ground(plot.panels[0])
     assert [plot.legend[series].name for series in drawn] == predicted(data, options(model=model), points)
@@ -174,7 +174,7 @@ def test_regions_of_other_models(model):
 def test_boxes_and_kept_rows_are_marked():
     data = rows([[0, 0], [1, 2], [2, 1], [8, 8], [9, 7], [10, 10]] * 2, [0, 0, 0, 1, 1, 1] * 2)
     boxed, reduced = regions(data, [options(model="nnge"), options(keep="ib2")]).panels
-    corners = marks(boxed, Strokes)[0].ends.reshape(2, -1, 2)
+    corners = marks(boxed, Segments)[0].ends.reshape(2, -1, 2)
     assert sorted([*box.min(axis=0), *box.max(axis=0)] for box in corners) == [[0, 0, 2, 2], [8, 7, 10, 10]]
     dropped, kept = marks(reduced, Points)
     assert (dropped.faint, len(dropped.points), sorted(kept.series)) == (True, 10, [0, 1])
@@ -213,7 +213,7 @@ def test_error_bars_and_baseline():
     each = [right[tested.folds == fold].mean() for fold in range(1, 11)]
     (panel,) = against_k(data, [options(k=1), options(k=9)], FoldOptions()).panels
     assert marks(panel, Curve)[0].errors[0] == pytest.approx(np.std(each, ddof=1) / 10**0.5)
-    assert marks(panel, Strokes)[0].ends[0, :, 1] == pytest.approx(500 / 768)
+    assert marks(panel, Segments)[0].ends[0, :, 1] == pytest.approx(500 / 768)
 
 
 def test_learning_curves_end_at_the_whole_fold():
@@ -258,7 +258,7 @@ def test_fit_draws_the_prediction_and_left_out_residuals():
 def test_rank_bars_are_one_critical_difference_long():
     result = run_experiment(make_experiment(["iris", "glass", "labor"], {"k": "1,5,45", "repeats": 1}))
     (panel,) = ranks_plot(result, "all").panels
-    bars = marks(panel, Strokes)[1].ends[..., 0]
+    bars = marks(panel, Segments)[1].ends[..., 0]
     assert bars.mean(axis=1) == pytest.approx(sorted(result.mean_ranks, reverse=True))
     assert np.diff(bars) == pytest.approx(2.343 * (3 * 4 / (6 * 3)) ** 0.5, abs=1e-3)  # q for 3 settings
     assert panel.y.ticks[0][1] == "k=45"
@@ -269,8 +269,11 @@ def test_the_informative_inputs_are_chosen(write):
     table = random.random((300, 4))
     lines = [f"{a},{b},{c},{d},{'uv'[int(b + d > 1)]}" for a, b, c, d in table]
     data = read_training(write(" / ".join(["a,b,c,d,class", *lines])), DataOptions())
-    assert {attribute.name for attribute in view(data, BOTH).schema.inputs} == {"b", "d"}
-    assert [attribute.name for attribute in view(data, {"-x": "b", "-y": None}).schema.inputs] == ["b", "d"]
+    assert {attribute.name for attribute in plotted_rows(data, BOTH).schema.inputs} == {"b", "d"}
+    assert [attribute.name for attribute in plotted_rows(data, {"-x": "b", "-y": None}).schema.inputs] == [
+        "b",
+        "d",
+    ]
 
 
 @given(st.floats(-1e200, 1e200).filter(lambda x: abs(x) > 1e-200), st.floats(0, 1e200))

@@ -59,7 +59,7 @@ def weka(words: tuple[str, ...]) -> None:
         click.echo(click.get_current_context().get_help())
         return
     be_quiet()  # the remedies in ibk's notes are options that this command lacks
-    text = "".join(_Run(parse_flags(words)).report())
+    text = "".join(_WekaRun(parse_flags(words)).report())
     with text_output() as file:
         file.write(text + "\n")
 
@@ -69,7 +69,9 @@ def _timed(work: Callable[[], T]) -> tuple[T, float]:
     return work(), time.perf_counter() - start
 
 
-class _Run:
+class _WekaRun:
+    """One command line of IBk. Constructing it reads the files and fits the model."""
+
     def __init__(self, flags: Flags) -> None:
         self._flags = flags
         self._style = listing_style(flags)
@@ -98,6 +100,7 @@ class _Run:
         self._reports_training = "-v" not in flags and "-t" in flags and not self._style
 
     def report(self) -> Iterator[str]:
+        """The text that IBk prints, in parts. It saves the model last, if -d asks for that."""
         yield from self._predictions() if self._style else self._figures()
         if "-d" in self._flags:
             from ibk.model.store import save_model

@@ -29,6 +29,8 @@ _SEARCHES = {
 
 
 class Flags(dict[str, str]):
+    """Each flag among some words, with its value or ''. `valued` and `switches` list the flags that are allowed."""
+
     def __init__(self, words: Sequence[str], valued: str, switches: str, owner: str = "ibk weka") -> None:
         super().__init__()
         rest = iter(filter(None, words))
@@ -47,6 +49,7 @@ class Flags(dict[str, str]):
     def number(
         self, flag: str, default: T, parse: Callable[[str], T], least: float, most: float = 2**63
     ) -> T:
+        """A flag's value as a number from `least` to `most`, or the default."""
         try:
             value = parse(self[flag]) if flag in self else default
             if least <= value <= most:  # type: ignore[operator]
@@ -58,6 +61,7 @@ class Flags(dict[str, str]):
 
 
 def parse_flags(words: Sequence[str]) -> Flags:
+    """The flags of a whole command line. Those that conflict are refused."""
     flags = Flags(words, f"{_EVALUATION_VALUES} {_MODEL_VALUES}", f"{_EVALUATION_SWITCHES} {_MODEL_SWITCHES}")
     for first, second in (
         ("-I", "-F"),
@@ -82,6 +86,7 @@ def model_words(flags: Flags) -> list[str]:
 
 
 def _class_and_words(specification: str, flag: str) -> tuple[str, list[str]]:
+    """The short name of the Java class that a value starts with, and the words after it."""
     try:
         name, *words = shlex.split(specification)
     except ValueError:
@@ -107,6 +112,7 @@ def inputs_in_range(text: str, schema: Schema, flag: str) -> list[int]:
 
 
 def model_options(flags: Flags, schema: Schema) -> ModelOptions:
+    """The options that make ibk predict as IBk does under these flags."""
     search, words = _class_and_words(flags.get("-A", "LinearNNSearch"), "-A")
     if search not in _SEARCHES:
         raise UsageError(f"ibk weka lacks the search {quoted(search)}; it has {', '.join(_SEARCHES)}")
@@ -137,6 +143,7 @@ def model_options(flags: Flags, schema: Schema) -> ModelOptions:
 
 
 def listing_style(flags: Flags) -> ListingStyle | None:
+    """How to list the predictions, or None if the flags ask for scores instead."""
     if "-p" in flags:
         return ListingStyle(attributes=flags["-p"], distribution="-distribution" in flags)
     if "-classifications" not in flags:

@@ -14,8 +14,11 @@ from ibk.model.fit import Model
 from ibk.options import ModelOptions
 
 
-def view(data: Dataset, wanted: Mapping[str, str | None], numbers_only: bool = False) -> Dataset:
-    """The labelled rows that have the inputs which `wanted` names by flag. None asks for the best one."""
+def plotted_rows(data: Dataset, wanted: Mapping[str, str | None], numbers_only: bool = False) -> Dataset:
+    """The labelled rows with only the plotted inputs, and no gaps in them.
+
+    `wanted` maps a flag such as -x to the name of a column, or to None for the most informative one.
+    """
     data, inputs = data.labelled(), data.schema.inputs
     if not data.size:
         raise DataError(f"{data.name}: no row has a value for {quoted(data.schema.target.name)}")
@@ -41,6 +44,7 @@ def view(data: Dataset, wanted: Mapping[str, str | None], numbers_only: bool = F
 
 
 def check_weights(plotted: Dataset, settings: Iterable[ModelOptions]) -> None:
+    """Refuses `--weights` for a column that is not plotted."""
     columns, positions = plotted.schema.columns, [attribute.position for attribute in plotted.schema.inputs]
     for column in find_columns(
         [names for each in settings for names, _ in each.weights], columns, "--weights"
@@ -68,6 +72,7 @@ def _is_number(attribute: Attribute) -> bool:
 
 
 def _input(data: Dataset, name: str, flag: str) -> int:
+    """The position among the inputs of the column that a flag names."""
     position = find_column(name, data.schema.columns, flag)
     for column, attribute in enumerate(data.schema.inputs):
         if attribute.position == position + 1:
@@ -76,7 +81,7 @@ def _input(data: Dataset, name: str, flag: str) -> int:
 
 
 def _best_inputs(data: Dataset, flags: list[str], taken: set[int], numbers_only: bool) -> dict[str, int]:
-    """By information about the target. Numbers come before labels, which make only a coarse grid."""
+    """For each flag, the free input that tells most about the target. Labels come last, as they make a coarse grid."""
     inputs = data.schema.inputs
     free = [c for c, a in enumerate(inputs) if c not in taken and (_is_number(a) or not numbers_only)]
     if len(free) < len(flags):

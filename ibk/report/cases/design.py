@@ -11,7 +11,7 @@ from ibk.cases.design.function import Influence, arrow
 from ibk.cases.design.matching import Part
 from ibk.cases.design.search import Design
 from ibk.errors import counted
-from ibk.report.sections import Heading, Line, Section, Span, Table
+from ibk.report.sections import Heading, Line, Section, Span, TableSection
 
 _STAGES = {"exact": "an exact match", "partial": "a partial match"}
 _MOST_LISTED = 3
@@ -19,6 +19,8 @@ _PROSE_WIDTH = 38
 
 
 class DesignReport:
+    """The devices that a design uses, how they connect, and what could replace them."""
+
     def __init__(self, design: Design) -> None:
         self._design, self._plan = design, design.plan
         self._size = len(design.query.influences)
@@ -74,7 +76,7 @@ class DesignReport:
             remark = "so a better design may exist; --max-steps raises it."
             yield Line([Span("The search hit its bound,", "bad"), remark], " ")
 
-    def _rewrites(self) -> Table:
+    def _rewrites(self) -> TableSection:
         types = self._plan.function.types
         rows = [
             (
@@ -84,9 +86,11 @@ class DesignReport:
             )
             for rewrite in self._plan.rewrites
         ]
-        return Table("Rewrites", [Heading("Asked for"), Heading("Becomes"), Heading("By way of")], rows)
+        return TableSection(
+            "Rewrites", [Heading("Asked for"), Heading("Becomes"), Heading("By way of")], rows
+        )
 
-    def _parts(self) -> Table:
+    def _parts(self) -> TableSection:
         rows: list[Sequence[Any]] = []
         for number, part in enumerate(self._plan.parts, 1):
             names = {bound: own for own, bound in part.bindings.items()}
@@ -107,7 +111,7 @@ class DesignReport:
                 zip_longest([Span(part.device.name, "title"), *prose], influences)
             ):
                 rows.append(["" if line else str(number), text, *(pair or ("", ""))])
-        return Table(
+        return TableSection(
             "Parts", [Heading("#", "value"), *map(Heading, ("Device", "Provides", "As its own"))], rows
         )
 
@@ -117,15 +121,15 @@ class DesignReport:
     def _ends(self, numbers: Sequence[int], otherwise: str) -> list[Span]:
         return [Span(self._named(number)) for number in numbers] or [Span(otherwise, "quiet")]
 
-    def _connections(self) -> Table:
+    def _connections(self) -> TableSection:
         rows: list[Sequence[Any]] = []
         for link in self._plan.links() if self._plan.parts else ():
             sources = self._ends(link.set_by, "input" if link.is_input else "–")
             sinks = self._ends(link.drives, "output" if link.is_output else "–")
             rows += zip_longest([link.name], [Span(link.type, "quiet")], sources, sinks, fillvalue="")
-        return Table("Connections", list(map(Heading, ("Quantity", "Type", "Set by", "Drives"))), rows)
+        return TableSection("Connections", list(map(Heading, ("Quantity", "Type", "Set by", "Drives"))), rows)
 
-    def _alternatives(self) -> Table:
+    def _alternatives(self) -> TableSection:
         rows: list[Sequence[Any]] = []
         for number, part in enumerate(self._plan.parts, 1):
             if devices := self._plan.substitutes(part):
@@ -133,15 +137,15 @@ class DesignReport:
         for rival in self._design.rivals[:_MOST_LISTED]:
             devices_in_order = " + ".join(dict.fromkeys(part.device.name for part in rival.parts))
             rows.append((str(rival.rewrites[0].original), f"{_chain(rival.rewrites[0])}: {devices_in_order}"))
-        return Table("Alternatives", [Heading("For"), Heading("Instead")], rows)
+        return TableSection("Alternatives", [Heading("For"), Heading("Instead")], rows)
 
-    def _matches(self) -> Table:
+    def _matches(self) -> TableSection:
         rows = [
             (part.device.name, f"{len(part.provides)} of {self._size}", len(part.provides) / self._size)
             for part in self._design.matches[:_MOST_LISTED]
             if len(self._plan.parts) > 1
         ]
-        return Table(
+        return TableSection(
             "Closest single devices", [Heading("Device"), Heading("Covers"), Heading("", "bar")], rows
         )
 

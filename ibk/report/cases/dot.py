@@ -11,6 +11,7 @@ _UNCOVERED = "#d55e00"
 
 
 def dot_lines(design: Design) -> Iterator[str]:
+    """The lines of the graph in the DOT language."""
     plan = design.plan
     # Nodes are numbered, so that users' names appear only in labels.
     nodes = {name: f"q{number}" for number, name in enumerate(plan.function.types, 1)}
@@ -40,6 +41,6 @@ def dot_lines(design: Design) -> Iterator[str]:
 
 
 def _label(*lines: str) -> str:
-    """Graphviz expands backslash escapes and HTML entities in labels."""
+    """The lines as a quoted label. Graphviz would expand backslashes and HTML entities, so they are escaped."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     return '"' + "\\n".join(visible(line).translate(escapes) for line in lines) + '"'

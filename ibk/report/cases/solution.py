@@ -14,7 +14,7 @@ from ibk.cases.solve import Solution
 from ibk.errors import counted
 from ibk.options.cases import SolveOptions
 from ibk.report.describe import option_fields
-from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 from ibk.runtime.blocks import slices
 
 _CASES_ABREAST = 3
@@ -24,6 +24,8 @@ _LONGEST_CELL = 60
 
 
 class SolutionReport:
+    """The inferred facts, the nearest cases, and how each of those compares with the query fact by fact."""
+
     def __init__(self, solution: Solution, options: SolveOptions) -> None:
         self._solution, self._options = solution, options
         self._base, self._clues = solution.base, solution.retrieval.query_facts
@@ -143,10 +145,10 @@ class SolutionReport:
             reason = f"{support['share']:.0%} of the vote of cases {voters}"
             if others := [f"{_short(each['value'])} {each['share']:.0%}" for each in support["votes"][1:]]:
                 reason += f"; then {_some(others)}"
-        text = shown(answer, "number") if isinstance(answer, float) else written(answer) or "none"
+        text = format_value(answer, "number") if isinstance(answer, float) else written(answer) or "none"
         return Line([name, Span(text, "good"), Span(f"({reason})", "quiet")], " ")
 
-    def _nearest(self) -> Table:
+    def _nearest(self) -> TableSection:
         asked = [target.fact for target, _ in self._solution.votes][:_CASES_ABREAST]
         asked = [fact for fact in asked if fact.kind != "text"] or asked[:1]
         headings = [Heading("Case"), Heading("Similarity", "decimal"), Heading("", "bar")]
@@ -154,22 +156,22 @@ class SolutionReport:
             [self._base.case_name(row), self._score(row), self._score(row), *(_held(f, row) for f in asked)]
             for row in self._rows
         ]
-        return Table("Nearest cases", [*headings, *(Heading(fact.name) for fact in asked)], rows)
+        return TableSection("Nearest cases", [*headings, *(Heading(fact.name) for fact in asked)], rows)
 
-    def _why(self, rows: Sequence[int]) -> Table:
+    def _why(self, rows: Sequence[int]) -> TableSection:
         first = rows[0] == self._rows[0]
-        return Table(
+        return TableSection(
             "Why" if first else "",
             [
                 *(Heading("Fact"), Heading("Weight", "decimal"), Heading("Query")),
                 *(Heading(self._base.case_name(row)) for row in rows),
             ],
-            list(self._accounts(rows)),
+            list(self._fact_rows(rows)),
             ["Similarity", "", "", *(Span(f"{self._score(row):.3f}", "strong") for row in rows)],
             "each fact's similarity and the case's value; ✓ is the same value" if first else "",
         )
 
-    def _accounts(self, rows: Sequence[int]) -> Iterator[list[Any]]:
+    def _fact_rows(self, rows: Sequence[int]) -> Iterator[list[Any]]:
         same, matched = Span("✓", "good"), []
         for clue in self._clues:
             cells = [_comparison(clue, row) or same for row in rows]
@@ -201,6 +203,7 @@ def _short(value: Value) -> str:
 
 
 def _some(names: Sequence[str]) -> str:
+    """The first few names, and how many more there are."""
     rest = len(names) - _MOST_NAMED
     separator = "; " if any("," in name for name in names) else ", "
     return separator.join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

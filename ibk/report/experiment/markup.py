@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ibk.errors import note
-from ibk.report.sections import Line, Section, Table, shown, visible
+from ibk.report.sections import Line, Section, TableSection, format_value, visible
 from ibk.runtime.blocks import slices
 
 # An underscore inside a word is inert, and a colon, an at sign or "www." could start a link.
@@ -45,12 +45,13 @@ class _Grid(NamedTuple):
 
 
 def markdown(sections: Iterable[Section]) -> str:
+    """The sections as GitHub-flavoured Markdown."""
     blocks = _escaped(sections, lambda text: _MARKDOWN.sub(r"\\\g<0>", text))
     return "\n\n".join(each if isinstance(each, str) else _markdown_table(each) for each in blocks) + "\n"
 
 
 def latex(sections: Iterable[Section]) -> str:
-    """A fragment for \\input."""
+    """The sections as a LaTeX fragment that a document can input."""
     blocks: list[str] = []
     for each in _escaped(sections, lambda text: re.sub("-(?=-)", "-{}", text.translate(_LATEX))):
         blocks += [each] if isinstance(each, str) else _latex_tables(each)
@@ -61,13 +62,15 @@ def latex(sections: Iterable[Section]) -> str:
 
 
 def _escaped(sections: Iterable[Section], escape: Callable[[str], str]) -> Iterator[str | _Grid]:
+    """Each line as escaped text, and each table as a grid of it."""
+
     def text(value: object, style: str = "text") -> str:
-        return escape(" ".join(visible(shown(value, style)).split()))
+        return escape(" ".join(visible(format_value(value, style)).split()))
 
     for section in sections:
         if isinstance(section, Line):
             yield escape(section.separator.replace("   ", "; ")).join(map(text, section.parts))
-        elif isinstance(section, Table):
+        elif isinstance(section, TableSection):
             titles, styles = zip(*section.headings, strict=True)
             yield _Grid(
                 text(section.title),
@@ -85,7 +88,7 @@ def _markdown_table(grid: _Grid) -> str:
 
 
 def _latex_tables(grid: _Grid) -> Iterator[str]:
-    """A tabular cannot break, so there is one for each page. The minipage keeps it with its title."""
+    """A tabular for each page of the table, since one cannot break. A minipage keeps it with its title."""
     head, *body = (" & ".join(row) + r" \\" for row in (grid.head, *grid.body))
     # Scores line up on the left, since only some of them end in a mark.
     scores = [r"$\pm$" in cell for cell in grid.body[0]]

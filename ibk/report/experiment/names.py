@@ -8,7 +8,7 @@ from ibk.options import ModelOptions
 
 
 def data_names(paths: Sequence[str]) -> list[str]:
-    """Without folders and suffixes, unless those tell them apart."""
+    """The names of the files without folders and suffixes, unless those tell them apart."""
     stems = [os.path.splitext(os.path.basename(path).removesuffix(".gz"))[0] for path in paths]
     return stems if len(set(stems)) == len(stems) else list(paths)
 

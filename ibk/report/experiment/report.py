@@ -5,10 +5,10 @@ from typing import Any
 
 from ibk.evaluation.summary import FIGURES
 from ibk.experiment.fold_results import FoldResults
-from ibk.experiment.result import Comparison, Result
+from ibk.experiment.result import Comparison, ExperimentResult
 from ibk.options.experiment import RunOptions
 from ibk.report.describe import data_fields, option_fields, target_fields
-from ibk.report.experiment.tables import Tables
+from ibk.report.experiment.tables import ExperimentTables
 from ibk.report.sections import Section
 
 _FOLD_FIGURES = (
@@ -26,31 +26,33 @@ _FOLD_FIGURES = (
 
 
 class ExperimentReport:
-    def __init__(self, result: Result, output: RunOptions, width: float) -> None:
-        self._result, self._plan, self._output = result, result.plan, output
+    """The report of an experiment. `width` is the most characters that a table of scores may take."""
+
+    def __init__(self, result: ExperimentResult, output: RunOptions, width: float) -> None:
+        self._result, self._experiment, self._output = result, result.experiment, output
         self._width = width
 
     def sections(self) -> list[Section]:
-        return Tables(self._result, self._output.show, self._width).sections()
+        return ExperimentTables(self._result, self._output.show, self._width).sections()
 
     def document(self) -> dict[str, Any]:
-        result, plan, ranking = self._result, self._plan, self._result.ranking
+        result, experiment, ranking = self._result, self._experiment, self._result.ranking
         return {
             "options": {
-                **option_fields(plan.sampling),
-                **plan.reading.changed(),
-                "alpha": plan.comparison.alpha,
-                "costs": plan.comparison.costs,
+                **option_fields(experiment.sampling),
+                **experiment.reading.changed(),
+                "alpha": experiment.comparison.alpha,
+                "costs": experiment.comparison.costs,
             },
-            "baseline": plan.settings[plan.baseline].name,
+            "baseline": experiment.settings[experiment.baseline].name,
             "settings": [
                 {
                     "name": setting.name,
                     "options": option_fields(setting.options),
                     "mean_rank": result.mean_ranks[index],
-                    "against_baseline": result.record(index),
+                    "against_baseline": result.verdict_counts(index),
                 }
-                for index, setting in enumerate(plan.settings)
+                for index, setting in enumerate(experiment.settings)
             ],
             "data": [self._data_document(comparison) for comparison in result.comparisons],
             "friedman": ranking and ranking.friedman._asdict(),
@@ -59,7 +61,7 @@ class ExperimentReport:
         }
 
     def _data_document(self, comparison: Comparison) -> dict[str, Any]:
-        names = [setting.name for setting in self._plan.settings]
+        names = [setting.name for setting in self._experiment.settings]
         nested, differences = comparison.nested, comparison.differences
         return {
             **data_fields(comparison.data),
@@ -67,11 +69,11 @@ class ExperimentReport:
             "results": [
                 {
                     "setting": name,
-                    "summary": dict(cell.summary),
+                    "summary": dict(results.summary),
                     "rank": comparison.ranks[index],
                     "against_baseline": differences[index]._asdict() if index in differences else None,
                 }
-                for index, (name, cell) in enumerate(zip(names, comparison.results, strict=True))
+                for index, (name, results) in enumerate(zip(names, comparison.results, strict=True))
             ],
             "best": names[comparison.best],
             "nested": nested
@@ -83,29 +85,31 @@ class ExperimentReport:
         }
 
     def records(self) -> list[Mapping[str, Any]]:
-        """The columns of `crossval`, then the setting's name."""
-        plan, records = self._plan, list[Mapping[str, Any]]()
-        reading = {"data_options": " ".join(plan.reading.arguments())}
+        """A record for each data set and setting, or each fold: the columns of `crossval`, then the setting's name."""
+        experiment, records = self._experiment, list[Mapping[str, Any]]()
+        reading = {"data_options": " ".join(experiment.reading.arguments())}
         for comparison in self._result.comparisons:
-            for setting, cell in zip(plan.settings, comparison.results, strict=True):
+            for setting, results in zip(experiment.settings, comparison.results, strict=True):
                 start = {
                     "data": comparison.data.name,
-                    **option_fields(setting.options, plan.sampling),
+                    **option_fields(setting.options, experiment.sampling),
                     **reading,
                 }
-                rows = _fold_figures(cell) if self._output.format == "folds" else [_summary_figures(cell)]
+                rows = (
+                    _fold_figures(results) if self._output.format == "folds" else [_summary_figures(results)]
+                )
                 end = {**target_fields(comparison.data.schema), "setting": setting.name}
                 records += ({**start, **figures, **end} for figures in rows)
         return records
 
 
-def _summary_figures(cell: FoldResults) -> dict[str, Any]:
-    return {name: cell.summary.get(name) for name in FIGURES}
+def _summary_figures(results: FoldResults) -> dict[str, Any]:
+    return {name: results.summary.get(name) for name in FIGURES}
 
 
-def _fold_figures(cell: FoldResults) -> Iterator[dict[str, Any]]:
-    by_fold, names = cell.figures_by_fold(), dict.fromkeys([*_FOLD_FIGURES, cell.score.name])
-    for place in range(cell.folds * len(cell.repeats)):
-        repeat, fold = divmod(place, cell.folds)
+def _fold_figures(results: FoldResults) -> Iterator[dict[str, Any]]:
+    by_fold, names = results.figures_by_fold(), dict.fromkeys([*_FOLD_FIGURES, results.score.name])
+    for place in range(results.folds * len(results.repeats)):
+        repeat, fold = divmod(place, results.folds)
         figures = {name: by_fold[name][place] if name in by_fold else None for name in names}
         yield {"repeat": repeat + 1, "fold": fold + 1, **figures}

@@ -7,7 +7,7 @@ from ibk.core.dataset import Schema
 from ibk.evaluation.scores import Score
 from ibk.experiment.fold_results import FoldResults
 from ibk.report.describe import title_in_sentence, with_error_unit
-from ibk.report.sections import Heading, Span, Table, shown
+from ibk.report.sections import Heading, Span, TableSection, format_value
 
 
 def score_title(score: Score) -> str:
@@ -31,17 +31,15 @@ def score_text(results: FoldResults, schema: Schema, with_deviation: bool, with_
     return f"{text} ± {deviation}" if with_deviation else text
 
 
-def baseline_text(cell: FoldResults, schema: Schema) -> str:
+def baseline_text(results: FoldResults, schema: Schema) -> str:
     """The score of predicting without the inputs, as `crossval` reports it."""
-    baseline, score = cell.summary["baseline"], cell.summary.headline
-    guess = "the mean" if schema.is_regression else schema.classes[cell.summary.majority]
-    return (
-        f"{title_in_sentence(score)} {with_error_unit(shown(baseline, score.style), schema)} (always {guess})"
-    )
+    baseline, score = results.summary["baseline"], results.summary.headline
+    guess = "the mean" if schema.is_regression else schema.classes[results.summary.majority]
+    return f"{title_in_sentence(score)} {with_error_unit(format_value(baseline, score.style), schema)} (always {guess})"
 
 
 def aligned(cells: Sequence[Span]) -> list[Span]:
-    """For a right-aligned column: pads after each ±, so that the scores line up."""
+    """The cells of a right-aligned column, padded after each ± so that the scores line up."""
     parts = [cell.text.partition("± ") for cell in cells]
     width = max((len(rest) for _, _, rest in parts), default=0)
     return [
@@ -51,16 +49,16 @@ def aligned(cells: Sequence[Span]) -> list[Span]:
 
 def in_parts(
     corner: str, rows: Sequence[str], titles: Sequence[str], columns: Sequence[Sequence[Span]], room: float
-) -> Iterator[Table]:
-    """A table that is wider than the room continues in another."""
+) -> Iterator[TableSection]:
+    """The columns as one table, or as several if they are wider than the room. Each repeats the names of the rows."""
     first = (Heading(corner), rows)
     part: list[tuple[Heading, Sequence[Span]]] = []
     used = margin = max(map(len, [corner, *rows]))
     for title, cells in zip(titles, map(aligned, columns), strict=True):
         width = 2 + max(len(title) + 2, *(len(cell.text) for cell in cells))
         if part and used + width > room:
-            yield Table.of_columns("", [first, *part])
+            yield TableSection.of_columns("", [first, *part])
             part, used = [], margin
         part.append((Heading(f"{title}  ", "number"), cells))  # the spaces stand above the marks
         used += width
-    yield Table.of_columns("", [first, *part])
+    yield TableSection.of_columns("", [first, *part])

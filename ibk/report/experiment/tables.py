@@ -8,29 +8,31 @@ import numpy as np
 from ibk.errors import counted
 from ibk.experiment.fold_results import FoldResults
 from ibk.experiment.grid import value_text, varying
-from ibk.experiment.result import Comparison, Result
+from ibk.experiment.result import Comparison, ExperimentResult
 from ibk.report.experiment.names import data_names, shared_values
 from ibk.report.experiment.scores import aligned, baseline_text, in_parts, score_text, score_title
-from ibk.report.sections import Heading, Line, Section, Span, Table
+from ibk.report.sections import Heading, Line, Section, Span, TableSection
 
 _MARKS = {"win": ("▲", "good"), "tie": (" ", ""), "loss": ("▼", "bad")}
 
 
-class Tables:
-    def __init__(self, result: Result, most: int | str, width: float) -> None:
+class ExperimentTables:
+    """The sections of the report. They list the baseline, and the best `most` settings or all of them."""
+
+    def __init__(self, result: ExperimentResult, most: int | str, width: float) -> None:
         self._width = width
-        self._result, self._plan, self._comparisons = result, result.plan, result.comparisons
-        settings = self._plan.settings
+        self._result, self._experiment, self._comparisons = result, result.experiment, result.comparisons
+        settings = self._experiment.settings
         self._options = [setting.options for setting in settings]
         self._varying = varying(self._options)
         self._names = [setting.short_name for setting in settings]
         self._data_names = data_names([comparison.data.name for comparison in self._comparisons])
         by_rank = np.argsort(result.mean_ranks, kind="stable").tolist()
-        listed = {*(by_rank if isinstance(most, str) else by_rank[:most]), self._plan.baseline}
+        listed = {*(by_rank if isinstance(most, str) else by_rank[:most]), self._experiment.baseline}
         self._ranked = [index for index in by_rank if index in listed]
         self._partial = len(self._ranked) < len(settings)
         # A fold of one row is right or wrong, so the deviation between such folds says nothing.
-        self._deviations = not self._plan.sampling.loo or self._plan.sampling.group is not None
+        self._deviations = not self._experiment.sampling.loo or self._experiment.sampling.group is not None
 
     def sections(self) -> list[Section]:
         sections: list[Section] = [self._title(), *self._scores(), *self._legend(), self._targets()]
@@ -42,22 +44,22 @@ class Tables:
         size = f"{counted(len(self._comparisons), 'data set')} × {counted(len(self._names), 'setting')}"
         parts: list[Span | str] = [
             Span(size, "title"),
-            self._plan.sampling.phrase(bool(self._plan.sampling.group)),
+            self._experiment.sampling.phrase(bool(self._experiment.sampling.group)),
             *shared_values(self._options),
         ]
         if failures := self._result.failures:
             parts.append(Span(f"{counted(len(failures), 'data set')} left out", "bad"))
         return Line(parts, " · ")
 
-    def _targets(self) -> Table:
+    def _targets(self) -> TableSection:
         rows = [
             (name, each.data.schema.target.name, baseline_text(each.results[0], each.data.schema))
             for name, each in zip(self._data_names, self._comparisons, strict=True)
         ]
-        return Table("", [Heading("Data"), Heading("Target"), Heading("Baseline score")], rows)
+        return TableSection("", [Heading("Data"), Heading("Target"), Heading("Baseline score")], rows)
 
-    def _scores(self) -> Iterator[Table]:
-        """The longer side runs down the page."""
+    def _scores(self) -> Iterator[TableSection]:
+        """Tables of data sets against settings, for each kind of score. The longer side runs down the page."""
         listed, remark = sorted(self._ranked), ""
         if self._partial:
             listed = self._ranked
@@ -76,25 +78,28 @@ class Tables:
             for part, table in enumerate(tables):
                 yield table if part else table._replace(title=title, remark=remark)
 
-    def _text(self, comparison: Comparison, cell: FoldResults, with_unit: bool = False) -> str:
-        return score_text(cell, comparison.data.schema, self._deviations, with_unit)
+    def _text(self, comparison: Comparison, results: FoldResults, with_unit: bool = False) -> str:
+        return score_text(results, comparison.data.schema, self._deviations, with_unit)
 
     def _name(self, index: int) -> str:
-        return self._names[index] + (" *" if index == self._plan.baseline and len(self._names) > 1 else "")
+        return self._names[index] + (
+            " *" if index == self._experiment.baseline and len(self._names) > 1 else ""
+        )
 
     def _marked(self, comparison: Comparison, index: int) -> Span:
+        """A score, with a mark if it differs significantly from that of the baseline setting."""
         difference = comparison.differences.get(index)
         mark, tone = _MARKS[difference.verdict if difference else "tie"]
         return Span(f"{self._text(comparison, comparison.results[index])} {mark}", tone)
 
     def _legend(self) -> list[Line]:
-        between = "repeats" if self._plan.sampling.repeats > 1 else "folds"
+        between = "repeats" if self._experiment.sampling.repeats > 1 else "folds"
         parts = [f"± deviation between {between}"] if self._deviations else []
         if len(self._names) > 1:
             parts += [
                 "* baseline setting",
                 "▲ better, ▼ worse than that setting",
-                f"corrected resampled t-test with Holm's correction, p < {self._plan.comparison.alpha:g}",
+                f"corrected resampled t-test with Holm's correction, p < {self._experiment.comparison.alpha:g}",
             ]
         return [Line([Span(part, "quiet") for part in parts], "   ")] if parts else []
 
@@ -103,20 +108,20 @@ class Tables:
         if ranking is None:
             return
         ranks, (statistic, p) = result.mean_ranks, ranking.friedman
-        differ = p < self._plan.comparison.alpha
+        differ = p < self._experiment.comparison.alpha
         behind = differ & (ranks - ranks.min() > ranking.critical_difference)
         rows = [
             [
                 self._name(index),
                 Span(f"{ranks[index]:.2f}", "bad" if behind[index] else ""),
-                *(record.values() if (record := result.record(index)) else [None] * 3),
+                *(record.values() if (record := result.verdict_counts(index)) else [None] * 3),
                 *(["behind the first" if behind[index] else ""] if behind[self._ranked].any() else []),
             ]
             for index in self._ranked
         ]
         counts = [Heading(title, "count") for title in ("Mean rank", "Wins", "Ties", "Losses")]
         headings = [Heading("Setting"), *counts, Heading("Nemenyi")][: len(rows[0])]
-        yield Table(
+        yield TableSection(
             "Ranking", headings, rows, remark="rank 1 is best; wins and losses are against the setting *"
         )
         finding = "the settings differ" if differ else "no overall difference found"
@@ -129,7 +134,7 @@ class Tables:
         )
 
     def _effects(self) -> Iterator[Section]:
-        """What the settings that are not listed have to say."""
+        """The mean rank of each value of each option, which sums up the settings that are not listed."""
         if not self._partial or len(self._varying) < 2:
             return
         rows = []
@@ -144,9 +149,12 @@ class Tables:
             texts = [f"{text} ({mean:.1f})" for mean, text in means]
             rows.append([name, ", ".join(texts if len(texts) <= 5 else [*texts[:3], "…", texts[-1]])])
         headings = [Heading("Option"), Heading("Values, best first")]
-        yield Table("Each option", headings, rows, remark="mean rank of all the settings with that value")
+        yield TableSection(
+            "Each option", headings, rows, remark="mean rank of all the settings with that value"
+        )
 
     def _best(self) -> Iterator[Section]:
+        """The best setting on each data set, beside the nested estimate."""
         comparisons = self._comparisons
         columns: list[tuple[Heading, Sequence[Span | str]]] = [
             (Heading("Data"), self._data_names),
@@ -158,7 +166,7 @@ class Tables:
         ]
         nested = [Span(self._text(each, each.nested, True), "strong") for each in comparisons if each.nested]
         columns += [(Heading("Nested", "number"), aligned(nested))] if nested else []
-        yield Table.of_columns("Choosing by cross-validation", columns)
+        yield TableSection.of_columns("Choosing by cross-validation", columns)
         remedy = (
             "The nested estimate is fair: each fold chooses a setting by cross-validating its training rows alone."
             if nested

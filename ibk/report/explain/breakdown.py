@@ -7,7 +7,7 @@ import numpy as np
 from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import counted
 from ibk.formats.cells import cell_values
-from ibk.report.sections import Heading, Line, Span, Table, shown
+from ibk.report.sections import Heading, Line, Span, TableSection, format_value
 
 if TYPE_CHECKING:
     from ibk.distance.breakdown import DistanceBreakdown
@@ -17,14 +17,17 @@ _DAY = 86_400_000
 
 
 def input_values(data: Dataset, row: int) -> dict[str, Any]:
+    """The inputs of one row by name, as labels, numbers or dates."""
     return {a.name: cell_values(a, data.inputs[row, [i]])[0] for i, a in enumerate(data.schema.inputs)}
 
 
 def value_text(value: Any) -> str:
-    return "?" if value is None else shown(value, "value")
+    """A value as in the file, or ? if it is missing."""
+    return "?" if value is None else format_value(value, "value")
 
 
 def attribute_records(breakdown: "DistanceBreakdown", place: int, train: Dataset) -> list[dict[str, Any]]:
+    """For JSON, each attribute's part in the distance to the row at this place in the breakdown."""
     values, share = input_values(train, breakdown.rows[place]), breakdown.shares(place)
     names = [train.schema.inputs[column].name for column in breakdown.space.scaler.columns]
     figures = zip(
@@ -49,6 +52,7 @@ def attribute_records(breakdown: "DistanceBreakdown", place: int, train: Dataset
 
 
 def formula(breakdown: "DistanceBreakdown") -> Line:
+    """The sentences that say how numbers are scaled and terms become a distance."""
     space = breakdown.space
     weight = "weight × " if (breakdown.scale.weight != 1).any() else ""
     term, total = space.distance.term_formula, space.distance.total_formula
@@ -66,6 +70,7 @@ def formula(breakdown: "DistanceBreakdown") -> Line:
 
 
 def _arithmetic(breakdown: "DistanceBreakdown", column: int, row: int, attribute: Attribute) -> str:
+    """How one attribute's difference is worked out, such as '(5.1 − 4.9) / 3.6'."""
     pair = [value for value in (breakdown.query[column], breakdown.space.rows[row, column]) if value == value]
     low, high, span, _, constant = (field[column] for field in breakdown.scale)
     if len(pair) < 2 and (attribute.kind == "nominal" or constant):
@@ -82,8 +87,8 @@ def _arithmetic(breakdown: "DistanceBreakdown", column: int, row: int, attribute
 
 def breakdown_table(
     title: str, breakdown: "DistanceBreakdown", place: int, train: Dataset, query: Dataset
-) -> Table | Line:
-    """Lists the attributes that differ, since the others add nothing."""
+) -> TableSection | Line:
+    """The working of one distance. It lists only the attributes that differ, since the others add nothing."""
     records, asked = attribute_records(breakdown, place, train), input_values(query, 0)
     row, terms = breakdown.rows[place], breakdown.terms[:, place]
     differing = np.flatnonzero(terms)
@@ -111,9 +116,9 @@ def breakdown_table(
     footer = ["Largest" if largest else "Sum", *blanks, terms.max() if largest else terms.sum(), None]
     factor = 1 if breakdown.space.row_factors is None else breakdown.space.row_factors[row]
     same = len(terms) - len(differing)
-    remark = f"distance {shown(breakdown.distances[place], 'number')}"
+    remark = f"distance {format_value(breakdown.distances[place], 'number')}"
     if factor != 1:
         remark += f", after multiplying by the row's success weight of {factor:.4g}"
     if same:
         remark += f", no difference in {counted(same, 'other attribute')}"
-    return Table(title, headings, rows, footer, remark)
+    return TableSection(title, headings, rows, footer, remark)

@@ -1,4 +1,4 @@
-"""What every explanation starts with. The rest comes from a view for the kind of model."""
+"""What every explanation starts with. The rest comes from the learner's own report in `ibk.report.learners`."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -8,25 +8,31 @@ from ibk.options.registry import imported
 from ibk.report.describe import data_fields, model_title, option_fields
 from ibk.report.explain.breakdown import input_values, value_text
 from ibk.report.rows import value_style
-from ibk.report.sections import Line, Report, Section, Span, shown
+from ibk.report.sections import Line, Report, Section, Span, format_value
 
 if TYPE_CHECKING:
     from ibk.inspection.explanation import Explanation
 
-WORKED_BY_DEFAULT = 5
+DEFAULT_BREAKDOWNS = 5
 _MOST_VALUES = 60
 
 
 class ExplanationReport:
-    def __init__(self, explanation: "Explanation", subject: str, worked: int = WORKED_BY_DEFAULT) -> None:
-        """`subject` says what the query is, and `worked` how many distances to work out."""
+    """The query and its prediction, followed by the learner's reasons."""
+
+    def __init__(
+        self, explanation: "Explanation", subject: str, breakdowns: int = DEFAULT_BREAKDOWNS
+    ) -> None:
+        """`subject` says what the query is, and `breakdowns` how many distances to work out."""
         self._explanation = explanation
         self._subject = subject
         self._model, self._query = explanation.model, explanation.query
         self._target = self._model.train.schema.target
         self._predicted = explanation.predicted
         self._actual = cell_values(self._query.schema.target, self._query.target)[0]
-        self._view: Report = imported(self._model.options.entry.explanation)(explanation, worked)
+        self._learner_report: Report = imported(self._model.options.entry.explanation)(
+            explanation, breakdowns
+        )
 
     def sections(self) -> list[Section]:
         values = [f"{name} = {value_text(value)}" for name, value in input_values(self._query, 0).items()]
@@ -37,7 +43,7 @@ class ExplanationReport:
             Line([Span(self._subject, "strong"), *values], "   "),
             self._verdict(),
             *self._far_warning(),
-            *self._view.sections(),
+            *self._learner_report.sections(),
         ]
 
     def document(self) -> dict[str, Any]:
@@ -51,28 +57,30 @@ class ExplanationReport:
             "probabilities": dict(
                 zip(self._target.labels, explanation.prediction.probabilities[0], strict=True)
             ),
-            **self._view.document(),
+            **self._learner_report.document(),
             "far": explanation.outlier_score.is_far,
             "usual_distance": explanation.outlier_score.usual,
         }
 
     def records(self) -> Sequence[Mapping[str, Any]]:
-        return self._view.records()
+        return self._learner_report.records()
 
     def _verdict(self) -> Line:
         style = value_style(self._target)
         wrong = self._target.has_labels and self._actual not in (None, self._predicted)
         parts: list[Span | str] = [
-            Span(f"Predicted {shown(self._predicted, style)}", "bad" if wrong else "good")
+            Span(f"Predicted {format_value(self._predicted, style)}", "bad" if wrong else "good")
         ]
         if self._target.has_labels:
             parts.append(f"probability {self._explanation.prediction.probabilities.max():.3f}")
-        return Line(parts + ([] if self._actual is None else [f"actual {shown(self._actual, style)}"]), "   ")
+        return Line(
+            parts + ([] if self._actual is None else [f"actual {format_value(self._actual, style)}"]), "   "
+        )
 
     def _far_warning(self) -> list[Section]:
         outlier_score = self._explanation.outlier_score
         if not outlier_score.is_far:
             return []
-        nearest, usual = (shown(value, "number") for value in outlier_score)
+        nearest, usual = (format_value(value, "number") for value in outlier_score)
         reason = f"Its nearest row is at {nearest}, and 95% of training rows have one within {usual}."
         return [Line([Span("This query is unusually far from all training rows.", "bad"), reason], " ")]

@@ -10,7 +10,7 @@ from ibk.core.dataset import Dataset
 from ibk.evaluation.units import error_unit
 from ibk.formats.cells import cell_values
 from ibk.report.rows import row_columns, row_records, value_column
-from ibk.report.sections import Column, Heading, Table
+from ibk.report.sections import Column, Heading, TableSection
 
 if TYPE_CHECKING:
     from ibk.inspection.explanation import Explanation
@@ -18,13 +18,17 @@ if TYPE_CHECKING:
 MOST_LISTED = 10
 
 
-def neighbour_table(title: str, rows: Dataset, figures: Sequence[Column], remarks: Sequence[str]) -> Table:
+def neighbour_table(
+    title: str, rows: Dataset, figures: Sequence[Column], remarks: Sequence[str]
+) -> TableSection:
+    """A table of training rows: the number and the target of each, and then the given columns."""
     target = rows.schema.target
     columns = [*row_columns(rows), value_column(target.name, target, rows.target), *figures]
-    return Table.of_columns(title, columns, "; ".join(remarks))
+    return TableSection.of_columns(title, columns, "; ".join(remarks))
 
 
 def neighbour_records(rows: Dataset, **figures: Iterable[Any]) -> list[dict[str, Any]]:
+    """The same as `neighbour_table`, for JSON and CSV."""
     return row_records(rows, target=cell_values(rows.schema.target, rows.target), **figures)
 
 
@@ -35,23 +39,23 @@ def class_table(
     totals: Floats,
     codes: Iterable[int],
     remark: str,
-) -> Table:
+) -> TableSection:
     """The given classes, each with its total and the probability that comes of it."""
     labels, probabilities = explanation.model.train.schema.classes, explanation.prediction.probabilities[0]
     headings = [Heading("Class"), heading, Heading("Probability", "decimal"), Heading("", "bar")]
     rows = [(labels[code], totals[code], probabilities[code], probabilities[code]) for code in codes]
-    return Table(title, headings, rows, remark=remark)
+    return TableSection(title, headings, rows, remark=remark)
 
 
-def fitted_table(explanation: "Explanation", fitted: Floats) -> Table:
-    """For a model that fits an indicator of each class."""
+def fitted_table(explanation: "Explanation", fitted: Floats) -> TableSection:
+    """The classes with the largest fitted values, for a learner that fits a 0-or-1 indicator of each class."""
     largest = np.argsort(-fitted, kind="stable")[:MOST_LISTED]
     remark = "probabilities are shares of the fitted values above 0"
     return class_table(explanation, "Classes", Heading("Fitted", "decimal"), fitted, largest, remark)
 
 
 def fitted_subject(explanation: "Explanation") -> str:
-    """What such a model's sum stands for: the target, or the indicator of the predicted class."""
+    """What a learner's sum stands for: the target, or the indicator of the predicted class."""
     target = explanation.model.train.schema.target
     if target.has_labels:
         return f"{target.name} = {explanation.predicted}"

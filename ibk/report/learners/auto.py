@@ -11,7 +11,7 @@ from ibk.report.explain.breakdown import input_values, value_text
 from ibk.report.explain.tables import MOST_LISTED, class_table, neighbour_records, neighbour_table
 from ibk.report.learners.auto_summary import view_phrases
 from ibk.report.rows import figure_column, value_style
-from ibk.report.sections import Heading, Section, Table
+from ibk.report.sections import Heading, Section, TableSection
 
 if TYPE_CHECKING:
     from ibk.inspection.explanation import Explanation
@@ -21,8 +21,10 @@ _MOST_DIFFERENCES = 3
 
 
 class BlendExplanation:
-    def __init__(self, explanation: "Explanation", worked: int) -> None:
-        self._explanation, self._listed = explanation, max(worked, MOST_LISTED)
+    """The `Report` of one prediction of `--model auto`."""
+
+    def __init__(self, explanation: "Explanation", breakdowns: int) -> None:
+        self._explanation, self._listed = explanation, max(breakdowns, MOST_LISTED)
         self._details: BlendDetails = explanation.details
         self._voters = explanation.model.stored.take(self._details.rows)
         self._target = self._voters.schema.target
@@ -44,7 +46,7 @@ class BlendExplanation:
             sections.append(class_table(self._explanation, "Tally", heading, self._tally(), likely, remark))
         views = [(view["share"], view["description"], view["predicted"]) for view in self._views()]
         headings = [Heading("Share", "percent"), Heading("View"), Heading("Says", value_style(self._target))]
-        return [*sections, Table("Views averaged", headings, views)]
+        return [*sections, TableSection("Views averaged", headings, views)]
 
     def document(self) -> dict[str, Any]:
         tally = dict(zip(self._target.labels, self._tally(), strict=True)) if self._target.has_labels else {}

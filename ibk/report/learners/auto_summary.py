@@ -5,14 +5,14 @@ from typing import Any
 
 from ibk.report.describe import chosen_text
 from ibk.report.learners.summary import ModelSummary
-from ibk.report.sections import Heading, Table
+from ibk.report.sections import Heading, TableSection
 
 _DISTANCES = {"ranks": "ranks", "learned": "learned weights", "plain": "z-scores"}
 _VOTES = {"inverse": "1/d", "inverse-square": "1/d²", "inverse-fourth": "1/d⁴"}
 
 
 def view_phrases(fitted_params: Sequence[Mapping[str, Any]]) -> list[str]:
-    """One for each view, over the models whose facts are given."""
+    """A description of each view, which covers what all these fitted models chose for it."""
     phrases = []
     for folds in zip(*(each["views"] for each in fitted_params), strict=True):
         view, ks = folds[0], [fold["k"] for fold in folds]
@@ -28,8 +28,10 @@ def view_phrases(fitted_params: Sequence[Mapping[str, Any]]) -> list[str]:
 
 
 class BlendSummary(ModelSummary):
-    def choice_sections(self, fitted_params: Sequence[Mapping[str, Any]]) -> list[Table]:
+    """Adds a table of the views and their shares to a report."""
+
+    def choice_sections(self, fitted_params: Sequence[Mapping[str, Any]]) -> list[TableSection]:
         shares = [view["share"] for view in fitted_params[0]["views"]]
         rows = list(zip(shares, view_phrases(fitted_params), strict=True))
         headings = [Heading("Share", "percent"), Heading("View")]
-        return [Table("Views averaged", headings, rows, remark="chosen from the training rows alone")]
+        return [TableSection("Views averaged", headings, rows, remark="chosen from the training rows alone")]

@@ -10,7 +10,7 @@ from ibk.errors import counted
 from ibk.report.explain.breakdown import attribute_records, breakdown_table, formula, value_text
 from ibk.report.explain.tables import class_table, neighbour_records, neighbour_table
 from ibk.report.rows import figure_column
-from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 
 if TYPE_CHECKING:
     from ibk.distance.breakdown import DistanceBreakdown
@@ -27,9 +27,11 @@ _TIE_RULES = {
 
 
 class KNNExplanation:
-    def __init__(self, explanation: "Explanation", worked: int) -> None:
+    """The `Report` of one kNN prediction. It works out the first `breakdowns` distances."""
+
+    def __init__(self, explanation: "Explanation", breakdowns: int) -> None:
         self._explanation = explanation
-        self._worked = worked
+        self._breakdowns = breakdowns
         self._model, self._query = explanation.model, explanation.query
         self._details: VoteDetails = explanation.details
         self._train = explanation.model.stored
@@ -40,12 +42,13 @@ class KNNExplanation:
 
     def sections(self) -> list[Section]:
         neighbours = self._details.neighbours
-        sections = [self._neighbour_table(), *self._count(), formula(neighbours)]
-        worked = [(neighbours, place) for place in range(min(self._worked, len(neighbours.rows)))]
+        sections = [self._neighbour_table(), *self._tally_sections(), formula(neighbours)]
+        breakdowns = [(neighbours, place) for place in range(min(self._breakdowns, len(neighbours.rows)))]
         sections += [
-            breakdown_table(self._name(w, place), w, place, self._train, self._query) for w, place in worked
+            breakdown_table(self._name(w, place), w, place, self._train, self._query)
+            for w, place in breakdowns
         ]
-        if len(worked) < len(neighbours.rows):
+        if len(breakdowns) < len(neighbours.rows):
             sections.append(
                 Line([Span(f"--show {len(neighbours.rows)} works out every neighbour.", "quiet")])
             )
@@ -64,28 +67,28 @@ class KNNExplanation:
             and {"labels": [labels[code] for code in details.tied], "rule": details.tie_rule},
             "nearest_other_class": details.rival
             and {
-                **self._facts(details.rival, [0])[0],
+                **self._records(details.rival, [0])[0],
                 "attributes": attribute_records(details.rival, 0, self._train),
             },
         }
 
     def records(self) -> list[dict[str, Any]]:
         details = self._details
-        return self._facts(details.neighbours, slice(None), vote=details.votes, vote_share=self._shares)
+        return self._records(details.neighbours, slice(None), vote=details.votes, vote_share=self._shares)
 
-    def _facts(
+    def _records(
         self, breakdown: "DistanceBreakdown", places: slice | list[int], **more: Floats
     ) -> list[dict[str, Any]]:
         rows = self._train.take(breakdown.rows[places])
         return neighbour_records(rows, distance=breakdown.distances[places], weight=rows.weights, **more)
 
     def _name(self, breakdown: "DistanceBreakdown", place: int) -> str:
-        (facts,) = self._facts(breakdown, [place])
-        identity = f" ({facts['id']})" if facts["id"] else ""
-        return f"Row {facts['row']}{identity}, {value_text(facts['target'])}"
+        (record,) = self._records(breakdown, [place])
+        identity = f" ({record['id']})" if record["id"] else ""
+        return f"Row {record['row']}{identity}, {value_text(record['target'])}"
 
-    def _neighbour_table(self) -> Table:
-        details, most = self._details, max(_MOST_LISTED, self._worked)
+    def _neighbour_table(self) -> TableSection:
+        details, most = self._details, max(_MOST_LISTED, self._breakdowns)
         rows, count = self._train.take(details.neighbours.rows[:most]), len(details.votes)
         figures = [
             figure_column("Distance", "number", details.neighbours.distances[:most]),
@@ -108,12 +111,12 @@ class KNNExplanation:
             return f"vote = {weighting.ibk_formula}, d = distance / √{len(self._train.schema.inputs)}"
         if weighting.inverse_power and details.neighbours.distances[0] == 0:
             return "rows at distance 0 share the whole vote"
-        rule = "vote = " + weighting.formula.format(scale=shown(details.scale, "number"))
+        rule = "vote = " + weighting.formula.format(scale=format_value(details.scale, "number"))
         if details.all_silent:
             return f"{rule} is nowhere above 0, so all count equally"
         return f"{rule} × weight" if self._train.is_weighted else rule
 
-    def _count(self) -> list[Section]:
+    def _tally_sections(self) -> list[Section]:
         details = self._details
         if not self._target.has_labels:
             breakdown = f"Σ share × {self._target.name} = {value_text(self._predicted)}"
@@ -129,6 +132,6 @@ class KNNExplanation:
             tie = f"{tied} tie; {self._predicted} {_TIE_RULES[details.tie_rule]}."
             sections.append(Line([Span("Tie", "strong"), tie], "  "))
         if details.rival:
-            rival = f"{self._name(details.rival, 0)}, at {shown(details.rival.distances[0], 'number')}"
+            rival = f"{self._name(details.rival, 0)}, at {format_value(details.rival.distances[0], 'number')}"
             sections.append(Line([Span("Nearest of another class", "strong"), rival], "  "))
         return sections

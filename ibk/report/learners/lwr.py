@@ -15,7 +15,7 @@ from ibk.report.explain.tables import (
     neighbour_table,
 )
 from ibk.report.rows import figure_column
-from ibk.report.sections import Heading, Line, Section, Span, Table, shown
+from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 from ibk.voting.weightings import WEIGHTINGS
 
 if TYPE_CHECKING:
@@ -26,9 +26,11 @@ _MOST_TERMS = 25
 
 
 class LocalRegressionExplanation:
-    def __init__(self, explanation: "Explanation", worked: int) -> None:
+    """The `Report` of one prediction of `--model lwr`."""
+
+    def __init__(self, explanation: "Explanation", breakdowns: int) -> None:
         self._explanation = explanation
-        self._worked = worked
+        self._breakdowns = breakdowns
         self._details: LocalFitDetails = explanation.details
         self._train = explanation.model.stored
         self._target = self._train.schema.target
@@ -48,9 +50,9 @@ class LocalRegressionExplanation:
         if self._target.has_labels:
             sections.append(fitted_table(self._explanation, self._details.fitted))
         sections.append(self._neighbour_table())
-        if self._worked:
+        if self._breakdowns:
             sections.append(formula(neighbours))
-        for place, number in enumerate(self._train.row_numbers[neighbours.rows[: self._worked]]):
+        for place, number in enumerate(self._train.row_numbers[neighbours.rows[: self._breakdowns]]):
             sections.append(breakdown_table(f"Row {number}", neighbours, place, self._train, query))
         return sections
 
@@ -68,8 +70,8 @@ class LocalRegressionExplanation:
         rows, distances = self._train.take(details.neighbours.rows), details.neighbours.distances
         return neighbour_records(rows, distance=distances, weight=details.weights, vote=details.votes)
 
-    def _term_table(self) -> Table:
-        """A term that is constant among the neighbours has no coefficient, and is left out."""
+    def _term_table(self) -> TableSection:
+        """The fitted function term by term. A term that is constant among the neighbours is left out."""
         options = self._explanation.model.options
         terms = sorted((term for term in self._terms if term.coefficient), key=lambda t: -abs(t.contribution))
         blanks, rest = [None] * 3, terms[_MOST_TERMS:]
@@ -78,7 +80,7 @@ class LocalRegressionExplanation:
             rows.append(
                 [Span(counted(len(rest), "other"), "quiet"), *blanks, sum(t.contribution for t in rest)]
             )
-        return Table(
+        return TableSection(
             f"Local {'line' if options.degree == 1 else 'quadratic'} for {fitted_subject(self._explanation)}",
             [
                 Heading("Term"),
@@ -89,8 +91,8 @@ class LocalRegressionExplanation:
             "adds = coefficient × (query − centre)" + "; Δx = x − its centre" * (options.degree == 2),
         )
 
-    def _neighbour_table(self) -> Table:
-        details, most = self._details, max(MOST_LISTED, self._worked)
+    def _neighbour_table(self) -> TableSection:
+        details, most = self._details, max(MOST_LISTED, self._breakdowns)
         rows, count = self._train.take(details.neighbours.rows[:most]), len(details.votes)
         figures = [
             figure_column("Distance", "number", details.neighbours.distances[:most]),
@@ -100,7 +102,9 @@ class LocalRegressionExplanation:
         options, remarks = self._explanation.model.options, []
         weighting = WEIGHTINGS[options.weighting]
         if weighting.scale == "bandwidth" and not conventions(options.weka).lwl_fit:
-            remarks.append("weight = " + weighting.formula.format(scale=shown(details.bandwidth, "number")))
+            remarks.append(
+                "weight = " + weighting.formula.format(scale=format_value(details.bandwidth, "number"))
+            )
         remarks.append("Σ vote × value gives the same fit")
         if count > most:
             remarks.append(f"the nearest {most} shown")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ibk.report.learners.nnge_rules import rule_text, rules
-from ibk.report.sections import Heading, Section, Span, Table
+from ibk.report.sections import Heading, Section, Span, TableSection
 
 if TYPE_CHECKING:
     from ibk.inspection.explanation import Explanation
@@ -14,9 +14,11 @@ if TYPE_CHECKING:
 
 
 class NNgeExplanation:
-    def __init__(self, explanation: "Explanation", worked: int) -> None:
+    """The `Report` of one prediction of `--model nnge`."""
+
+    def __init__(self, explanation: "Explanation", breakdowns: int) -> None:
         nearest: NearestBoxes = explanation.details
-        count = max(worked, int(np.count_nonzero(nearest.decides)))
+        count = max(breakdowns, int(np.count_nonzero(nearest.decides)))
         listed = rules(explanation.model, nearest.boxes[:count].tolist())
         self._rules = [
             {**rule, "distance": distance, "decides": decides}
@@ -42,7 +44,7 @@ class NNgeExplanation:
             for rule in self._rules
         ]
         return [
-            Table(
+            TableSection(
                 "Nearest rules",
                 headings,
                 rows,

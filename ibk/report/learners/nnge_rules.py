@@ -10,7 +10,7 @@ from ibk.core.dataset import Attribute
 from ibk.errors import counted
 from ibk.formats.cells import cell_values
 from ibk.report.learners.summary import ModelSummary
-from ibk.report.sections import Heading, Section, Span, Table, shown
+from ibk.report.sections import Heading, Section, Span, TableSection, format_value
 
 if TYPE_CHECKING:
     from ibk.learners.nnge.learner import NNge
@@ -20,7 +20,7 @@ _FEW_RULES, _MOST_RULES = 10, 50
 
 
 def rules(model: "Model", boxes: Iterable[int] | None = None) -> list[dict[str, Any]]:
-    """Largest first. Conditions that every training row meets are left out."""
+    """The given boxes as rules, or else all of them, largest first. Conditions that every row meets are left out."""
     learner = cast("NNge", model.learner)
     attributes, rows = model.stored.schema.inputs, model.search.space.rows
     scale = model.search.space.scaler.scale
@@ -51,7 +51,8 @@ def rules(model: "Model", boxes: Iterable[int] | None = None) -> list[dict[str, 
 
 
 def _among(attribute: Attribute, codes: Floats, in_training: int) -> str:
-    labels = [shown(label, "value") or "?" for label in cell_values(attribute, codes)]
+    """The condition on a nominal input, or '' if the box has all its labels."""
+    labels = [format_value(label, "value") or "?" for label in cell_values(attribute, codes)]
     if len(labels) == in_training:
         return ""
     return (
@@ -62,18 +63,22 @@ def _among(attribute: Attribute, codes: Floats, in_training: int) -> str:
 
 
 def _between(attribute: Attribute, values: Floats, least: float, most: float, constant: bool) -> str:
+    """The condition on a numeric input, or '' if the box spans its whole range."""
     ends = np.array([values.min(), values.max()])
     if constant or (ends[0] <= least and ends[1] >= most):
         return ""
-    low, high = (shown(end, "value") for end in cell_values(attribute, ends))
+    low, high = (format_value(end, "value") for end in cell_values(attribute, ends))
     return f"{attribute.name} = {low}" if low == high else f"{low} ≤ {attribute.name} ≤ {high}"
 
 
 def rule_text(rule: dict[str, Any]) -> str:
+    """A rule's conditions as one phrase."""
     return " and ".join(rule["conditions"]) or "always"
 
 
 class RulesSummary(ModelSummary):
+    """Adds the model's rules to a report."""
+
     shows_whole_model = True
 
     def model_sections(self, model: "Model", brief: bool = False) -> list[Section]:
@@ -84,7 +89,7 @@ class RulesSummary(ModelSummary):
         ]
         headings = [Heading("#", "count"), Heading("Class"), Heading("Rows", "count"), Heading("If")]
         remark = f"the {most} largest; `ibk train --format json` lists all" if count > most else ""
-        return [Table(f"{counted(count, 'rule')} from all rows", headings, rows, remark=remark)]
+        return [TableSection(f"{counted(count, 'rule')} from all rows", headings, rows, remark=remark)]
 
     def model_document(self, model: "Model") -> dict[str, Any]:
         return {"rules": rules(model)}

@@ -11,7 +11,7 @@ from ibk.errors import counted
 from ibk.evaluation.units import error_unit
 from ibk.report.explain.breakdown import breakdown_table, formula, input_values, value_text
 from ibk.report.explain.tables import MOST_LISTED, fitted_subject, fitted_table
-from ibk.report.sections import Heading, Line, Section, Span, Table
+from ibk.report.sections import Heading, Line, Section, Span, TableSection
 
 if TYPE_CHECKING:
     from ibk.inspection.explanation import Explanation
@@ -27,10 +27,12 @@ _FIGURES = {
 
 
 class RBFExplanation:
+    """The `Report` of one prediction of `--model rbf`."""
+
     @np.errstate(over="ignore")
-    def __init__(self, explanation: "Explanation", worked: int) -> None:
+    def __init__(self, explanation: "Explanation", breakdowns: int) -> None:
         self._explanation = explanation
-        self._worked = worked
+        self._breakdowns = breakdowns
         self._activations: Activations = explanation.details
         schema = explanation.model.stored.schema
         self._target = schema.target
@@ -44,9 +46,9 @@ class RBFExplanation:
         activations, sections = self._activations, [self._unit_table(), *self._limits()]
         if self._target.has_labels:
             sections.append(fitted_table(self._explanation, activations.fitted))
-        if self._worked:
+        if self._breakdowns:
             sections.append(formula(self._breakdown))
-        for place, unit in enumerate(self._order[: self._worked]):
+        for place, unit in enumerate(self._order[: self._breakdowns]):
             sections.append(
                 breakdown_table(f"Unit {unit + 1}", self._breakdown, place, self._centres, activations.query)
             )
@@ -67,7 +69,7 @@ class RBFExplanation:
         }
 
     def records(self) -> list[Mapping[str, Any]]:
-        """The unit that fires most comes first."""
+        """A record for each unit, with the most active first."""
         activations, weights = self._activations, self._weights
         return [
             {
@@ -85,7 +87,7 @@ class RBFExplanation:
     def _unit_table(self) -> Section:
         records, most, bias = (
             self.records(),
-            max(MOST_LISTED, self._worked),
+            max(MOST_LISTED, self._breakdowns),
             self._bias,
         )
         names = {"unit": "Unit"} | ({"row": "On row"} if self._activations.units.numbers.any() else {})
@@ -93,7 +95,7 @@ class RBFExplanation:
         adds, blanks = [record["contribution"] for record in records], [None] * (len(names | _FIGURES) - 2)
         if rest := adds[most:]:
             rows.append([Span(counted(len(rest), "other"), "quiet"), *blanks, sum(rest)])
-        return Table(
+        return TableSection(
             f"{counted(len(records), 'unit')} for {fitted_subject(self._explanation)}",
             [
                 *(Heading(name, "value") for name in names.values()),
@@ -105,6 +107,7 @@ class RBFExplanation:
         )
 
     def _limits(self) -> list[Section]:
+        """Remarks on any input or output that was held within the training range."""
         asked, used = input_values(self._explanation.query, 0), input_values(self._activations.query, 0)
         moved = [f"{name} = {value_text(value)}" for name, value in used.items() if value != asked[name]]
         remarks = [f"Held to what training saw: {', '.join(moved)}."] if moved else []

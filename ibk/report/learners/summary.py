@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class ModelSummary:
-    """This one shows nothing. A learner's own overrides what it has."""
+    """The extra parts of a report on a model. This base class adds none, and a learner overrides those it has."""
 
     shows_whole_model = False  # whether `classify` should fit a model on all rows, for `model_sections`
 

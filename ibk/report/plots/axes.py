@@ -17,6 +17,8 @@ _MOST_STEPS = 7
 
 
 class Axis(NamedTuple):
+    """An axis from `low` to `high`, with the value and the label of each tick."""
+
     title: str
     low: float
     high: float
@@ -25,6 +27,7 @@ class Axis(NamedTuple):
     of_labels: bool = False
 
     def place(self, values: Any) -> Floats:
+        """Where the values lie along the axis, from 0 to 1."""
         scale = np.log if self.log else np.asarray
         return (scale(np.asarray(values, float)) - scale(self.low)) / (scale(self.high) - scale(self.low))
 
@@ -38,7 +41,7 @@ class Axis(NamedTuple):
 
 
 def number_axis(title: str, values: Any, percent: bool = False, whole: bool = False) -> Axis:
-    """Spans the values with a margin, and has ticks at round numbers."""
+    """An axis that spans the values with a margin, and has ticks at round numbers."""
     values = np.asarray(values, float)
     known = values[~np.isnan(values)]
     low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
@@ -58,15 +61,17 @@ def number_axis(title: str, values: Any, percent: bool = False, whole: bool = Fa
 
 
 def count_axis(title: str, counts: Sequence[int]) -> Axis:
-    """Logarithmic, with a tick at each count."""
+    """A logarithmic axis with a tick at each count."""
     return Axis(title, min(counts) / 1.15, max(counts) * 1.15, [(n, f"{n:,}") for n in counts], log=True)
 
 
 def label_axis(title: str, labels: Sequence[str]) -> Axis:
+    """An axis with the labels at 0, 1, 2 and so on."""
     return Axis(title, -0.5, len(labels) - 0.5, list(enumerate(labels)), of_labels=True)
 
 
 def attribute_axis(attribute: Attribute, values: Floats) -> Axis:
+    """The axis for these values of an attribute: of labels, of numbers or of dates."""
     if attribute.has_labels:
         return label_axis(attribute.name, attribute.labels)
     axis = number_axis(attribute.name, values)

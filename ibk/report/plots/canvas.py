@@ -13,7 +13,10 @@ _DASH = 3  # dots
 
 
 class Canvas:
-    """Places run from 0 to 1, rightwards and upwards. A character hides dots, and dots hide the filler."""
+    """A grid of characters. Places on it run from 0 to 1, rightwards and upwards.
+
+    A written character hides dots, and dots hide the filler.
+    """
 
     def __init__(self, columns: int, rows: int) -> None:
         self.columns, self.rows = columns, rows
@@ -27,13 +30,15 @@ class Canvas:
         return rows.clip(0, height - 1).astype(np.intp), columns.clip(0, width - 1).astype(np.intp)
 
     def fill(self, row: int, column: int, character: str, ground: str) -> None:
+        """Sets the background colour of a cell, and the character that it shows if nothing covers it."""
         self._filler[row, column], self._grounds[row, column] = character, ground
 
     def write(self, row: int, column: int, character: str, tone: str) -> None:
+        """Puts a character in a cell."""
         self._characters[row, column], self._tones[row, column] = character, tone
 
     def dot(self, rows: Ints, columns: Ints, tone: str) -> None:
-        """Dots of another tone give way, since a character has only one."""
+        """Sets Braille dots. Those of another tone in the same cells are cleared, since a character has one tone."""
         free = self._characters[rows // 4, columns // 2] == ""
         rows, columns = rows[free], columns[free]
         cells = rows // 4, columns // 2
@@ -42,6 +47,7 @@ class Canvas:
         self._tones[cells] = tone
 
     def stroke(self, ends: Floats, tone: str, dashed: bool = False) -> None:
+        """Draws line segments, given as segments × 2 ends × 2 coordinates."""
         starts, moves = _inside(ends)
         counts = 2 + (np.abs(moves) * [2 * self.columns, 4 * self.rows]).max(axis=1).astype(np.intp)
         owners = np.repeat(np.arange(len(counts)), counts)
@@ -50,6 +56,7 @@ class Canvas:
         self.dot(*self.cells(places[steps // _DASH % 2 == 0] if dashed else places, 2, 4), tone)
 
     def lines(self) -> list[list[Span]]:
+        """The rows of characters, from the top down."""
         rows = ([self._span(row, column) for column in range(self.columns)] for row in range(self.rows))
         return [
             [Span("".join(s.text for s in run), tone) for tone, run in groupby(row, lambda span: span.tone)]

@@ -6,9 +6,9 @@ import numpy as np
 
 from ibk.report.describe import data_phrases, model_phrase
 from ibk.report.plots.axes import number_axis
-from ibk.report.plots.marks import Curve, Mark, Panel, Plot, Points, Strokes, lettered
-from ibk.report.sections import Matrix, Span, shown
-from ibk.report.terminal.plot_text import fitted
+from ibk.report.plots.marks import Curve, Mark, Panel, Plot, Points, Segments, lettered_legend
+from ibk.report.sections import ConfusionMatrix, Span, format_value
+from ibk.report.terminal.plot_text import truncated
 
 if TYPE_CHECKING:
     from ibk.inspection.plots.classes import RocCurves
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 def confusion_plot(evaluation: "Evaluation") -> Plot:
     """The confusion matrix, with the headline score and its baseline in the caption."""
     summary, score = evaluation.summary, evaluation.summary.headline
-    own, baseline = (shown(summary[name], score.style) for name in (score.name, "baseline"))
+    own, baseline = (format_value(summary[name], score.style) for name in (score.name, "baseline"))
     caption = f"{score.title} {own}, against {baseline} for always the commonest class."
-    matrix = Matrix(evaluation.data.schema.classes, evaluation.performance.confusion)
+    matrix = ConfusionMatrix(evaluation.data.schema.classes, evaluation.performance.confusion)
     return Plot(_title(evaluation), matrix, caption=caption)
 
 
@@ -32,14 +32,16 @@ def roc_plot(roc: "RocCurves") -> Plot:
         caption += (
             f" These are the {count} hardest of {count + roc.omitted} classes; --positive names others."
         )
-    marks: list[Mark] = [Strokes(np.array([[[0.0, 0.0], [1.0, 1.0]]]), "dashed")]
+    marks: list[Mark] = [Segments(np.array([[[0.0, 0.0], [1.0, 1.0]]]), "dashed")]
     marks += [Curve(curve.points, series) for series, curve in enumerate(roc.curves)]
     # The corner that is farthest above guessing carries the curve's letter or shape.
     corners = np.array([curve.points[np.diff(curve.points).argmax()] for curve in roc.curves])
     marks.append(Points(corners, np.arange(count)))
     x, y = (number_axis(f"{kind} positive rate", [0, 1], percent=True) for kind in ("false", "true"))
-    names = [f"{fitted(curve.label, 28)}, area {shown(curve.area, 'decimal')}" for curve in roc.curves]
-    return Plot(_title(roc.evaluation), [[Panel(x, y, marks, shape=0.9)]], lettered(names), caption)
+    names = [
+        f"{truncated(curve.label, 28)}, area {format_value(curve.area, 'decimal')}" for curve in roc.curves
+    ]
+    return Plot(_title(roc.evaluation), [[Panel(x, y, marks, aspect=0.9)]], lettered_legend(names), caption)
 
 
 def _title(evaluation: "Evaluation") -> list[Span | str]:

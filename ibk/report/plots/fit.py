@@ -9,8 +9,8 @@ from ibk.core.dataset import Dataset
 from ibk.report.describe import data_phrases, error_text, with_error_unit
 from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import attribute_axis, number_axis
-from ibk.report.plots.maps import MOST_POINTS, axes_of, panel_names, scattered
-from ibk.report.plots.marks import Curve, Panel, Plot, Points, Series, level
+from ibk.report.plots.maps import MOST_POINTS, axes_of, jittered, panel_names
+from ibk.report.plots.marks import Curve, Panel, Plot, Points, Series, horizontal_line
 
 if TYPE_CHECKING:
     from ibk.inspection.plots.fit import FittedCurve
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def fit_plot(data: Dataset, curves: "Sequence[FittedCurve]") -> Plot:
     """For each curve, a panel of it over the rows, and below that a panel of its residuals."""
     (x,), marked = axes_of(data), data.sample(MOST_POINTS)
-    across, actual = scattered(data)[marked, 0], data.target[marked]
+    across, actual = jittered(data)[marked, 0], data.target[marked]
     y = attribute_axis(
         data.schema.target, np.concatenate([actual, *(curve.points[:, 1] for curve in curves)])
     )
@@ -36,8 +36,8 @@ def fit_plot(data: Dataset, curves: "Sequence[FittedCurve]") -> Plot:
         score, method = curve.summary.headline, curve.method.partition(",")[0]
         error = f"{score.title} {error_text(curve.summary[score.name], data.schema)}, {method}"
         residuals = Points(np.column_stack([across, curve.residuals[marked]]))
-        above = Panel(x, y, [rows, Curve(curve.points, 0)], name, shape=0.65)
-        below = Panel(x, residual_axis, [level(x, 0), residuals], error, shape=0.35)
+        above = Panel(x, y, [rows, Curve(curve.points, 0)], name, aspect=0.65)
+        below = Panel(x, residual_axis, [horizontal_line(x, 0), residuals], error, aspect=0.35)
         stacks.append([above, below])
     caption = "The curve is fitted to this input alone. Each residual comes from a model that lacked its row."
     if len(marked) < data.size:

@@ -10,7 +10,7 @@ from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
 from ibk.core.arrays import Ints
-from ibk.report.plots.marks import Curve, Field, Panel, Plot, Points, Strokes, commonest
+from ibk.report.plots.marks import Curve, Panel, Plot, Points, Regions, Segments, commonest_series
 from ibk.report.plots.palette import DISTINCT, colours
 
 _SHAPES = "os^DvPX"
@@ -25,12 +25,15 @@ _ROOM_FOR_A_LETTER = 0.045  # of the panel's width
 
 
 class Painter:
+    """Draws the marks of a plot's panels, with one style for each series."""
+
     def __init__(self, plot: Plot) -> None:
         self._plot, self._colours = plot, colours(plot)
         self.uses_letters = len(plot.legend) > DISTINCT  # colours and shapes would repeat
         self.labels_regions = False
 
     def point_style(self, series: int) -> dict[str, Any]:
+        """matplotlib's keywords for the points of a series."""
         ink = self._colours[series].ink
         if not self.uses_letters:
             shape = _SHAPES[series]
@@ -41,18 +44,20 @@ class Painter:
         return {"marker": centred, "ms": 5.5, "color": dark, "mew": 0.3, "linestyle": ""}
 
     def curve_style(self, series: int, marked: bool) -> dict[str, Any]:
+        """matplotlib's keywords for the curve of a series."""
         marker = _SHAPES[series] if marked else ""
         ink, dashes = self._colours[series].ink, _DASHES[series % len(_DASHES)]
         return {"color": ink, "linestyle": dashes, "linewidth": 1.6, "marker": marker, "ms": 4}
 
     def paint(self, axes: Axes, panel: Panel) -> None:
-        if not any(isinstance(mark, Field) for mark in panel.marks):
+        """Draws all the marks of a panel."""
+        if not any(isinstance(mark, Regions) for mark in panel.marks):
             axes.grid(color="#ececec")
             axes.set_axisbelow(True)
         for mark in panel.marks:
-            if isinstance(mark, Field):
-                self._field(axes, panel, mark)
-            elif isinstance(mark, Strokes):
+            if isinstance(mark, Regions):
+                self._regions(axes, panel, mark)
+            elif isinstance(mark, Segments):
                 axes.add_collection(LineCollection(list(panel.place(mark.ends)), **_STROKES[mark.weight]))
             elif isinstance(mark, Curve):
                 self._curve(axes, panel, mark)
@@ -62,12 +67,12 @@ class Painter:
     def _points(self, axes: Axes, panel: Panel, mark: Points) -> None:
         places = panel.place(mark.points)
         if mark.series is None:
-            size, alpha = (6, 1.0) if panel.listed else (3.5, 0.55)
+            size, alpha = (6, 1.0) if panel.is_list else (3.5, 0.55)
             axes.plot(*places.T, "o", color="#333333", ms=size, mew=0, alpha=alpha)
             return
         owners = mark.series
         if self.uses_letters:  # letters on top of each other make a blot
-            firsts, owners = commonest(places, owners)
+            firsts, owners = commonest_series(places, owners)
             places = places[firsts]
         crowding = max(1, len(places) * len(self._plot.panels) / _ROOMY_POINTS)
         shrink = 0.6 if mark.faint else max(crowding**-0.4, 0.8 if self.uses_letters else 0.5)
@@ -86,24 +91,24 @@ class Painter:
             axes.vlines(x, y - reach, y + reach, color=style["color"], linewidth=0.8, alpha=0.55)
         axes.plot(x, y, **style, zorder=3)
 
-    def _field(self, axes: Axes, panel: Panel, field: Field) -> None:
+    def _regions(self, axes: Axes, panel: Panel, regions: Regions) -> None:
         # Paler than on a terminal, so that the points stand out.
         tints = np.array([to_rgb(colour.tint) for colour in self._colours]) * 0.7 + 0.3
-        if field.cells:
-            outlines, series = zip(*field.cells, strict=True)
+        if regions.cells:
+            outlines, series = zip(*regions.cells, strict=True)
             faces = tints[list(series)].tolist()
             axes.add_collection(
                 PolyCollection(list(map(panel.place, outlines)), facecolors=faces, linewidth=0)
             )
             return
-        grid, middles = field.grid, (np.arange(len(field.grid)) + 0.5) / len(field.grid)
+        grid, middles = regions.grid, (np.arange(len(regions.grid)) + 0.5) / len(regions.grid)
         axes.imshow(tints[grid], origin="lower", extent=(0, 1, 0, 1), aspect="auto", interpolation="none")
         for index in np.unique(grid)[:-1].tolist():
             axes.contour(middles, middles, grid == index, [0.5], colors="#444444", linewidths=0.6, zorder=3)
         self._label_regions(axes, panel, grid)
 
     def _label_regions(self, axes: Axes, panel: Panel, grid: Ints) -> None:
-        """A letter in the emptiest part of each large region says whose it is without colour."""
+        """Puts a letter in the emptiest part of each large region, so that it can be read without colour."""
         from scipy import ndimage
 
         self.labels_regions = True

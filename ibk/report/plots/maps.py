@@ -10,17 +10,17 @@ from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import quoted
 from ibk.evaluation.units import DAYS
-from ibk.experiment.grid import told_apart
+from ibk.experiment.grid import named_settings
 from ibk.formats.cells import cell_texts
 from ibk.options import ModelOptions
 from ibk.preprocessing.binning import find_cuts
 from ibk.report.describe import data_phrases, model_phrase
 from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import Axis, attribute_axis
-from ibk.report.plots.marks import Field, Mark, Panel, Plot, Points, Series, Strokes, lettered
+from ibk.report.plots.marks import Mark, Panel, Plot, Points, Regions, Segments, Series, lettered_legend
 from ibk.report.plots.palette import BANDS
 from ibk.report.plots.text import dots_in_panel
-from ibk.report.sections import shown
+from ibk.report.sections import format_value
 
 if TYPE_CHECKING:
     from ibk.inspection.plots.maps import PredictionMap
@@ -33,26 +33,26 @@ _IMAGE_GRID = 320  # points along each axis
 _JITTER = 0.3  # of the step between two labels
 
 
-class _Key:
-    """Which series of the legend a target value belongs to: its class, or its band of numbers."""
+class _Legend:
+    """The series of a map: classes, or bands of a number. Calling it gives the series of each target value."""
 
     def __init__(self, data: Dataset) -> None:
         self.ordered = data.schema.is_regression
         if self.ordered:
             self._cuts = find_cuts("frequency", BANDS, data.target, data.weights)
             target, edges = data.schema.target, np.array([data.target.min(), *self._cuts, data.target.max()])
-            ends = [shown(end, "number") for end in edges]
+            ends = [format_value(end, "number") for end in edges]
             if target.kind == "date":
                 ends = cell_texts(target, edges, date_unit="D" if np.ptp(edges) > BANDS * DAYS.size else "s")
-            self.legend = lettered([f"{target.name} {low} to {high}" for low, high in pairwise(ends)])
+            self.entries = lettered_legend([f"{target.name} {low} to {high}" for low, high in pairwise(ends)])
             return
         sizes = np.bincount(data.codes, minlength=len(data.schema.classes))
         present = np.count_nonzero(sizes)
         named = np.sort(np.argsort(-sizes, kind="stable")[: min(present, _MOST_CLASSES)])
-        self.legend = lettered([data.schema.classes[code] for code in named])
+        self.entries = lettered_legend([data.schema.classes[code] for code in named])
         if present > len(named):
-            self.legend.append(Series(f"the rarest {present - len(named):,}", "?"))
-        self._series = np.full(len(sizes), len(self.legend) - 1)
+            self.entries.append(Series(f"the rarest {present - len(named):,}", "?"))
+        self._series = np.full(len(sizes), len(self.entries) - 1)
         self._series[named] = np.arange(len(named))
 
     def __call__(self, values: Floats) -> Ints:
@@ -71,7 +71,7 @@ def regions_grid(data: Dataset, panels: int, text_width: int | None) -> Floats:
     Text of the given width needs one for each dot. A width of None means an image.
     """
     x, y = axes_of(data)
-    frame = Panel(x, y, [], shape=_REGIONS_ASPECT)
+    frame = Panel(x, y, [], aspect=_REGIONS_ASPECT)
     if text_width is None:
         return frame.grid(_IMAGE_GRID, _IMAGE_GRID)
     return frame.grid(*dots_in_panel(frame, panels, text_width))
@@ -80,57 +80,67 @@ def regions_grid(data: Dataset, panels: int, text_width: int | None) -> Floats:
 def voronoi_grid(data: Dataset, cells: "VoronoiCells", text_width: int | None) -> Floats:
     """The same for `voronoi_plot`. An image needs no points, since it draws the cells as polygons."""
     x, y = axes_of(data)
-    frame = Panel(x, y, [], shape=_drawn_aspect(cells))
+    frame = Panel(x, y, [], aspect=_drawn_aspect(cells))
     return frame.grid(0, 0) if text_width is None else frame.grid(*dots_in_panel(frame, 1, text_width))
 
 
 def voronoi_plot(data: Dataset, predicted: "PredictionMap", cells: "VoronoiCells") -> Plot:
     """The cells in the colours of their predictions. They may be those of only a sample of `data`."""
-    key, (x, y) = _Key(predicted.data), axes_of(predicted.data)
-    series = key(cells.predictions)
+    legend, (x, y) = _Legend(predicted.data), axes_of(predicted.data)
+    series = legend(cells.predictions)
     is_border = series[cells.sides[:, 0]] != series[cells.sides[:, 1]]
     marks = [
-        Field(key(predicted.predictions), list(zip(cells.outlines, series.tolist(), strict=True))),
-        Strokes(cells.edges[~is_border]),
-        Strokes(cells.edges[is_border], "firm"),
-        *_rows(predicted, key),
+        Regions(legend(predicted.predictions), list(zip(cells.outlines, series.tolist(), strict=True))),
+        Segments(cells.edges[~is_border]),
+        Segments(cells.edges[is_border], "firm"),
+        *_row_marks(predicted, legend),
     ]
     caption = "Each cell holds the points nearest to one stored row. Heavy edges part different predictions."
     if _drawn_aspect(cells) != cells.aspect:
         caption += " The axes are not to the scale of the distance."
     return Plot(
         [*data_phrases(data), model_phrase(predicted.options), "Voronoi cells"],
-        [[Panel(x, y, marks, shape=_drawn_aspect(cells))]],
-        key.legend,
+        [[Panel(x, y, marks, aspect=_drawn_aspect(cells))]],
+        legend.entries,
         caption + _remarks([predicted]),
-        key.ordered,
+        legend.ordered,
     )
 
 
 def regions_plot(maps: "Sequence[PredictionMap]") -> Plot:
     """A panel for each map. All are of the same rows."""
     data, settings = maps[0].data, [each.options for each in maps]
-    key, (x, y) = _Key(data), axes_of(data)
+    legend, (x, y) = _Legend(data), axes_of(data)
     stacks = [
-        [Panel(x, y, [Field(key(each.predictions)), *_boxes(each), *_rows(each, key)], name, _REGIONS_ASPECT)]
+        [
+            Panel(
+                x,
+                y,
+                [Regions(legend(each.predictions)), *_boxes(each), *_row_marks(each, legend)],
+                name,
+                _REGIONS_ASPECT,
+            )
+        ]
         for each, name in zip(maps, panel_names(settings), strict=True)
     ]
     caption = "The ground shows what the model predicts from these two inputs alone."
     if any(each.boxes for each in maps):
         caption += " Boxes are the generalised exemplars."
     title = [*data_phrases(data), *shared_values(settings, with_k=True), "regions"]
-    return Plot(title, stacks, key.legend, caption + _remarks(maps), key.ordered)
+    return Plot(title, stacks, legend.entries, caption + _remarks(maps), legend.ordered)
 
 
 def panel_names(settings: Sequence[ModelOptions]) -> list[str]:
-    return [setting.short_name for setting in told_apart(settings)] if len(settings) > 1 else [""]
+    """A title for the panel of each setting. A single panel needs none."""
+    return [setting.short_name for setting in named_settings(settings)] if len(settings) > 1 else [""]
 
 
 def axes_of(data: Dataset) -> list[Axis]:
+    """An axis for each input."""
     return list(map(attribute_axis, data.schema.inputs, data.inputs.T))
 
 
-def scattered(data: Dataset) -> Floats:
+def jittered(data: Dataset) -> Floats:
     """The inputs, with labels moved a little so that equal rows do not hide each other."""
     moves = np.random.default_rng(0).uniform(-_JITTER, _JITTER, data.inputs.shape)
     return data.inputs + moves * np.array([attribute.has_labels for attribute in data.schema.inputs])
@@ -141,10 +151,10 @@ def _drawn_aspect(cells: "VoronoiCells") -> float:
     return min(max(cells.aspect, 0.4), 1.6)
 
 
-def _rows(predicted: "PredictionMap", key: _Key) -> list[Mark]:
+def _row_marks(predicted: "PredictionMap", legend: _Legend) -> list[Mark]:
     """The stored rows, over faint marks for those that the model dropped."""
     data, stored = predicted.data, predicted.is_stored
-    points, series = scattered(data), key(data.target)
+    points, series = jittered(data), legend(data.target)
     marks: list[Mark] = []
     for faint, rows in ((True, np.flatnonzero(~stored)), (False, np.flatnonzero(stored))):
         rows = rows[data.take(rows).sample(MOST_POINTS)]
@@ -162,11 +172,11 @@ def _boxes(predicted: "PredictionMap") -> list[Mark]:
         for (left, right), (bottom, top) in product(*spans):
             corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
             ends.append(np.stack([corners, np.roll(corners, 1, axis=0)], axis=1))
-    return [Strokes(np.concatenate(ends), "firm")]
+    return [Segments(np.concatenate(ends), "firm")]
 
 
 def _spans(attribute: Attribute, values: Floats) -> list[tuple[float, float]]:
-    """A box may hold labels that are not neighbours on the axis, so each gets a piece of its own."""
+    """A box's extent along one axis. Its labels may not be neighbours there, so each has a span of its own."""
     reach = (_JITTER + 0.1) * attribute.has_labels
     if attribute.kind == "nominal":
         return [(label - reach, label + reach) for label in np.unique(values).tolist()]

@@ -11,12 +11,14 @@ from ibk.report.plots.marks import Plot
 
 
 def check_image(path: str, inputs: Iterable[str]) -> None:
+    """Refuses an image that cannot be written, or that would replace one of the inputs."""
     if find_spec("matplotlib") is None:
         raise IbkError("image files need the optional extra ibk[plot], which installs matplotlib")
     check_output(path, map(locate, inputs))
 
 
 def save_image(plot: Plot, path: str) -> None:
+    """Writes the plot in the format that the path ends in."""
     from ibk.report.plots.image import write_image
 
     with replacing(path) as file:

@@ -6,6 +6,8 @@ from ibk.report.plots.marks import Plot
 
 
 class Colour(NamedTuple):
+    """The colours of one series."""
+
     ink: str
     tint: str  # a pale ground, chosen from the 256 colours that every terminal has
 
@@ -38,6 +40,6 @@ DISTINCT = len(_DISTINCT)
 
 
 def colours(plot: Plot) -> list[Colour]:
-    """One for each series."""
+    """The colours of each series in the plot's legend."""
     palette = _ORDERED if plot.ordered else _DISTINCT
     return [palette[index % len(palette)] for index in range(len(plot.legend))]

@@ -7,14 +7,14 @@ import numpy as np
 from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
 from ibk.experiment.fold_results import FoldResults
-from ibk.experiment.grid import told_apart
+from ibk.experiment.grid import named_settings
 from ibk.options import FoldOptions
 from ibk.report.describe import data_phrases, title_in_sentence, with_error_unit
 from ibk.report.experiment.names import shared_values
 from ibk.report.plots.axes import Axis, count_axis, number_axis
-from ibk.report.plots.marks import Curve, Mark, Panel, Plot, lettered, level
+from ibk.report.plots.marks import Curve, Mark, Panel, Plot, horizontal_line, lettered_legend
 from ibk.report.plots.palette import DISTINCT
-from ibk.report.sections import shown
+from ibk.report.sections import format_value
 
 if TYPE_CHECKING:
     from ibk.experiment.curves import Curves
@@ -43,6 +43,7 @@ def check_curve_count(curves: int) -> None:
 
 
 def _plot(data: Dataset, curves: "Curves", x: Axis, sampling: FoldOptions, along_k: bool) -> Plot:
+    """The curves with their error bars, and the baseline if the score has one and it is near."""
     points = [results for curve in curves.values() for results in curve.values()]
     score, summary = points[-1].score, points[-1].summary
     reach = [results.value + side * _error(results) for results in points for side in (-1, 1)]
@@ -54,23 +55,23 @@ def _plot(data: Dataset, curves: "Curves", x: Axis, sampling: FoldOptions, along
     title = with_error_unit(title, data.schema, ", ") if score.in_target_unit else title
     y = number_axis(title, reach + [baseline] * near, percent=score.style == "percent")
 
-    marks: list[Mark] = [level(x, baseline)] if near else []
+    marks: list[Mark] = [horizontal_line(x, baseline)] if near else []
     for series, curve in enumerate(curves.values()):
         table = np.array([(at, results.value, _error(results)) for at, results in curve.items()])
         marks.append(Curve(table[:, :2], series, marked=True, errors=table[:, 2]))
 
-    names = [setting.short_name for setting in told_apart(list(curves))]
+    names = [setting.short_name for setting in named_settings(list(curves))]
     if along_k:
         for series, curve in enumerate(curves.values()):
             k, best = (min if score.direction == "lower" else max)(
                 curve.items(), key=lambda point: point[1].value
             )
-            names[series] += f": {shown(best.value, score.style)} at k = {k}"
+            names[series] += f": {format_value(best.value, score.style)} at k = {k}"
 
     caption = "Bars are ± one standard error of the folds."
     if has_baseline:
         guess = "the mean" if data.schema.is_regression else "the commonest class"
-        where, level_text = "is dashed" if near else "lies off the scale", shown(baseline, score.style)
+        where, level_text = "is dashed" if near else "lies off the scale", format_value(baseline, score.style)
         caption += f" The baseline, always {guess}, {where} at {with_error_unit(level_text, data.schema)}."
     return Plot(
         [
@@ -79,11 +80,11 @@ def _plot(data: Dataset, curves: "Curves", x: Axis, sampling: FoldOptions, along
             sampling.phrase(data.groups is not None),
         ],
         [[Panel(x, y, marks)]],
-        lettered(names),
+        lettered_legend(names),
         caption,
     )
 
 
 def _error(results: FoldResults) -> float:
-    """Repeats reuse the same rows, so only the folds of one count as evidence."""
+    """The standard error of a score. Repeats reuse the same rows, so only the folds of one count as evidence."""
     return float(np.nan_to_num(results.fold_deviation)) / results.folds**0.5

@@ -3,15 +3,16 @@
 import numpy as np
 
 from ibk.report.plots.canvas import Canvas
-from ibk.report.plots.marks import Curve, Field, Panel, Plot, Points, Strokes, commonest
+from ibk.report.plots.marks import Curve, Panel, Plot, Points, Regions, Segments, commonest_series
 from ibk.report.plots.palette import colours
 
 
 def paint(canvas: Canvas, plot: Plot, panel: Panel) -> None:
+    """Draws all the marks of a panel."""
     for mark in panel.marks:
-        if isinstance(mark, Field):
-            _field(canvas, plot, mark)
-        elif isinstance(mark, Strokes):
+        if isinstance(mark, Regions):
+            _regions(canvas, plot, mark)
+        elif isinstance(mark, Segments):
             tone = "strong" if mark.weight == "firm" else "quiet"
             canvas.stroke(panel.place(mark.ends), tone, mark.weight == "dashed")
         elif isinstance(mark, Points):
@@ -19,13 +20,14 @@ def paint(canvas: Canvas, plot: Plot, panel: Panel) -> None:
     _curves(canvas, plot, panel, [mark for mark in panel.marks if isinstance(mark, Curve)])
 
 
-def _field(canvas: Canvas, plot: Plot, field: Field) -> None:
-    dots = field.grid[::-1]
+def _regions(canvas: Canvas, plot: Plot, regions: Regions) -> None:
+    """Colours and letters the background, and dots its borders unless they are drawn as cells."""
+    dots = regions.grid[::-1]
     tints = [colour.tint for colour in colours(plot)]
     for (row, column), series in np.ndenumerate(dots[2::4, ::2]):
         spaced = row % 2 == 0 and column % 6 == 1 + 3 * (row // 2 % 2)
         canvas.fill(row, column, plot.legend[int(series)].letter.lower() * spaced, tints[series])
-    if not field.cells:
+    if not regions.cells:
         borders = np.diff(dots, axis=0, append=dots[-1:]) | np.diff(dots, axis=1, append=dots[:, -1:])
         rows, columns = np.nonzero(borders)
         canvas.dot(rows, columns, "strong")
@@ -49,7 +51,7 @@ def _curves(canvas: Canvas, plot: Plot, panel: Panel, curves: list[Curve]) -> No
 def _points(canvas: Canvas, plot: Plot, panel: Panel, mark: Points) -> None:
     known = np.isfinite(mark.points).all(axis=1)
     places = panel.place(mark.points[known])
-    if mark.series is None and not panel.listed:
+    if mark.series is None and not panel.is_list:
         canvas.dot(*canvas.cells(places, 2, 4), "strong")
         return
     cells = np.column_stack(canvas.cells(places))
@@ -58,6 +60,6 @@ def _points(canvas: Canvas, plot: Plot, panel: Panel, mark: Points) -> None:
             canvas.write(row, column, *(("·", "quiet") if mark.faint else ("●", "accent")))
         return
     pens = [colour.pen for colour in colours(plot)]
-    firsts, owners = commonest(cells, mark.series[known])
+    firsts, owners = commonest_series(cells, mark.series[known])
     for (row, column), series in zip(cells[firsts].tolist(), owners.tolist(), strict=True):
         canvas.write(row, column, plot.legend[series].letter, f"bold {pens[series]}")

@@ -29,10 +29,12 @@ class _Console(Console):
 
 
 def console_for(file: TextIO, **settings: Any) -> Console:
+    """A rich console that reads nothing in its text as markup."""
     return _Console(file=file, markup=False, emoji=False, highlight=False, **settings)
 
 
 def draw(console: Console, sections: Iterable[Section]) -> None:
+    """Prints the sections in colour, at the console's width."""
     segments = []
     for line in lines(sections, console.width):
         segments += [
@@ -43,6 +45,7 @@ def draw(console: Console, sections: Iterable[Section]) -> None:
 
 
 def as_html(sections: Iterable[Section]) -> str:
+    """The sections in colour, for a notebook."""
     console = console_for(io.StringIO(), width=110, record=True, force_jupyter=False)
     draw(console, sections)
     return console.export_html(code_format='<pre style="line-height: 1.25">{code}</pre>', inline_styles=True)

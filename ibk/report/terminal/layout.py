@@ -11,7 +11,16 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from ibk.report.sections import Figures, Line, Matrix, Section, Span, Table, shown, visible
+from ibk.report.sections import (
+    ConfusionMatrix,
+    Figures,
+    Line,
+    Section,
+    Span,
+    TableSection,
+    format_value,
+    visible,
+)
 from ibk.report.terminal.matrix import matrix_lines
 
 Spans = Sequence[Span]
@@ -21,6 +30,7 @@ _NARROWEST_TEXT = 10
 
 
 def lines(sections: Iterable[Section], width: int = UNLIMITED) -> Iterator[Spans]:
+    """The lines of the sections, with a blank one between each two."""
     for index, section in enumerate(sections):
         if index:
             yield []
@@ -29,7 +39,7 @@ def lines(sections: Iterable[Section], width: int = UNLIMITED) -> Iterator[Spans
         elif isinstance(section, Figures):
             items = [[Span(name + " ", "quiet"), _span(value, style)] for name, value, style in section.items]
             yield from _flow(items, "   ", width)
-        elif isinstance(section, Matrix):
+        elif isinstance(section, ConfusionMatrix):
             yield from _title("Confusion matrix", "rows are actual classes, columns predicted", width)
             yield from matrix_lines(section, width)
         elif section.title:
@@ -41,13 +51,13 @@ def lines(sections: Iterable[Section], width: int = UNLIMITED) -> Iterator[Spans
 
 
 def plain_lines(sections: Iterable[Section]) -> Iterator[str]:
-    """With no colour and no limit on width, as a pipe or a file gets them."""
+    """The lines with no colour and no limit on width, as a pipe or a file gets them."""
     return ("".join(span.text for span in line).rstrip(" ") + "\n" for line in lines(sections))
 
 
 def _span(value: Any, style: str = "text", tone: str = "") -> Span:
     own_tone = value.tone if isinstance(value, Span) else "accent" if style == "bar" else tone
-    return Span(visible(shown(value, style)), own_tone)
+    return Span(visible(format_value(value, style)), own_tone)
 
 
 def _title(title: str, remark: str, width: int) -> Iterator[Spans]:
@@ -56,7 +66,7 @@ def _title(title: str, remark: str, width: int) -> Iterator[Spans]:
 
 
 def _flow(groups: Sequence[Spans], separator: str, width: int) -> Iterator[Spans]:
-    """Breaks between groups, and within one only if it is wider than a line."""
+    """The groups as lines. They break between groups, and within one only if it is wider than a line."""
     line: list[Span] = []
     for group in groups:
         if line and sum(cell_len(span.text) for span in (*line, *group)) + len(separator) > width:
@@ -73,7 +83,7 @@ def _flow(groups: Sequence[Spans], separator: str, width: int) -> Iterator[Spans
         yield line
 
 
-def _table(table: Table, width: int) -> Iterator[Spans]:
+def _table(table: TableSection, width: int) -> Iterator[Spans]:
     styles = [heading.style for heading in table.headings]
     head = [_span(heading.title, tone="quiet") for heading in table.headings]
     body = [list(map(_span, row, styles)) for row in table.rows]
@@ -110,7 +120,7 @@ def _table(table: Table, width: int) -> Iterator[Spans]:
 
 
 def _pieces(cell: Span, width: int) -> list[str]:
-    """Wraps at spaces, and ends a word that is too long with an ellipsis."""
+    """The lines of a cell. It wraps at spaces, and a word that is too long ends in an ellipsis."""
     if cell_len(cell.text) <= width:
         return [cell.text]
     # A condition such as 1 ≤ x ≤ 2 stays on one line. Visible text holds no NUL.

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from ibk.report.sections import Matrix, Span, column_key, shown, visible
+from ibk.report.sections import ConfusionMatrix, Span, column_key, format_value, visible
 
 # Blue and orange, which colour-blind readers can tell apart.
 _RIGHT = ("color(16) on color(153)", "color(16) on color(75)", "bold color(231) on color(25)")
@@ -17,10 +17,13 @@ _RIGHT_STEPS, _WRONG_STEPS = (0.5, 0.8), (0.015, 0.1, 0.3)  # shares of the row 
 _SHORTEST_LABEL = 14
 
 
-def matrix_lines(matrix: Matrix, width: int) -> Iterator[list[Span]]:
+def matrix_lines(matrix: ConfusionMatrix, width: int) -> Iterator[list[Span]]:
+    """The lines of the matrix, with each count shaded by its share of its row."""
     labels = [visible(label) for label in matrix.labels]
     counts = matrix.counts.tolist()
-    cells = [[shown(count, "count").replace(",", "") if count else "·" for count in row] for row in counts]
+    cells = [
+        [format_value(count, "count").replace(",", "") if count else "·" for count in row] for row in counts
+    ]
     heads, names, correct = labels, labels, [""] * len(labels)
 
     def sizes(gap: int) -> list[int]:

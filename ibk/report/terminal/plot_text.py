@@ -7,6 +7,7 @@ from ibk.report.sections import visible
 text_width = cell_len
 
 
-def fitted(text: str, width: int) -> str:
+def truncated(text: str, width: int) -> str:
+    """The text with control characters spelled out, and cut with an ellipsis if it is wider than `width`."""
     text = visible(text)
     return text if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"

@@ -15,6 +15,8 @@ from ibk.report.weka.numbers import aligned, trimmed
 
 
 class ListingStyle(NamedTuple):
+    """What -p or -classifications asks for."""
+
     kind: str = "PlainText"  # or CSV, or Null
     attributes: str = "0"  # the range of columns to show beside each prediction
     distribution: bool = False
@@ -25,7 +27,7 @@ class ListingStyle(NamedTuple):
 def listing_lines(
     title: str, tested: OutOfFoldPredictions, style: ListingStyle, shown: Sequence[int]
 ) -> Iterator[str]:
-    """`shown` are the inputs to print beside each prediction."""
+    """The heading and a line for each prediction. `shown` are the inputs to print beside it."""
     yield f"\n\n=== Predictions {title} ===\n\n"
     if style.kind == "Null":
         return

@@ -9,7 +9,7 @@ _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 def trimmed(value: float, places: int) -> str:
-    """Rounded half up from the exact binary value, without trailing zeros."""
+    """The number rounded half up from its exact binary value, without trailing zeros."""
     if not math.isfinite(value):
         return "NaN" if value != value else "Infinity" if value > 0 else "-Infinity"
     text = f"{Decimal(float(value)).quantize(Decimal(10) ** -places, context=_WIDE):f}"
@@ -17,7 +17,7 @@ def trimmed(value: float, places: int) -> str:
 
 
 def aligned(value: float, width: int, places: int) -> str:
-    """With the decimal point in a fixed column."""
+    """The number padded to this width, with its decimal point in a fixed column."""
     text = trimmed(value, places)
     whole, point, fraction = text.partition(".")
     room = width - places - 1 if places else width
@@ -27,7 +27,7 @@ def aligned(value: float, width: int, places: int) -> str:
 
 
 def three_places(value: float) -> str:
-    """Rounded half up from the shortest decimal form."""
+    """The number to three places, rounded half up from its shortest decimal form; or ? for NaN."""
     return (
         "?" if value != value else str(Decimal(repr(float(value))).quantize(Decimal("0.001"), context=_WIDE))
     )

@@ -24,10 +24,12 @@ _CLASS_COLUMNS = {
 
 
 def timing(what: str, seconds: float) -> str:
+    """The line that says how long a step took."""
     return f"\nTime taken to {what}: {trimmed(seconds, 2)} seconds\n"
 
 
 def model_text(model: "Model") -> str:
+    """The section that describes the classifier."""
     options, k = model.options, model.fitted_params().get("k", model.options.k)
     weighted = {"inverse": "inverse-distance-weighted ", "similarity": "similarity-weighted "}.get(
         options.weighting, ""
@@ -40,12 +42,14 @@ def model_text(model: "Model") -> str:
 
 
 def costs_text(costs: Floats) -> str:
+    """The section that lists the cost matrix."""
     width, places = grid_format(costs)
     rows = ("".join(" " + aligned(cost, width, places) for cost in row) + "\n" for row in costs.tolist())
     return "\n=== Evaluation Cost Matrix ===\n\n" + "".join(rows)
 
 
 def scores_text(title: str, scores: Performance, per_class: bool, relative: bool = True) -> str:
+    """The summary and, for classes, the class table and confusion matrix. `relative` adds the relative errors."""
     text = f"\n=== {title} ===\n\n" + _summary(scores, relative)
     if scores.schema.is_regression:
         return text

@@ -15,6 +15,8 @@ from ibk.options.spec import parse_groups
 
 
 class Experiment(NamedTuple):
+    """The data sets and settings to compare, and how to read, test and compare them."""
+
     paths: list[str]
     settings: list[Setting]
     baseline: int
@@ -24,13 +26,16 @@ class Experiment(NamedTuple):
 
     @property
     def nested(self) -> bool:
-        """Whether there is a choice to make, and folds to make it with."""
+        """Whether to make a nested estimate. That needs several settings to choose from, and 3 folds or more."""
         possible = len(self.settings) > 1 and self.sampling.folds > 2 and not self.sampling.loo
         return possible and not self.comparison.no_nested
 
 
 def make_experiment(arguments: Sequence[str], given: Mapping[str, Any]) -> Experiment:
-    """`arguments` name data sets and at most one TOML file. They and the `given` options override the file."""
+    """The experiment that a command line asks for.
+
+    `arguments` name data sets and at most one TOML file. They and the `given` options override the file.
+    """
     files = [path for path in arguments if path.lower().endswith(".toml")]
     if len(files) > 1:
         raise UsageError(f"an experiment takes one TOML file, not {len(files)}")
@@ -53,7 +58,7 @@ def make_experiment(arguments: Sequence[str], given: Mapping[str, Any]) -> Exper
 
 
 def _read(path: str) -> tuple[list[str], dict[str, Any], dict[str, dict[str, Any]]]:
-    """The data sets, the options, and the named settings."""
+    """The data sets, the options and the named settings of a TOML file."""
     document = parse_toml(read_text(path), path)
     data, named = document.pop("data", []), document.pop("settings", {})
     data = data if isinstance(data, list) else [data]
@@ -75,7 +80,7 @@ def _read(path: str) -> tuple[list[str], dict[str, Any], dict[str, dict[str, Any
 
 
 def _renamed(table: Mapping[str, Any], known: Sequence[str], place: str) -> dict[str, Any]:
-    """Keys are spelled as on the command line, or as in Python."""
+    """A TOML table's options under their Python names. Its keys may also be spelled as on the command line."""
     options = {"target" if key == "class" else key.replace("-", "_"): value for key, value in table.items()}
     for name in options:
         if name not in known:
@@ -84,7 +89,7 @@ def _renamed(table: Mapping[str, Any], known: Sequence[str], place: str) -> dict
 
 
 def _find(name: str, folder: str) -> list[str]:
-    """Names and patterns start from the TOML file's folder."""
+    """The files that a name or pattern stands for, starting from the TOML file's folder."""
     beside = os.path.join(folder, name)
     if os.path.exists(beside):
         return [beside]
