@@ -53,12 +53,12 @@ def test_each_cell_is_the_matching_crossval(ibk, write, data, shared):
     rows = (f"p{row % 9},{row * 37 % 23},{'ab?'[row * row % 7 % 3]}" for row in range(60))
     write(" / ".join(["who,x,class", *rows]))
     grid = ("-k", "1,4,auto,all", "--weighting", "none,inverse", "--metric", "euclidean,manhattan")
-    cells = ibk("experiment", data, *grid, *shared, *QUICK, "--seed", 7, "--format", "csv").rows
-    assert len(cells) == 16
-    for cell in cells:
-        own = ("-k", cell["k"], "--weighting", cell["weighting"], "--metric", cell["metric"])
+    records = ibk("experiment", data, *grid, *shared, *QUICK, "--seed", 7, "--format", "csv").rows
+    assert len(records) == 16
+    for record in records:
+        own = ("-k", record["k"], "--weighting", record["weighting"], "--metric", record["metric"])
         (alone,) = ibk("crossval", data, *own, *shared, *QUICK, "--seed", 7, "--format", "csv").rows
-        assert cell == alone | {"setting": cell["setting"]}
+        assert record == alone | {"setting": record["setting"]}
 
 
 def test_folds_hold_the_scores_of_their_own_predictions(ibk):
@@ -129,10 +129,10 @@ def test_leave_one_out_is_that_of_crossval(ibk, write, data, shared):
     write("2 2 / 0 5 / 1 0", "costs")
     write(" / ".join(["who,x,class", *(f"p{r % 9},{r * 37 % 23},{'ab?'[r * r % 7 % 3]}" for r in range(40))]))
     grid = ("-k", "1,4", "--window", "none,30", "--jobs", 1)  # a window takes a fit for each row
-    for cell in ibk("experiment", data, *grid, *shared, "--loo", "--format", "csv").rows:
-        own = ("-k", cell["k"], *(("--window", 30) if cell["window"] else ()))
+    for record in ibk("experiment", data, *grid, *shared, "--loo", "--format", "csv").rows:
+        own = ("-k", record["k"], *(("--window", 30) if record["window"] else ()))
         summary = ibk("crossval", data, *own, *shared, "--loo", "--format", "json").json["summary"]
-        assert {name: float(cell[name]) for name in summary} == pytest.approx(summary)
+        assert {name: float(record[name]) for name in summary} == pytest.approx(summary)
 
 
 def test_leave_one_out_pairs_the_same_rows_as_so_many_folds(ibk):
@@ -350,10 +350,10 @@ def test_a_long_latex_table_continues_on_the_next_page(ibk):
 
 def test_names_stay_text(ibk, write):
     name = r"=*a*|_b_ <i>[c](d) \e{f} $g$ 5% &amp; #"
-    plan = write(f"data = 'iris' / [settings.'{name}'] / k = 3 / [settings.\"\\u001b[31m\"]", "plan.toml")
+    study = write(f"data = 'iris' / [settings.'{name}'] / k = 3 / [settings.\"\\u001b[31m\"]", "plan.toml")
 
     def report(kind):
-        return ibk("experiment", plan, *QUICK, "--format", kind)
+        return ibk("experiment", study, *QUICK, "--format", kind)
 
     assert name in report("table").out
     assert all("\x1b" not in report(kind).out for kind in ("table", "markdown", "latex"))
