@@ -14,7 +14,8 @@ from ibk.core.arrays import Floats, Ints, Mask, distinct_rows, magnitude
 from ibk.core.conventions import TEXTBOOK
 from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours
-from ibk.distance.space import FeatureSpace, given_weights
+from ibk.distance.pairwise import PairwiseDistances
+from ibk.distance.space import FeatureSpace, Queries, given_weights
 from ibk.inspection.sampling import evenly, sample_by_content
 from ibk.model.fit import trains
 from ibk.options import ModelOptions
@@ -24,7 +25,8 @@ from ibk.voting.aggregation import VoteAggregator
 from ibk.voting.decision import DecisionRule
 
 _LEAST_ROWS = 10
-_SAMPLE = 400
+_SMALL_SAMPLE, _LARGE_SAMPLE = 400, 2000
+_MOST_PAIRED_CELLS = 400_000  # pairs of rows × inputs
 _GLANCE_ROWS = 80
 _GLANCE_COLUMNS = 48
 _LEAST_COPIED_AT_A_GLANCE = 4
@@ -101,12 +103,12 @@ class _CopySearch:
     def __init__(self, data: Dataset, weights: Floats, k: int, test: Dataset | None) -> None:
         self._data, self._k, self._is_own = data, k, test is None
         self._tested = data if test is None else test
-        self._rows = sample_by_content(self._tested, _SAMPLE)
-        self._equal_inputs = copy_sets = distinct_rows(data.inputs)[1]
-        marks = [copy_sets, data.target, *([] if data.groups is None else [data.groups])]
-        has_twins = copy_sets.max() + 1 < data.size
+        self._sample = sample_by_content(self._tested, _LARGE_SAMPLE)
+        self._equal_inputs = input_codes = distinct_rows(data.inputs)[1]
+        keys = [input_codes, data.target, *([] if data.groups is None else [data.groups])]
+        has_twins = input_codes.max() + 1 < data.size
         self._distinct_rows, self._distinct_of_row = (
-            distinct_rows(np.column_stack(marks)) if has_twins else (copy_sets, copy_sets)
+            distinct_rows(np.column_stack(keys)) if has_twins else (input_codes, input_codes)
         )
         self._counts = np.bincount(self._distinct_of_row)
         self._distinct = data.take(self._distinct_rows) if has_twins else data
@@ -116,16 +118,24 @@ class _CopySearch:
         """Whether enough rows have copies to be worth searching the whole sample."""
         if len(self._distinct_rows) <= (1 - _LEAST_ACCURACY) * self._data.size:
             return True
-        rows = evenly(self._rows, _GLANCE_ROWS)
-        neighbours, counts, copies = self._neighbours(rows, _MOST_NEAR_COPIES + 2, self._with_labels_of(rows))
+        rows = evenly(self._sample, _GLANCE_ROWS)
+        neighbours = self._with_same_labels(rows) or self._nearest(rows, _MOST_NEAR_COPIES + 2)
+        counts, copies = self._votes_and_copies(rows, neighbours)
         # The margin among k votes is about √k, so that is how many copies it takes to sway a row.
         swayed = np.minimum(neighbours.total(counts * copies) / math.sqrt(self._k), 1)
         return bool(swayed.sum() >= _LEAST_COPIED_AT_A_GLANCE)
 
     def effect(self) -> CopyEffect | None:
-        """What the copies add to the score of the sample; or None if that is small or could be chance."""
-        rows = self._rows
-        neighbours, counts, copies = self._neighbours(rows, self._k + _MOST_NEAR_COPIES + 1)
+        """What the copies add to the score; or None if that is small or could be chance.
+
+        A small sample clears most tables. What it finds is measured again on a large one, lest it was luck.
+        """
+        found = self._effect_on(evenly(self._sample, _SMALL_SAMPLE))
+        return self._effect_on(self._sample) if found and len(self._sample) > _SMALL_SAMPLE else found
+
+    def _effect_on(self, rows: Ints) -> CopyEffect | None:
+        neighbours = self._nearest(rows, self._k + _MOST_NEAR_COPIES + 1)
+        counts, copies = self._votes_and_copies(rows, neighbours)
         copied = (neighbours.total(counts * copies) > 0) & (neighbours.total(counts * ~copies) > 0)
         if copied.sum() < _LEAST_STANDARD_ERRORS**2:
             return None
@@ -147,34 +157,38 @@ class _CopySearch:
             matters = scores[0] - scores[1] >= _LEAST_ACCURACY
         return CopyEffect(float(copied.mean()), self._k, *scores) if matters else None
 
-    def _with_labels_of(self, rows: Ints) -> Ints | None:
-        """The distinct rows that have the same labels as one of these tested rows; or None for all of them.
+    def _queries(self, rows: Ints) -> Queries:
+        return self._space.encoded_queries(self._space.scaler.encode(self._tested.inputs[rows]))
 
-        A row with another label is too far away to be a copy, and an index of the rest is quicker to build.
+    def _nearest(self, rows: Ints, k: int) -> Neighbours:
+        """The k nearest distinct rows to each of these tested rows."""
+        return Search(self._space).neighbours(self._queries(rows), k)
+
+    def _with_same_labels(self, rows: Ints) -> Neighbours | None:
+        """The distinct rows that share all the labels of each tested row; or None if a search would be quicker.
+
+        A row with another label is too far away to be a copy. One entry at an infinite distance stands for all those.
         """
         nominal = [c for c, attribute in enumerate(self._data.schema.inputs) if attribute.kind == "nominal"]
         if not nominal:
             return None
-        factors = (
-            np.arange(1, len(nominal) + 1) ** 7 % 1_000_003
-        )  # any will do: a clash only keeps a row more
-        stored, wanted = (
-            np.fmax(inputs[:, nominal], -1) @ factors
-            for inputs in (self._distinct.inputs, self._tested.inputs[rows])
-        )
-        wanted.sort()
-        kept = np.flatnonzero(wanted.take(np.searchsorted(wanted, stored), mode="clip") == stored)
-        return kept if len(kept) > _MOST_NEAR_COPIES + 2 else None
+        factors = np.arange(1, len(nominal) + 1) ** 7 % 1_000_003  # a clash of keys only measures a pair more
+        keys = np.fmax(self._distinct.inputs[:, nominal], -1) @ factors
+        wanted, order = np.fmax(self._tested.inputs[rows][:, nominal], -1) @ factors, np.argsort(keys)
+        starts, stops = (np.searchsorted(keys[order], wanted, side) for side in ("left", "right"))
+        counts = stops - starts + 1
+        if counts.sum() * self._data.inputs.shape[1] > _MOST_PAIRED_CELLS:
+            return None
+        queries, ends = np.repeat(np.arange(len(rows)), counts), np.cumsum(counts)
+        found = order.take(np.arange(ends[-1]) + (starts + counts - ends)[queries], mode="clip")
+        measurer = PairwiseDistances(self._space, self._queries(rows), np.arange(len(rows)))
+        distances = self._space.distance.from_reduced(measurer.paired(queries, found))
+        distances[ends - 1] = np.inf
+        by_distance = np.lexsort([distances, queries])
+        return Neighbours(found[by_distance], distances[by_distance], counts, TEXTBOOK.tie_tolerance)
 
-    def _neighbours(self, rows: Ints, k: int, among: Ints | None = None) -> tuple[Neighbours, Floats, Mask]:
-        """The k nearest distinct rows; how many rows that can vote each stands for; and which are copies."""
-        queries = self._space.encoded_queries(self._space.scaler.encode(self._tested.inputs[rows]))
-        if among is None:
-            neighbours = Search(self._space).neighbours(queries, k)
-        else:
-            found = Search(self._space.take(among)).neighbours(queries, k)
-            tolerance = self._space.scaler.conventions.tie_tolerance
-            neighbours = Neighbours(among[found.rows], found.distances, np.diff(found.offsets), tolerance)
+    def _votes_and_copies(self, rows: Ints, neighbours: Neighbours) -> tuple[Floats, Mask]:
+        """For each neighbour, how many rows that can vote it stands for, and whether it is a copy of its query."""
         counts, copies = self._counts[neighbours.rows] * 1.0, near_copies(neighbours, self._space)
         if self._is_own:
             asked, met = neighbours.spread(rows), self._distinct_rows[neighbours.rows]
@@ -182,7 +196,7 @@ class _CopySearch:
             copies |= self._equal_inputs[asked] == self._equal_inputs[met]  # gaps keep these apart
             if (groups := self._data.groups) is not None:
                 counts *= groups[asked] != groups[met]
-        return neighbours, counts, copies
+        return counts, copies & np.isfinite(neighbours.distances)
 
     def _are_remeasured(self, rows: Ints, neighbours: Neighbours, copies: Floats, among: Mask) -> bool:
         """Whether most copies have a target of their own, as separate observations with equal inputs do."""

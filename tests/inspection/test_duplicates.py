@@ -78,3 +78,13 @@ def test_the_warning_reaches_crossval_experiment_and_a_test_file(ibk, table):
         assert "29% of the rows have a duplicate" in ibk(command, table(**frame)).err
     train, test = table("train.csv", **frame[:250]), table("test.csv", **frame[250:])
     assert "50% of the test rows have a duplicate" in ibk("classify", train, "--test", test).err
+
+
+@pytest.mark.parametrize("copies", [0, 150])
+def test_near_copies_are_found_among_rows_with_labels(copies):
+    frame = with_copies(600, copies, jitter=1e-5)
+    labels = np.random.default_rng(2).choice(list("uvw"), (600, 6))[frame.source]
+    frame = frame.join(pd.DataFrame(labels).add_prefix("label"))
+    found = effect(frame)
+    assert (found.share if found else 0) == pytest.approx(2 * copies / len(frame), abs=0.01)
+    assert found == effect(frame.iloc[::-1, ::-1])
