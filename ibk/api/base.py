@@ -83,6 +83,7 @@ class Estimator:
         self._train(
             inputs.with_target(data, inputs.target_name(y), codes, classes, sample_weight), options, classes
         )
+        self._rows_seen: int = data.size
         self.n_features_in_ = len(names)
         vars(self).pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in names):
@@ -108,7 +109,8 @@ class Estimator:
         if known is not None and merged is not None:
             recoded = np.searchsorted(merged, known)[train.codes]
             train = dataclasses.replace(train, target=recoded.astype(float))
-        self._train(train.followed_by(more), self.model_.options, merged)
+        self._train(train.followed_by(more, self._rows_seen), self.model_.options, merged)
+        self._rows_seen += more.size
         return self
 
     def predict(self, X: Any) -> Array:

@@ -198,10 +198,6 @@ def with_target(
     if sample_weight is None:
         return data
     weights = np.array(_array(sample_weight), float)
-    if (
-        weights.shape != (data.size,)
-        or not (np.isfinite(weights) & (weights >= 0)).all()
-        or not weights.any()
-    ):
-        raise DataError(f"sample_weight must be {data.size} finite numbers from 0 up, and not all zero")
+    if weights.shape != (data.size,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise DataError(f"sample_weight must be {data.size} finite numbers from 0 up")
     return replace(data, weights=weights)

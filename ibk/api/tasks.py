@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ibk.api.base import Estimator
-from ibk.core.arrays import Array, Floats
+from ibk.core.arrays import Array, Floats, magnitude
 from ibk.errors import DataError
 from ibk.formats.limits import MOST_CLASSES
 
@@ -70,7 +70,8 @@ class Regressor(Estimator):
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R², the share of variance explained, on the rows of X that have a y."""
         predicted, actual, weights = self._scored_rows(X, y, sample_weight)
-        actual = actual.astype(float)
+        unit = magnitude(actual.astype(float))  # keeps the squares finite
+        actual, predicted = actual.astype(float) / unit, predicted / unit
         error = np.average((actual - predicted) ** 2, weights=weights)
         spread = np.average((actual - np.average(actual, weights=weights)) ** 2, weights=weights)
         return float(1 - error / spread if spread else error == 0)

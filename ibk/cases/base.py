@@ -1,26 +1,17 @@
 """A case base: the cases of a file, indexed by fact, with what the user knows of their similarity."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
-from ibk.cases.case import ASKED, Path, Value, dotted, fact_key, written
+from ibk.cases.case import ASKED, Path, Value, dotted, fact_key, id_key, written
 from ibk.cases.fact import Fact
 from ibk.cases.files.read import CaseFile
 from ibk.cases.knowledge import Knowledge
-from ibk.core.columns import find_column, name_key
+from ibk.core.columns import find_column
 from ibk.errors import error_at
 from ibk.formats.columns.choices import TARGET_NAMES
-
-_ID_NAMES = ("id", "case", "case-id", "case_id", "case id")
-
-
-def id_key(keys: Iterable[str], chosen: str | None) -> str | None:
-    """The key of the fact that names a case: the chosen one, or else one such as id; or None."""
-    present = set(keys)
-    return name_key(chosen) if chosen else next((name for name in _ID_NAMES if name in present), None)
 
 
 class CaseBase:

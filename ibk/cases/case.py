@@ -11,6 +11,7 @@ ASKED = "???"
 DEEPEST = 32
 TOO_DEEP = f"facts are nested more than {DEEPEST} deep, which is ibk's limit"
 _GAPS = ("", "?")
+_ID_NAMES = ("id", "case", "case-id", "case_id", "case id")
 
 Value = str | tuple[str, ...]  # a tuple is a set
 Path = tuple[str, ...]  # a nested fact's name, outermost first
@@ -105,3 +106,9 @@ def nest(facts: Iterable[tuple[Path, Value]]) -> Tree:
             level = inner
         level.append((path[-1], value))
     return tree
+
+
+def id_key(keys: Iterable[str], chosen: str | None) -> str | None:
+    """The key of the fact that names a case: the chosen one, or else one such as id; or None."""
+    present = set(keys)
+    return name_key(chosen) if chosen else next((name for name in _ID_NAMES if name in present), None)

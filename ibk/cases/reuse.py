@@ -17,7 +17,7 @@ from ibk.core.conventions import TEXTBOOK
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.core.neighbours import Neighbours
 from ibk.voting.aggregation import VoteAggregator
-from ibk.voting.decision import DecisionRule
+from ibk.voting.decision import DecisionRule, LeftOut
 
 
 class Vote(NamedTuple):
@@ -70,7 +70,7 @@ class Target:
         nearest_first = Neighbours(
             np.searchsorted(self.rows, voters), 1 / similarities, np.array([len(voters)]), TOLERANCE
         )
-        absent = None if own_row is None else np.searchsorted(self.rows, [own_row])
+        absent = None if own_row is None else LeftOut(self.outcomes[[own_row]], self._base.weights[[own_row]])
         aggregator, rule = self._voting
         return Vote(
             voters, shares, float(rule.decide(aggregator.estimate(nearest_first, shares), absent).values[0])

@@ -105,18 +105,18 @@ def evaluate(base: str, retrieval: RetrievalOptions, reading: DataOptions, outpu
     """
     from ibk.cases.evaluate import LeaveOneOut
     from ibk.cases.opening import open_base, source_files
-    from ibk.cli.evaluate import finish_evaluation, prepare_evaluation
+    from ibk.cli.evaluate import check_output_options, run_and_report
     from ibk.inspection.cautions import review_gain
     from ibk.model.evaluate import Evaluation
 
-    prepare_evaluation(output, *source_files(base, retrieval))
+    check_output_options(output, *source_files(base, retrieval))
     test = LeaveOneOut(open_base(base, retrieval, reading))
     voting = CaseVoting(k=retrieval.k, weighting="similarity")
 
     def run() -> Evaluation:
         return Evaluation(test.data, voting, "leave-one-out over cases", [test.run(retrieval.k)])
 
-    finish_evaluation(test.data, run, retrieval, reading, output, review_gain)
+    run_and_report(test.data, run, retrieval, reading, output, review_gain)
 
 
 @cases.command(

@@ -27,12 +27,16 @@ from ibk.report.learners.summary import model_summary
     "ibk classify credit-g --split 66 -k 5 --weighting inverse",
 )
 @data_argument
-@options("model", ModelOptions)
+@options("model_options", ModelOptions)
 @options("holdout", HoldoutOptions)
 @options("reading", DataOptions)
 @options("output", OutputOptions)
 def classify(
-    data: str, model: ModelOptions, holdout: HoldoutOptions, reading: DataOptions, output: OutputOptions
+    data: str,
+    model_options: ModelOptions,
+    holdout: HoldoutOptions,
+    reading: DataOptions,
+    output: OutputOptions,
 ) -> None:
     """Classify rows by their nearest neighbours, and score the result.
 
@@ -41,17 +45,17 @@ def classify(
     """
     if data == holdout.test == "-":
         raise UsageError("DATA and --test cannot both come from standard input")
-    prepare_evaluation(output, data, holdout.test)
-    train = read_training(data, reading, weka=model.weka)
+    check_output_options(output, data, holdout.test)
+    train = read_training(data, reading, weka=model_options.weka)
 
     def run() -> Evaluation:
         if holdout.test is not None:
-            return evaluate.evaluate_on(train, model, read_test(holdout.test, train.schema, reading))
+            return evaluate.evaluate_on(train, model_options, read_test(holdout.test, train.schema, reading))
         if holdout.split is not None:
-            return evaluate.hold_out(train, model, holdout.split, holdout.seed)
-        return evaluate.classify(train, model, holdout.seed)
+            return evaluate.hold_out(train, model_options, holdout.split, holdout.seed)
+        return evaluate.classify(train, model_options, holdout.seed)
 
-    finish_evaluation(train, run, holdout, reading, output)
+    run_and_report(train, run, holdout, reading, output)
 
 
 @command(
@@ -61,24 +65,26 @@ def classify(
     "for k in 1 3 5; do ibk crossval glass -k $k --print accuracy; done",
 )
 @data_argument
-@options("model", ModelOptions)
+@options("model_options", ModelOptions)
 @options("sampling", FoldOptions)
 @options("reading", DataOptions)
 @options("output", OutputOptions)
 def crossval(
-    data: str, model: ModelOptions, sampling: FoldOptions, reading: DataOptions, output: OutputOptions
+    data: str, model_options: ModelOptions, sampling: FoldOptions, reading: DataOptions, output: OutputOptions
 ) -> None:
     """Estimate accuracy or error by stratified cross-validation.
 
     The folds are WEKA's for the same seed; add --weka to match its figures too. DATA is a file, a bundled
     set, or - for standard input.
     """
-    prepare_evaluation(output, data)
-    rows = read_training(data, reading, sampling.group, model.weka)
-    finish_evaluation(rows, lambda: evaluate.cross_validate(rows, model, sampling), sampling, reading, output)
+    check_output_options(output, data)
+    rows = read_training(data, reading, sampling.group, model_options.weka)
+    run_and_report(
+        rows, lambda: evaluate.cross_validate(rows, model_options, sampling), sampling, reading, output
+    )
 
 
-def prepare_evaluation(output: OutputOptions, *inputs: str | None) -> None:
+def check_output_options(output: OutputOptions, *inputs: str | None) -> None:
     """Checks the output options before any work. `inputs` are the paths that no output may replace."""
     start(output)
     if output.figure is not None and output.figure not in FIGURES:
@@ -89,7 +95,7 @@ def prepare_evaluation(output: OutputOptions, *inputs: str | None) -> None:
         check_output(output.predictions, [path and locate(path) for path in (*inputs, output.costs)], "csv")
 
 
-def finish_evaluation(
+def run_and_report(
     data: Dataset,
     run: Callable[[], Evaluation],
     sampling: Options,

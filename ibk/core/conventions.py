@@ -49,6 +49,6 @@ WEKA = Conventions(
 )
 
 
-def conventions(weka: bool) -> Conventions:
+def conventions_for(weka: bool) -> Conventions:
     """The conventions with or without `--weka`."""
     return WEKA if weka else TEXTBOOK

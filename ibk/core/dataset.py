@@ -116,11 +116,11 @@ class Dataset:
         )
         return Dataset(self.name, self.schema, *arrays)  # type: ignore[arg-type]
 
-    def followed_by(self, more: "Dataset") -> "Dataset":
-        """These rows and then more, which fit the same schema and are numbered on from the last of these."""
+    def followed_by(self, more: "Dataset", after: int | None = None) -> "Dataset":
+        """These rows and then more of the same schema, numbered on from `after` or the last of these."""
         ids = None if self.ids is None else np.full(more.size, "", object) if more.ids is None else more.ids
         return Dataset.join(
-            [self, replace(more, row_numbers=more.row_numbers + self.row_numbers[-1], ids=ids)]
+            [self, replace(more, row_numbers=more.row_numbers + (after or self.row_numbers[-1]), ids=ids)]
         )
 
     def with_inputs(self, columns: Ints | Sequence[int]) -> "Dataset":

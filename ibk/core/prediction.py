@@ -18,7 +18,7 @@ from ibk.runtime.memory import require_memory
 class Estimate(NamedTuple):
     """A learner's answer, before any class is chosen."""
 
-    scores: Floats  # rows × classes, which are probabilities; or rows × 1, the number
+    outputs: Floats  # rows × classes, which are probabilities; or rows × 1, the number
     # Rows × classes: the distance to each class's nearest voter, which settles a tied vote. Rows without a tie may
     # hold anything, and a stack shares one array.
     nearest: Floats | None = None
@@ -35,18 +35,18 @@ class Estimate(NamedTuple):
     @classmethod
     def stack(cls, parts: Sequence["Estimate"]) -> "Estimate":
         """A stack of estimates for the same rows, whose voters come from the same lists of neighbours."""
-        size, outputs = parts[0].scores.shape
+        size, width = parts[0].outputs.shape
         has_nearest = any(part.nearest is not None for part in parts)
-        scores = np.empty((outputs, len(parts), size)).transpose(1, 2, 0)
-        stack = cls(scores, np.empty((size, outputs)) if has_nearest else None)
+        outputs = np.empty((width, len(parts), size)).transpose(1, 2, 0)
+        stack = cls(outputs, np.empty((size, width)) if has_nearest else None)
         stack.put_each(slice(None), parts)
         return stack
 
     def put_each(self, rows: Ints | slice, parts: Iterable["Estimate"]) -> None:
         """Fills in these rows of a stack, from an estimate for each of its entries."""
         nearest = last = None
-        for scores, part in zip(self.scores, parts, strict=True):
-            scores[rows] = part.scores
+        for outputs, part in zip(self.outputs, parts, strict=True):
+            outputs[rows] = part.outputs
             if part.nearest is not None and part.nearest is not last:
                 nearest, last = (
                     part.nearest if nearest is None else np.minimum(nearest, part.nearest),
@@ -57,12 +57,12 @@ class Estimate(NamedTuple):
 
     def put(self, rows: Ints | slice, part: "Estimate") -> None:
         """Fills in these rows."""
-        self.scores[..., rows, :] = part.scores
+        self.outputs[..., rows, :] = part.outputs
         if self.nearest is not None and part.nearest is not None:
             self.nearest[rows] = part.nearest
 
     def take(self, rows: Ints | slice) -> "Estimate":
-        return Estimate(self.scores[..., rows, :], None if self.nearest is None else self.nearest[rows])
+        return Estimate(self.outputs[..., rows, :], None if self.nearest is None else self.nearest[rows])
 
 
 class Prediction(NamedTuple):

@@ -22,7 +22,7 @@ def first_least(values: Floats | Sequence[float], tolerance: float = TOLERANCE) 
     """The position of the first value that ties with the least. NaN counts as infinite."""
     values = np.fmin(values, np.inf)
     least = values.min()
-    return int(np.argmax(values <= least + (abs(least) + 1e-15) * tolerance))
+    return int(np.argmax(values <= (least + (abs(least) + 1e-15) * tolerance if tolerance else least)))
 
 
 def ascending(values: Floats) -> Ints:

@@ -60,11 +60,13 @@ class QueryBlock:
             differences: Floats = np.empty(
                 (len(rows), *np.broadcast_shapes(query_indices.shape, rows.shape[1:]))
             )
-            differences[self._untabled] = self._gaps(query_indices, points[self._untabled], self._untabled)
+            differences[self._untabled] = self._differences(
+                query_indices, points[self._untabled], self._untabled
+            )
             labels = _of_queries(self._lowest[tables.columns], query_indices)
             differences[tables.columns] = tables.between(labels, points[tables.columns])
         else:
-            differences = self._gaps(query_indices, points, slice(None))
+            differences = self._differences(query_indices, points, slice(None))
         return self._as_pairs(differences, query_indices, self.values.T, rows)
 
     def farthest_pairs(self) -> Pairs:
@@ -100,21 +102,23 @@ class QueryBlock:
         values = values - _of_queries(self._scale.low, query_indices)
         return values / _of_queries(self._scale.span, query_indices)
 
-    def _gaps(self, query_indices: Ints, rows: Floats, columns: Ints | slice) -> Floats:
+    def _differences(self, query_indices: Ints, rows: Floats, columns: Ints | slice) -> Floats:
         """The differences in the given columns, by the rule of farthest ends."""
         lowest = _of_queries(self._lowest[columns], query_indices)
         if self._any_missing:
             low, high = (_of_queries(end[columns], query_indices) for end in self._ends)
-            gaps = _of_queries(self._highest[columns], query_indices) - np.fmax(rows, low)
-            np.maximum(gaps, np.fmin(rows, high) - lowest, out=gaps)
+            differences = _of_queries(self._highest[columns], query_indices) - np.fmax(rows, low)
+            np.maximum(differences, np.fmin(rows, high) - lowest, out=differences)
         else:
-            gaps = lowest - rows
-            np.abs(gaps, out=gaps)
+            differences = lowest - rows
+            np.abs(differences, out=differences)
         if not self.scales_first:
-            gaps /= _of_queries(self._scale.span[columns], query_indices)
+            differences /= _of_queries(self._scale.span[columns], query_indices)
         if self._caps is not None:  # unequal labels differ by 1, whatever their codes
-            gaps.clip(0, _of_queries(self._caps[columns], query_indices), out=gaps)  # faster than np.minimum
-        return gaps
+            differences.clip(
+                0, _of_queries(self._caps[columns], query_indices), out=differences
+            )  # faster than np.minimum
+        return differences
 
     @cached_property
     def _untabled(self) -> Ints:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ibk.core.arrays import Floats, Mask
-from ibk.core.conventions import conventions
+from ibk.core.conventions import conventions_for
 from ibk.distance.differences import Pairs
 from ibk.distance.termwise import TermwiseDistance
 from ibk.options import ModelOptions
@@ -26,7 +26,7 @@ class Minkowski(TermwiseDistance):
         self.power = power = power or _POWERS.get(options.metric, options.p)
         self.is_maximum = power == np.inf
         self.weight_exponent = 1.0 if self.is_maximum else power
-        self._ranks_by_sum = conventions(options.weka).ties_before_root
+        self._ranks_by_sum = conventions_for(options.weka).ties_before_root
         formulas = _FORMULAS.get(power) or (f"difference^{power:g}", f"the {power:g}-th root of the sum")
         self.term_formula, self.total_formula = formulas
 

@@ -17,7 +17,7 @@ class PairwiseDistances:
     @_quietly
     def __init__(self, space: FeatureSpace, queries: Queries, chosen: Ints) -> None:
         self.space = space
-        self.block = QueryBlock(space.scaler, queries.values.take(chosen, axis=0), queries.scale(chosen))
+        self.block = QueryBlock(space.scaler, queries.values.take(chosen, axis=0), queries.scale_for(chosen))
 
     @_quietly
     def paired(self, query_indices: Ints, row_indices: Ints) -> Floats:

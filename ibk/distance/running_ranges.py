@@ -10,7 +10,7 @@ from ibk.distance.scaling import Scale, Scaler
 
 
 def running_scales(scaler: Scaler, queries: Floats) -> tuple[Callable[[Ints], Scale], Ints, list[int]]:
-    """The `scale`, `stages` and `breaks` of `Queries`, for encoded queries that are taken in order.
+    """The `scale_for`, `stages` and `breaks` of `Queries`, for encoded queries that are taken in order.
 
     A query's stage is how often the ranges have widened so far.
     """

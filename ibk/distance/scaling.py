@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, Mask
-from ibk.core.conventions import conventions
+from ibk.core.conventions import conventions_for
 from ibk.core.dataset import Dataset
 from ibk.distance.extents import Extent, survey, with_deviation
 from ibk.options import ModelOptions
@@ -58,7 +58,7 @@ class Scaler:
     def __init__(self, train: Dataset, options: ModelOptions, weights: Floats) -> None:
         """`weights` has one for each input, and 0 leaves the input out. Call `fit_encode` next."""
         attributes = train.schema.inputs
-        self.conventions = conventions(options.weka)
+        self.conventions = conventions_for(options.weka)
         self.normalize = options.normalize
         can_differ = [attribute.kind != "date" or self.conventions.dates_differ for attribute in attributes]
         self.columns = np.flatnonzero((weights > 0) & np.array(can_differ, bool))

@@ -19,9 +19,10 @@ class Queries(NamedTuple):
     """Rows whose neighbours are wanted, encoded as the stored rows are."""
 
     values: Floats  # queries × columns
-    scale: Callable[[Ints], Scale]  # of the given queries
+    scale_for: Callable[[Ints], Scale]  # the scale of the given queries
     row_numbers: Ints | None = None  # in their file, for a search that folds share
     own_rows: Ints | None = None  # the stored row that each query must not find
+    # Only under WEKA's running ranges:
     stages: Ints | None = None  # queries with equal values and stages have equal scales
     breaks: Sequence[int] = ()  # where the scale changes too much for one index to serve both sides
 
@@ -64,7 +65,7 @@ class FeatureSpace(NamedTuple):
         if not rescale or self.scaler.conventions.running_ranges:  # there the query puts its own values back
             return queries
         extent = extents_without_each(self.scaler.extent, self.rows)
-        return queries._replace(scale=lambda query_indices: self.scaler.scale_of(extent(query_indices)))
+        return queries._replace(scale_for=lambda query_indices: self.scaler.scale_of(extent(query_indices)))
 
     def stretch(self) -> Floats:
         """The factor on each column's differences that has the same effect as its weight."""

@@ -67,7 +67,7 @@ class Folds:
 
 
 def _class_by_class(codes: Ints) -> Ints:
-    """The order in which WEKA groups classes: the first ungrouped row's classmates trade places with those after it."""
+    """The order of the rows after WEKA's stratifying, which brings each class together by swapping rows in place."""
     order, start = np.arange(len(codes)), 0
     while start < len(order):
         rest = order[start:]

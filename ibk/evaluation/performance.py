@@ -67,7 +67,7 @@ class Performance:
         return Summary(self.schema, repeats, np.array(stored))
 
     @cached_property
-    def classes(self) -> dict[str, Floats]:
+    def class_figures(self) -> dict[str, Floats]:
         """Each figure of a class against the rest, with a value for every class."""
         return class_figures(self.confusion, self.unanswered, self.threshold_steps)
 
@@ -85,5 +85,5 @@ class Performance:
 
     def weighted_average(self, figure: str) -> float:
         """The mean of a figure over the classes, weighted by each class's rows."""
-        support = self.classes["instances"]
-        return float(divide((self.classes[figure] * support)[support > 0].sum(), support.sum()))
+        support = self.class_figures["instances"]
+        return float(divide((self.class_figures[figure] * support)[support > 0].sum(), support.sum()))

@@ -67,7 +67,8 @@ def predict_splits(
     def with_places() -> Iterator[tuple[Split, slice]]:
         start = 0
         for split in splits:
-            yield split, slice(start, start := start + len(split.test))
+            yield split, slice(start, start + len(split.test))
+            start += len(split.test)
 
     def run(item: tuple[Split, slice]) -> tuple[Ints, Floats, Mapping[str, Any]]:
         split, places = item

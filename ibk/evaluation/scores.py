@@ -38,6 +38,10 @@ class Score(NamedTuple):
         values = self.formula(*(statistics.sums[statistic.__name__] for statistic in self.statistics))
         return values * statistics.unit if self.in_target_unit else values
 
+    def overall(self, statistics: Statistics) -> Floats:
+        """Its value over all the folds together: one number, or one for each entry of a stack."""
+        return self.by_fold(statistics.pooled())[..., 0]
+
     def loss(self, value: Floats) -> Floats:
         """The value as a loss, which is 0 at best."""
         return 1 - value if self.direction == "higher" else value
@@ -121,7 +125,7 @@ def majority(priors: Floats) -> int:
 
 def _kappa(right: Floats, total: Floats, actual: Floats, predicted: Floats) -> Floats:
     """Cohen's kappa: how far the accuracy lies from that of chance towards 1."""
-    chance = (actual * predicted).sum(axis=-2) / actual.sum(axis=-2) ** 2
+    chance = (actual / total[..., None, :] * (predicted / total[..., None, :])).sum(axis=-2)
     return np.where(chance >= 1, 1.0, (right / total - chance) / (1 - chance))
 
 

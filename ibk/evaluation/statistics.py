@@ -21,6 +21,7 @@ class TargetScale(NamedTuple):
 
     unit: float = 1.0
     centre: float = 0.0
+    is_constant: bool = False
 
     @classmethod
     def of(cls, data: Dataset) -> "TargetScale":
@@ -29,7 +30,11 @@ class TargetScale(NamedTuple):
         if not len(known):
             return cls()
         unit = magnitude(known)
-        return cls(unit, float(np.partition(known, len(known) // 2)[len(known) // 2]))
+        return cls(
+            unit,
+            float(np.partition(known, len(known) // 2)[len(known) // 2]),
+            bool(known.min() == known.max()),
+        )
 
 
 class ScoredRows:
@@ -41,10 +46,10 @@ class ScoredRows:
 
     def __init__(self, tested: OutOfFoldPredictions, scale: TargetScale, costs: Floats | None = None) -> None:
         self.tested, self.costs, self.classes = tested, costs, len(tested.data.schema.classes)
-        self.unit, self.centre = scale.unit, scale.centre / scale.unit
+        self.unit, self.centre, self._is_constant = scale.unit, scale.centre / scale.unit, scale.is_constant
         self.actual, self.predicted = tested.data.target[tested.rows], tested.prediction.values
         self._stack = self.predicted.shape[:-1]
-        self.labelled, self.answered = self.actual == self.actual, self.predicted == self.predicted
+        self.labelled, self.answered = ~np.isnan(self.actual), ~np.isnan(self.predicted)
         # The rows that count in the errors. A missing answer is a miss, with the errors of the prior, or is left out.
         self.scored = self.labelled
         if np.count_nonzero(self.answered) == self.answered.size:
@@ -52,13 +57,13 @@ class ScoredRows:
         elif not tested.scores_unanswered:
             self.scored = self.labelled & self.answered
         if not self.classes:
-            self.actual, self.predicted = self.actual / self.unit, self.predicted / self.unit
+            self.actual, self.predicted = self.actual / self.unit, self._in_unit(self.predicted)
             if tested.scores_unanswered:
                 self.predicted = np.where(self.answered, self.predicted, self.prior_numbers)
         self._weights = tested.data.weights[tested.rows]
         self._all_labelled = np.count_nonzero(self.labelled) == len(self.labelled)
         self._starts = _FIRST if tested.folds is None else np.flatnonzero(np.diff(tested.folds, prepend=-1))
-        self.splits_classes_by_fold = False
+        self.splits_classes_by_fold = False  # `Statistics.collect` sets this for each statistic in turn
 
     def sum(self, values: Floats | Mask, among: Mask | None = None) -> Floats:
         """For each fold, Σ row weight · value, among the given rows or else the scored ones."""
@@ -136,7 +141,16 @@ class ScoredRows:
     @property
     def prior_numbers(self) -> Floats:
         """For each row, the mean of its training set."""
-        return self.tested.priors[self.tested.prior_of_row, 0] / self.unit
+        return self._in_unit(self.tested.priors[self.tested.prior_of_row, 0])
+
+    def _in_unit(self, predicted: Floats) -> Floats:
+        """Over `unit`. A mean of equal targets is off by rounding, which relative errors would blow up to a score."""
+        predicted = predicted / self.unit
+        return (
+            np.where(np.isclose(predicted, self.centre, 1e-12, 0), self.centre, predicted)
+            if self._is_constant
+            else predicted
+        )
 
     @cached_property
     def _codes(self) -> Ints:

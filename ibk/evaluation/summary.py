@@ -55,7 +55,7 @@ class Summary(Mapping[str, float]):
     @cached_property
     def _figures(self) -> dict[str, float]:
         pooled = self.statistics.pooled()
-        figures = {name: float(score.by_fold(pooled)[0]) for name, score in self.scores.items()}
+        figures = {name: float(score.by_fold(pooled).item()) for name, score in self.scores.items()}
         figures["stored"] = float(self._stored.mean())
         if len(self._repeats) > 1:
             figures[f"{self.headline.name}_sd"] = self.deviation_between_repeats(self.headline)
@@ -63,7 +63,7 @@ class Summary(Mapping[str, float]):
 
     def deviation_between_repeats(self, score: Score) -> float:
         """The standard deviation of the repeats' own scores."""
-        return score_deviation(np.concatenate([score.by_fold(repeat.pooled()) for repeat in self._repeats]))
+        return score_deviation(np.array([score.overall(repeat) for repeat in self._repeats]))
 
     @property
     def majority(self) -> int:

@@ -66,7 +66,7 @@ class Measurements:
         sharing = defaultdict(list)
         for options in dict.fromkeys(settings):
             alone = fold_plan.fits_once(options)
-            sharing[alone, options if alone else options.without_swept()].append(options)
+            sharing[alone, options if alone else options.without_query_options()].append(options)
         for variants in sharing.values():
             fits = tuple(fold_plan.fits(variants[0]))
             for seed in fold_plan.seeds:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats, Ints
-from ibk.core.conventions import conventions
+from ibk.core.conventions import conventions_for
 from ibk.evaluation.folds import Split
 from ibk.evaluation.predictions import OutOfFoldPredictions
 from ibk.evaluation.priors import prior
@@ -16,7 +16,7 @@ from ibk.evaluation.statistics import ScoredRows, Statistic, Statistics
 from ibk.evaluation.summary import needed_by
 from ibk.experiment.fold_plan import FoldPlan
 from ibk.model.evaluate import cross_validate
-from ibk.model.fit import Model, trains
+from ibk.model.fit import Model, trainable_rows
 from ibk.model.sharing import shared_index_for
 from ibk.options import ModelOptions
 from ibk.runtime.blocks import slices
@@ -47,7 +47,7 @@ class FitScorer:
 
     def pair(self, fold_of_row: Ints, split: Split) -> FitResults | None:
         """The statistics of the compared score, on two folds whose rows come in turn; None if nothing can train."""
-        if not trains(self._fold_plan.data, self._variants[0])[split.train].any():
+        if not trainable_rows(self._fold_plan.data, self._variants[0])[split.train].any():
             return None
         return self._test(split, fold_of_row[split.test], self._compared)
 
@@ -71,7 +71,7 @@ class FitScorer:
         data, first = self._fold_plan.data, np.zeros_like(split.test)
         train, test = map(data.take, split)
         model = Model(train, self._variants[0], shared=self._shared)
-        priors = prior(train, len(data.schema.classes), conventions(model.options.weka))[None]
+        priors = prior(train, len(data.schema.classes), conventions_for(model.options.weka))[None]
         order, parts, stored = list[int](), [], list[float]()
         for some in slices(
             len(self._variants), _MOST_PROBABILITIES // (test.size * (len(data.schema.classes) + 1))

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ibk.core.arrays import Floats
-from ibk.core.conventions import conventions
+from ibk.core.conventions import conventions_for
 from ibk.errors import Note
 from ibk.evaluation.folds import Folds, Split
 from ibk.evaluation.statistics import Statistics
 from ibk.experiment.fold_plan import EACH_ROW_LEFT_OUT, FoldPlan, HeldOut
 from ibk.experiment.fold_results import RepeatResults
 from ibk.experiment.scoring import FitResults, FitScorer
-from ibk.model.sharing import fits_side_by_side
+from ibk.model.sharing import runs_folds_in_parallel
 from ibk.options import ModelOptions
 from ibk.runtime.parallel import run_lazily
 
@@ -27,7 +27,9 @@ class FitTask(NamedTuple):
     """Some fits of one repeat. It can be pickled, and gives the same results wherever it runs."""
 
     fold_plan: FoldPlan
-    variants: tuple[ModelOptions, ...]  # settings that share a fitted model, being equal `without_swept`
+    variants: tuple[
+        ModelOptions, ...
+    ]  # settings that share a fitted model, being equal `without_query_options`
     seed: int
     fits: tuple[HeldOut, ...]
 
@@ -48,7 +50,7 @@ class FitTask(NamedTuple):
                 by_fit[item[0]] = score(item[1])
                 on_fit()
 
-            run_lazily(run_fit, splits, fits_side_by_side(self.fold_plan.data, self.variants[0]))
+            run_lazily(run_fit, splits, runs_folds_in_parallel(self.fold_plan.data, self.variants[0]))
 
         # Pairs go first, since their longer lists of neighbours also serve single folds.
         with warnings.catch_warnings(action="ignore", category=Note):  # of fits that the user did not ask for
@@ -78,7 +80,7 @@ class FitTask(NamedTuple):
         score = self.fold_plan.score(self.variants[0])
         losses = np.zeros((len(self.variants), self.fold_plan.folds if self.fold_plan.nested else 0))
         for fold, parts in inner.items():
-            losses[:, fold] = score.loss(score.by_fold(Statistics.join(parts).pooled())[:, 0])
+            losses[:, fold] = score.loss(score.overall(Statistics.join(parts)))
         return losses
 
     def _pairs(self, folds: Folds) -> Iterator[tuple[HeldOut, Split]]:
@@ -91,7 +93,9 @@ class FitTask(NamedTuple):
     def _singles(self, folds: Folds) -> Iterator[tuple[HeldOut, Split]]:
         """The split of each fit that holds out one fold. All are drawn, as each WEKA shuffle follows the last."""
         wanted = set(self.fits)
-        for fold, split in enumerate(folds.splits(conventions(self.variants[0].weka).shuffles_training_rows)):
+        for fold, split in enumerate(
+            folds.splits(conventions_for(self.variants[0].weka).shuffles_training_rows)
+        ):
             if (fold,) in wanted:
                 yield (fold,), self._shrunk(split, fold)
 

@@ -17,7 +17,7 @@ from ibk.core.neighbours import Neighbours
 from ibk.distance.pairwise import PairwiseDistances
 from ibk.distance.space import FeatureSpace, Queries, given_weights
 from ibk.inspection.sampling import evenly, sample_by_content
-from ibk.model.fit import trains
+from ibk.model.fit import trainable_rows
 from ibk.options import ModelOptions
 from ibk.runtime.blocks import row_blocks
 from ibk.search import Search
@@ -65,7 +65,7 @@ def find_copy_effect(data: Dataset, options: ModelOptions, test: Dataset | None 
 
     The rows of `test` are predicted from `data`, or else each row of `data` from those outside its group.
     """
-    usable = trains(data, options)
+    usable = trainable_rows(data, options)
     data = data if usable.all() else data.take(np.flatnonzero(usable))
     tested = data if test is None else test.labelled()
     if data.size < _LEAST_ROWS or not tested.size:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ibk.core.arrays import Array
-from ibk.core.conventions import Conventions, conventions
+from ibk.core.conventions import Conventions, conventions_for
 from ibk.core.dataset import Dataset, weight_unit
 from ibk.core.prediction import Estimate
 from ibk.distance.space import FeatureSpace
@@ -71,7 +71,7 @@ class Learner(ABC):
         return ()
 
     def estimate_variants(self, data: Dataset, variants: Sequence[ModelOptions]) -> Iterator[Variants]:
-        """Estimates under options that differ from its own only in those that its entry lists as `swept`."""
+        """Estimates under options that differ from its own only in those that its entry lists as `query_options`."""
         estimate = Estimate.stack([self.estimate(data)] * len(variants))
         yield Variants(range(len(variants)), estimate, [self.fitted_params()] * len(variants))
 
@@ -87,6 +87,6 @@ def fit_learner(context: FitContext) -> Learner:
 
 def learned_weight_unit(train: Dataset, options: ModelOptions, learn: Learn) -> float:
     """The weight that stands for one row. It is saved with the model, since a saved ridge is relative to it."""
-    if conventions(options.weka).weights_are_counts:
+    if conventions_for(options.weka).weights_are_counts:
         return 1.0
     return float(learn("weight_unit", lambda: weight_unit(train.weights)))

@@ -28,6 +28,7 @@ from ibk.learners.copies import copy_kinds
 from ibk.learners.learner import FitContext
 from ibk.runtime.blocks import CACHE_CELLS
 from ibk.search import NeighbourBatch
+from ibk.voting.decision import LeftOut
 
 T = TypeVar("T")
 # record(rows, estimates) takes, for some of the training rows, each candidate's estimate with the row left out.
@@ -49,7 +50,7 @@ def tuning_score(context: FitContext, default: str | None = None) -> Score:
     return find_score(context.options.score or default, context.train.schema)
 
 
-class LeaveOneOut:
+class LeaveOneOutTuner:
     """Judges candidates on the context's training rows, or on a sample of at most so many."""
 
     def __init__(self, context: FitContext, most_rows: int | None = None) -> None:
@@ -60,8 +61,8 @@ class LeaveOneOut:
         self._equal_inputs = distinct_rows(train.inputs)
         if len(self._equal_inputs[0]) < train.size:
             # Equal rows get equal estimates, so the first of them is tested for all.
-            marks = [self._equal_inputs[1][rows], train.target[rows], train.weights[rows]]
-            leaders, kinds = distinct_rows(np.column_stack(marks))
+            extra_keys = [self._equal_inputs[1][rows], train.target[rows], train.weights[rows]]
+            leaders, kinds = distinct_rows(np.column_stack(extra_keys))
             rows, weights = rows[leaders], sum_by(kinds, weights)
         self._rows, self._tested = rows, replace(train, weights=sum_by(rows, weights, train.size))
         self._scale, self._prior = (
@@ -115,12 +116,20 @@ class LeaveOneOut:
         leaders, kinds = copy_kinds(self._context.train, self._equal_inputs)
         return None if self._is_plain or len(leaders) in (1, len(kinds)) else kinds
 
+    def _left_out(self, rows: Ints) -> LeftOut:
+        """Each of these rows, with the weight of its copies added."""
+        train, kinds = self._context.train, self._copy_kinds
+        weights = train.weights[rows] if kinds is None else sum_by(kinds, train.weights)[kinds[rows]]
+        return LeftOut(train.target[rows], weights)
+
     def _statistics(self, rows: Ints, stack: Estimate, score: Score) -> Statistics:
         """The score's sums over these rows, for a stack of candidates."""
         if score.uses_chosen_class or self._tested.schema.is_regression:
-            prediction = self._context.decision.decide(stack)
+            prediction = self._context.decision.decide(
+                stack, None if self._is_plain else self._left_out(rows)
+            )
         else:
-            prediction = Prediction(np.zeros(stack.scores.shape[:-1]), stack.scores)
+            prediction = Prediction(np.zeros(stack.outputs.shape[:-1]), stack.outputs)
         first = np.zeros(len(rows), np.intp)
         tested = OutOfFoldPredictions(self._tested, rows, prediction, self._prior[None], first, [])
         return Statistics.collect(ScoredRows(tested, self._scale), score.statistics)
@@ -137,7 +146,7 @@ def _stacked(estimates: Iterable[Estimate]) -> Iterator[Estimate]:
     """The estimates in stacks of a bounded size, since scoring a stack takes hardly longer than scoring one."""
     pending: list[Estimate] = []
     for estimate in estimates:
-        if len(pending) * estimate.scores.size > 2 * CACHE_CELLS:
+        if len(pending) * estimate.outputs.size > 2 * CACHE_CELLS:
             yield Estimate.stack(pending)
             pending = []
         pending.append(estimate)

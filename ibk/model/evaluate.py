@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ibk.core.arrays import Floats
-from ibk.core.conventions import conventions
+from ibk.core.conventions import conventions_for
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Prediction
 from ibk.errors import DataError, counted
@@ -17,8 +17,8 @@ from ibk.evaluation.predictions import OutOfFoldPredictions, predict_splits, pre
 from ibk.evaluation.priors import priors_without_each
 from ibk.evaluation.summary import Summary
 from ibk.evaluation.units import error_unit
-from ibk.model.fit import Model, trains
-from ibk.model.sharing import fits_side_by_side, leaves_out_cheaply, shared_index_for
+from ibk.model.fit import Model, trainable_rows
+from ibk.model.sharing import leaves_out_cheaply, runs_folds_in_parallel, shared_index_for
 from ibk.options import FoldOptions, ModelOptions
 from ibk.runtime.progress import tracked
 
@@ -44,7 +44,7 @@ class Evaluation:
     @cached_property
     def performance(self) -> Performance:
         return Performance(
-            self.repeats, conventions(self.options.weka), self.costs, error_unit(self.data.schema)
+            self.repeats, conventions_for(self.options.weka), self.costs, error_unit(self.data.schema)
         )
 
     @property
@@ -59,9 +59,9 @@ class Evaluation:
 
 def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) -> Evaluation:
     """Predicts each fold by a model fitted on the others, once for each repeat."""
-    method, rules = sampling.phrase(grouped=data.groups is not None), conventions(options.weka)
+    method, conventions = sampling.phrase(grouped=data.groups is not None), conventions_for(options.weka)
     # Unequal votes that are added in each fold's own order can differ in the last bit, which decides WEKA's ties.
-    order_matters = rules.shuffles_training_rows and (data.weights != data.weights[0]).any()
+    order_matters = conventions.shuffles_training_rows and (data.weights != data.weights[0]).any()
     if (
         sampling.loo
         and data.groups is None
@@ -70,11 +70,11 @@ def cross_validate(data: Dataset, options: ModelOptions, sampling: FoldOptions) 
     ):
         return Evaluation(data, options, method, [_leave_one_out(data, options, sampling.seed)])
     fit = partial(Model, options=options, shared=shared_index_for(data, options, sampling.repeats))
-    repeats, threaded = [], fits_side_by_side(data, options)
+    repeats, threaded = [], runs_folds_in_parallel(data, options)
     for repeat in tracked(range(sampling.repeats), "Repeating", sampling.repeats):
         folds = Folds(data, None if sampling.loo else sampling.folds, sampling.seed + repeat)
-        splits = folds.splits(rules.shuffles_training_rows)
-        repeats.append(predict_splits(data, fit, splits, folds.count, rules, threaded))
+        splits = folds.splits(conventions.shuffles_training_rows)
+        repeats.append(predict_splits(data, fit, splits, folds.count, conventions, threaded))
     return Evaluation(data, options, method, repeats, None if sampling.loo else sampling.folds)
 
 
@@ -93,36 +93,39 @@ def classify(data: Dataset, options: ModelOptions, seed: int) -> Evaluation:
 
 def hold_out(data: Dataset, options: ModelOptions, percentage: float, seed: int | None) -> Evaluation:
     """Trains on a percentage of the rows, and predicts the rest. With no seed, the first rows train."""
-    rules = conventions(options.weka)
-    split = percentage_split(data, percentage, seed, rules.shuffles_training_rows)
+    conventions = conventions_for(options.weka)
+    split = percentage_split(data, percentage, seed, conventions.shuffles_training_rows)
     method = (
         f"trained on {percentage:g}% and tested on the other {counted(len(split.test), 'row')}, seed {seed}"
     )
     return Evaluation(
-        data, options, method, [predict_splits(data, partial(Model, options=options), [split], 1, rules)]
+        data,
+        options,
+        method,
+        [predict_splits(data, partial(Model, options=options), [split], 1, conventions)],
     )
 
 
 def evaluate_on(data: Dataset, options: ModelOptions, test: Dataset) -> Evaluation:
     """Trains on `data`, and predicts `test`."""
     method = f"tested on the {counted(test.size, 'row')} of {test.name}"
-    tested = predict_test_set(test, Model(data, options), data, conventions(options.weka))
+    tested = predict_test_set(test, Model(data, options), data, conventions_for(options.weka))
     return Evaluation(data, options, method, [tested])
 
 
 def _leave_one_out(data: Dataset, options: ModelOptions, seed: int) -> OutOfFoldPredictions:
     """What a fold for each row would give, from a single model."""
-    model, rules = Model(data, options), conventions(options.weka)
+    model, conventions = Model(data, options), conventions_for(options.weka)
     if model.train.size < 2:
         raise DataError(f"{data.name}: only 1 row has a label, and testing it needs another; try --test FILE")
     prediction = Prediction.empty(data.size, data.schema)
-    prediction.put(np.flatnonzero(trains(data, options)), model.predict_left_out())
-    others = np.flatnonzero(~trains(data, options))
+    prediction.put(np.flatnonzero(trainable_rows(data, options)), model.predict_left_out())
+    others = np.flatnonzero(~trainable_rows(data, options))
     if len(others):
         # Under running ranges a row would affect the next, and here each is a fold of its own.
-        for rows in others[:, None] if rules.running_ranges else [others]:
+        for rows in others[:, None] if conventions.running_ranges else [others]:
             prediction.put(rows, model.predict(data.take(rows)))
-    priors, prior_of_row = priors_without_each(data, rules)
+    priors, prior_of_row = priors_without_each(data, conventions)
     folds = Folds(data, None, seed).of_row + 1
     return OutOfFoldPredictions(
         data, np.arange(data.size), prediction, priors, prior_of_row, [model.fitted_params()], folds

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ibk.core.arrays import Array, Floats, Mask
-from ibk.core.conventions import conventions
+from ibk.core.conventions import conventions_for
 from ibk.core.dataset import Attribute, Dataset
 from ibk.core.prediction import Prediction
 from ibk.errors import DataError, quoted
@@ -18,7 +18,7 @@ from ibk.model.steps import rows_and_space
 from ibk.options import ModelOptions
 from ibk.search import Search
 from ibk.search.shared_index import SharedIndex
-from ibk.voting.decision import DecisionRule
+from ibk.voting.decision import DecisionRule, LeftOut
 
 
 class Model:
@@ -39,10 +39,14 @@ class Model:
         self.learned = dict(learned or {})
         if options.score:
             find_score(options.score, train.schema)  # refuses one that does not suit the target
-        offered = _usable_rows(train, options)
-        self._offered = offered.size
-        self.train = offered.take(slice(-options.window, None)) if options.window else offered
-        learn = partial(_recall, self.learned)  # not a method: a cycle would keep each fold's rows in memory
+        usable = _usable_rows(train, options)
+        self._rows_before_window = usable.size
+        self.train = (
+            usable.take(slice(-options.window, None)) if options.window else usable
+        )  # what a model file holds
+        learn = partial(
+            _fit_or_restore, self.learned
+        )  # not a method: a cycle would keep each fold's rows in memory
         self._bins: dict[int, Attribute] = {}
         if any(attribute.binning for attribute in train.schema.inputs):
             from ibk.preprocessing.binning import learn_bins
@@ -57,7 +61,11 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds what a model file does. An index is only a cache, and may hold compiled code."""
-        return Model, (self.train, self.options, self.learned), {"_offered": self._offered}
+        return (
+            Model,
+            (self.train, self.options, self.learned),
+            {"_rows_before_window": self._rows_before_window},
+        )
 
     def predict(self, data: Dataset) -> Prediction:
         """The learner's estimate for each row, turned into a class or a number by the one decision rule."""
@@ -65,12 +73,14 @@ class Model:
 
     def predict_left_out(self) -> Prediction:
         """Each training row, as a model fitted without it would predict it. Needs `leaves_out_cheaply`."""
-        return self.decision.decide(self.learner.estimate_left_out(), np.arange(self.stored.size))
+        return self.decision.decide(
+            self.learner.estimate_left_out(), LeftOut(self.stored.target, self.stored.weights)
+        )
 
     def predict_variants(
         self, data: Dataset, variants: Sequence[ModelOptions]
     ) -> Iterator[tuple[Sequence[int], Prediction, list[dict[str, Any]]]]:
-        """Predicts under options that equal this model's `without_swept`, with no further fit.
+        """Predicts under options that equal this model's `without_query_options`, with no further fit.
 
         Yields some indices of the variants, a stack of their predictions, and their `fitted_params`.
         """
@@ -83,7 +93,7 @@ class Model:
         extremes = np.empty((0, len(self.train.schema.inputs)))
         for batch in batches:
             inputs = batch.inputs
-            if conventions(self.options.weka).running_ranges and batch.size:
+            if conventions_for(self.options.weka).running_ranges and batch.size:
                 # Two rows stand for all that came before, since only their extremes leave a trace.
                 inputs = np.vstack([extremes, inputs])
                 extremes = np.vstack([np.fmin.reduce(inputs), np.fmax.reduce(inputs)])
@@ -99,7 +109,10 @@ class Model:
 
     def fitted_params(self) -> dict[str, Any]:
         """The share of rows stored, and what was chosen for each option left to the model."""
-        return {"stored": self.learner.stored_count() / self._offered, **self.learner.fitted_params()}
+        return {
+            "stored": self.learner.stored_count() / self._rows_before_window,
+            **self.learner.fitted_params(),
+        }
 
     @property
     def attribute_weights(self) -> Floats:
@@ -120,25 +133,25 @@ class Model:
         return replace(data, inputs=inputs, schema=data.schema._replace(inputs=tuple(attributes)))
 
 
-def trains(data: Dataset, options: ModelOptions) -> Mask:
+def trainable_rows(data: Dataset, options: ModelOptions) -> Mask:
     """Which rows a model learns from: those with a label and, except in WEKA, a weight above 0."""
-    if data.is_weighted and not conventions(options.weka).weightless_rows_train:
+    if data.is_weighted and not conventions_for(options.weka).weightless_rows_train:
         return data.has_label & (data.weights > 0)
     return data.has_label
 
 
 def _usable_rows(train: Dataset, options: ModelOptions) -> Dataset:
     """The rows that a model learns from. It is an error if there are none."""
-    usable = trains(train, options)
+    usable = trainable_rows(train, options)
     if count := np.count_nonzero(usable):
         return train if count == train.size else train.take(np.flatnonzero(usable))
     target = quoted(train.schema.target.name)
     if train.has_label.any():
-        raise DataError(f"{train.name}: every training row with a value for {target} has a weight of 0")
+        raise DataError(f"{train.name}: every training row with a value for {target} has a weight of zero")
     raise DataError(f"{train.name}: no training row has a value for {target}; is --class right?")
 
 
-def _recall(learned: dict[str, Array], name: str, step: Callable[[], Any]) -> Array:
+def _fit_or_restore(learned: dict[str, Array], name: str, step: Callable[[], Any]) -> Array:
     """The value learned under this name, for which the step is run only if there is none yet."""
     if name not in learned:
         learned[name] = np.asarray(step())

@@ -35,7 +35,7 @@ def shared_index_for(data: Dataset, options: ModelOptions, repeats: int) -> Shar
     )
 
 
-def fits_side_by_side(data: Dataset, options: ModelOptions) -> bool:
+def runs_folds_in_parallel(data: Dataset, options: ModelOptions) -> bool:
     """Whether folds should run on threads. Light fits, and loops over rows, would only queue for the interpreter."""
     if options.keep in ("ib3", "drop3"):
         return False

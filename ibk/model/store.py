@@ -16,7 +16,7 @@ from ibk.errors import DataError, IbkError, error_at, note
 from ibk.formats.load import MODEL_MANIFEST, holds_model
 from ibk.formats.output import replacing
 from ibk.formats.source import Source
-from ibk.model.fit import Model, trains
+from ibk.model.fit import Model, trainable_rows
 from ibk.options import ModelOptions
 from ibk.runtime.memory import require_memory
 
@@ -131,7 +131,7 @@ def _rebuild(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
 
 def _from_format_1(learned: dict[str, Array], train: Dataset, options: ModelOptions) -> dict[str, Array]:
     """The learned values of format 1, which took every weight for a count and learned from rows of weight 0 too."""
-    if not trains(train, options).all():
+    if not trainable_rows(train, options).all():
         note("this model was saved with rows of weight 0, so it is fitted again without them; train it anew")
         return {}
     prefix = "plain/LocalLine/" if options.model == "auto" else ""

@@ -32,10 +32,11 @@ class ModelOptions(Options):
         "-k",
     )
     max_k: int = option(30, whole(1), "The largest k that -k auto tries.")
-    weighting: str = option(
+    weighting: str = option(  # each is an entry in ibk.voting.weightings
         "none",
         choice("none", "inverse", "similarity", "inverse-square", *KERNELS),
-        "A neighbour's vote: 1, 1/distance, 1 − distance, 1/distance², or a kernel of distance over the k-th.",
+        "A neighbour's vote at distance d: none is 1, inverse 1/d, inverse-square 1/d², and similarity 1 − d. The "
+        "others are kernels of d / the k-th neighbour's distance.",
     )
     metric: str = option("euclidean", choice(*DISTANCES), "How differences add up.")
     p: float = option(2.0, number("P", "a number from 1 up", lambda p: p >= 1), "Minkowski's power.", "-p")
@@ -130,8 +131,8 @@ class ModelOptions(Options):
         kept = {name: value for name, value in self.changed().items() if name not in dropped}
         return self.parse({**kept, **given})
 
-    def without_swept(self) -> "ModelOptions":
+    def without_query_options(self) -> "ModelOptions":
         """These options, less those whose values can all be tried on one fitted model by `Model.predict_variants`."""
         return self.parse(
-            {name: value for name, value in self.changed().items() if name not in self.entry.swept}
+            {name: value for name, value in self.changed().items() if name not in self.entry.query_options}
         )

@@ -26,7 +26,9 @@ class LearnerEntry(NamedTuple):
     options: tuple[str, ...] = ()  # those that it takes, besides the ones that every model does
     defaults: Mapping[str, Any] = {}  # where they differ from kNN's
     needs_classes: bool = False
-    swept: tuple[str, ...] = ()  # options whose values can all be tried on one fitted model
+    query_options: tuple[
+        str, ...
+    ] = ()  # those that act only when predicting, so one fit serves all their values
     leaves_one_out: bool = False  # whether one fit can predict each training row as if it were absent
     summary: str | None = None  # its `ModelSummary`, if reports should show more of it than its settings
     threaded_from: float = (
@@ -40,7 +42,7 @@ LEARNERS = {
         "ibk.learners.knn.learner:KNearestNeighbours",
         "ibk.report.learners.knn:KNNExplanation",
         (*VOTING, *DISTANCE, "keep", "success_weights", "weka", "mean_squared"),
-        swept=(*VOTING, "mean_squared"),
+        query_options=(*VOTING, "mean_squared"),
         leaves_one_out=True,
         threaded_from=120_000,
     ),

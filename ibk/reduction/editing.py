@@ -11,7 +11,7 @@ from ibk.distance.space import FeatureSpace
 from ibk.search import NeighbourBatch, Search
 from ibk.search.distinct import run_distinct
 from ibk.voting.aggregation import VoteAggregator
-from ibk.voting.decision import DecisionRule
+from ibk.voting.decision import DecisionRule, LeftOut
 
 NEIGHBOURS = 3
 
@@ -32,7 +32,7 @@ def judged_by_neighbours(train: Dataset, space: FeatureSpace) -> Prediction:
     run_distinct(Search(space), space.own_queries(), NEIGHBOURS, vote, [train.target, train.weights]).fill(
         estimate
     )
-    return DecisionRule(train, conventions).decide(estimate, np.arange(train.size))
+    return DecisionRule(train, conventions).decide(estimate, LeftOut(train.target, train.weights))
 
 
 def enn(train: Dataset, space: FeatureSpace) -> Ints:

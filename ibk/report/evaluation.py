@@ -114,7 +114,7 @@ class EvaluationReport:
 
     def class_records(self) -> list[dict[str, Any]]:
         """The label and the figures of each class."""
-        figures = self._performance.classes
+        figures = self._performance.class_figures
         return [
             {"label": label, **{name: values[code] for name, values in figures.items()}}
             for code, label in enumerate(self._schema.classes)

@@ -32,17 +32,17 @@ def run_distinct(
     queries: Queries,
     k: int,
     consume: Callable[[NeighbourBatch], None],
-    marks: Sequence[Array] = (),
+    extra_keys: Sequence[Array] = (),
 ) -> Skipped:
-    """Like `Search.run`, but skips each query that equals an earlier one, both in its values and in the `marks`."""
+    """Like `Search.run`, but skips each query that equals an earlier one in its values and its `extra_keys`."""
     every = np.arange(len(queries.values))
     if len(every) <= _FEW_QUERIES:
         search.run(queries, k, consume, every)
         return Skipped(every[:0], every[:0])
-    marks = [*marks, *([] if queries.stages is None else [queries.stages])]
+    extra_keys = [*extra_keys, *([] if queries.stages is None else [queries.stages])]
     leaders, kinds = distinct_rows(queries.values)
-    if marks and len(leaders) < len(kinds):
-        leaders, kinds = distinct_rows(np.column_stack([kinds, *marks]))
+    if extra_keys and len(leaders) < len(kinds):
+        leaders, kinds = distinct_rows(np.column_stack([kinds, *extra_keys]))
     search.run(queries, k, consume, leaders)
     skipped = np.flatnonzero(leaders[kinds] != every)
     return Skipped(skipped, leaders[kinds[skipped]])

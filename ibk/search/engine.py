@@ -49,7 +49,7 @@ class Search:
     ) -> None:
         """Searches for queries that one index can serve."""
         scale = (
-            self.space.scaler.scale if queries.stages is None else queries.scale(chosen[-1:])
+            self.space.scaler.scale if queries.stages is None else queries.scale_for(chosen[-1:])
         )  # the widest
         index = None
         if self.space.distance.lower_bound and self.space.rows.size and is_short(first_count(k), self.space):
@@ -60,14 +60,14 @@ class Search:
             chosen = chosen[stable_order(_sort_keys(index, queries.values, chosen))]
         job = Job(self.space, queries, k, consume, index)
         if len(chosen) * (index.cost if index else self._chooser.exhaustive).query_cost < _WORTH_THREADS:
-            job.settle(chosen)
+            job.search(chosen)
             return
         if index is None:
             keep_freed_memory()
         with in_progress("Finding neighbours", len(chosen)) as progress:
 
             def work(part: slice) -> None:
-                job.settle(chosen[part])
+                job.search(chosen[part])
                 progress.done += part.stop - part.start
 
             run_each(work, even_shares(len(chosen), 8 * job.block(job.count())))

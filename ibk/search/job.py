@@ -47,7 +47,7 @@ def is_short(count: int, space: FeatureSpace) -> bool:
 
 
 class Job:
-    """One search for k neighbours, through an index or without one. Several threads may call `settle` at once."""
+    """One search for k neighbours, through an index or without one. Several threads may call `search` at once."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class Job:
             return max(1, min(self._index.shortlist.block, BLOCK_PAIRS // count))
         return max(1, BLOCK_PAIRS // max(self._space.rows.shape))
 
-    def settle(self, query_indices: Ints) -> None:
+    def search(self, query_indices: Ints) -> None:
         """Finds and hands on the neighbours of these queries, with ever longer shortlists for those that need them."""
         count, left = self.count(), []
         while len(query_indices):
@@ -82,12 +82,12 @@ class Job:
             )
             size = min(_PROBE_QUERIES, self.block(count)) if untried else self.block(count)
             block, query_indices = query_indices[:size], query_indices[size:]
-            short, ample = self._attempt(block, count)
-            left.append(short)
-            if len(short) > 4 + len(block) / 8:  # ties or loose bounds are common here
-                count += count if 2 * len(short) > len(block) else count // 2
+            unfinished, oversized = self._attempt(block, count)
+            left.append(unfinished)
+            if len(unfinished) > 4 + len(block) / 8:  # ties or loose bounds are common here
+                count += count if 2 * len(unfinished) > len(block) else count // 2
             elif len(block) >= min(_PROBE_QUERIES, size):
-                count = max(first_count(self._needed), count // 2 if ample > 0.9 * len(block) else count)
+                count = max(first_count(self._needed), count // 2 if oversized > 0.9 * len(block) else count)
                 self._counts[self._needed] = count
         query_indices = np.concatenate(left)
         while len(query_indices):
@@ -113,8 +113,8 @@ class Job:
         if measurer.block.scale is not self._index.scale:
             bounds *= least_ratio(self._space, measurer.block, self._index.scale)[:, None]
         rows, reduced, reach = self._measure_shortlist(measurer, own, rows, bounds)
-        settled = bounds[:, -1] > reach
-        places = np.flatnonzero(settled)
+        finished = bounds[:, -1] > reach
+        places = np.flatnonzero(finished)
         if len(places) < len(query_indices):
             rows, reduced, own = rows[places], reduced[places], None if own is None else own[places]
         if len(places):
@@ -123,7 +123,7 @@ class Job:
                     query_indices[places], self._nearest_first(measurer, rows, reduced, own), measurer, places
                 )
             )
-        return query_indices[~settled], int(np.count_nonzero(bounds[:, count // 3] > reach))
+        return query_indices[~finished], int(np.count_nonzero(bounds[:, count // 3] > reach))
 
     def _kth_limit(self, reduced: Floats) -> Floats:
         """For each query, as a column, the largest reduced distance that ties with its k-th smallest."""
@@ -172,6 +172,7 @@ class Job:
         # Equal distances go in row order, so that no trace remains of how the rows were listed.
         changes = reduced[:, 1:] != reduced[:, :-1]
         if np.count_nonzero(changes) < changes.size:
+            # With the number of its tie packed above each row, one sort orders by both.
             rows[:, 1:] += np.cumsum(changes, axis=1) << 32
             rows.sort(axis=1)
             rows &= (1 << 32) - 1

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask
+from ibk.core.arrays import Floats, Ints, Mask, label_codes
 from ibk.core.conventions import Conventions
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Estimate, Prediction
@@ -17,6 +18,13 @@ def leading_classes(probabilities: Floats, tolerance: float) -> Mask:
     return probabilities >= np.maximum.reduce(probabilities, axis=-1, keepdims=True) * (1 - tolerance)
 
 
+class LeftOut(NamedTuple):
+    """For each query, the class and the weight of the training rows that are treated as absent."""
+
+    classes: Floats
+    weights: Floats
+
+
 class DecisionRule:
     """Turns estimates into predictions, for a learner that was trained on `train`."""
 
@@ -24,50 +32,56 @@ class DecisionRule:
         self._train, self._conventions = train, conventions
         self._codes = np.arange(len(train.schema.classes), dtype=np.int16)
 
-    def decide(self, estimate: Estimate, own_rows: Ints | None = None) -> Prediction:
+    def decide(self, estimate: Estimate, left_out: LeftOut | None = None) -> Prediction:
         """The prediction for each row of the estimate, which may be a stack.
 
-        In leave-one-out, `own_rows` has each query's training row, which then does not make its class commoner.
+        In leave-one-out, what is `left_out` for each query does not make its class commoner.
         """
-        scores = estimate.scores
+        outputs = estimate.outputs
         if not len(self._codes):
-            return Prediction.of_numbers(scores[..., 0])
-        leading = leading_classes(scores, self._conventions.tie_tolerance)
+            return Prediction.of_numbers(outputs[..., 0])
+        leading = leading_classes(outputs, self._conventions.tie_tolerance)
+        # A quicker argmax, which holds where one class leads.
         winners = np.maximum.reduce(leading * self._codes, axis=-1).astype(float)
         if np.count_nonzero(leading) > winners.size:
             tied = np.nonzero(np.add.reduce(leading, axis=-1, dtype=np.int16) > 1)
-            *_, (_, left) = self._tie_breaks(leading[tied], estimate, tied[-1], own_rows)
-            winners[tied] = left.argmax(axis=1)
-        return Prediction(winners, scores)
+            _, last_standing = list(self._tie_breaks(leading[tied], estimate, tied[-1], left_out))[-1]
+            winners[tied] = last_standing.argmax(axis=1)
+        return Prediction(winners, outputs)
 
     def explain_tie(self, estimate: Estimate) -> tuple[Ints, str | None]:
         """For the estimate's first row: the classes that lead, and if there are several, the rule that chose one."""
-        leading = leading_classes(estimate.scores[:1], self._conventions.tie_tolerance)
+        leading = leading_classes(estimate.outputs[:1], self._conventions.tie_tolerance)
         tied = np.flatnonzero(leading)
         steps = self._tie_breaks(leading, estimate, np.zeros(1, np.intp), None)
-        return tied, next(rule for rule, left in steps if left.sum() == 1) if len(tied) > 1 else None
+        return tied, next(rule for rule, candidates in steps if candidates.sum() == 1) if len(
+            tied
+        ) > 1 else None
 
     def _tie_breaks(
-        self, left: Mask, estimate: Estimate, rows: Ints, own_rows: Ints | None
+        self, candidates: Mask, estimate: Estimate, rows: Ints, left_out: LeftOut | None
     ) -> Iterator[tuple[str, Mask]]:
         """The name of each rule in turn, and the classes that it leaves in the running, tied rows × classes."""
         tolerance = self._conventions.tie_tolerance
         if self._conventions.first_class_wins_ties:
-            yield "declared", self._codes == left.argmax(axis=1)[:, None]
+            yield "declared", self._codes == candidates.argmax(axis=1)[:, None]
             return
         if estimate.nearest is not None:
-            distances = np.where(left, estimate.nearest[rows], np.inf)
-            left = left & (distances <= tie_limit(distances.min(axis=1, keepdims=True), tolerance))
-            yield "nearest", left
-            if np.count_nonzero(left) == len(left):
+            distances = np.where(candidates, estimate.nearest[rows], np.inf)
+            candidates = candidates & (
+                distances <= tie_limit(distances.min(axis=1, keepdims=True), tolerance)
+            )
+            yield "nearest", candidates
+            if np.count_nonzero(candidates) == len(candidates):
                 return
-        weights = self._class_weights * left
-        if own_rows is not None:
-            own = self._train.take(own_rows[rows])
-            weights[np.arange(len(left)), own.codes] -= own.weights
-        left = left & (weights >= weights.max(axis=1, keepdims=True) - tolerance * self._class_weights.max())
-        yield "commoner", left
-        yield "name", self._codes == self._by_name[left[:, self._by_name].argmax(axis=1)][:, None]
+        weights = self._class_weights * candidates
+        if left_out is not None:
+            weights[np.arange(len(candidates)), label_codes(left_out.classes[rows])] -= left_out.weights[rows]
+        candidates = candidates & (
+            weights >= weights.max(axis=1, keepdims=True) - tolerance * self._class_weights.max()
+        )
+        yield "commoner", candidates
+        yield "name", self._codes == self._by_name[candidates[:, self._by_name].argmax(axis=1)][:, None]
 
     @cached_property
     def _class_weights(self) -> Floats:

@@ -11,6 +11,7 @@ from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours
 
 Curve = Callable[[Floats], Floats]
+_FAINTEST = 1e-250  # a query whose nearest vote is below this would lose the others to underflow
 
 
 class Weighting(NamedTuple):
@@ -26,6 +27,8 @@ class Weighting(NamedTuple):
     ibk_formula: str = ""
     ibk_votes: Curve | None = None
     lwl_votes: Curve | None = None
+    # For a kernel that never reaches 0: the votes over the nearest neighbour's, from u and the nearest's u.
+    relative_votes: Callable[[Floats, Floats], Floats] | None = None
 
     @property
     def depends_on_k(self) -> bool:
@@ -36,7 +39,7 @@ class Weighting(NamedTuple):
 def _inverse(power: int, superscript: str, lwl_votes: Curve | None = None) -> Weighting:
     """1/dⁿ. Only shares matter, so a vote is (nearest / d)ⁿ, which cannot overflow.
 
-    If the nearest rows are at distance 0, they get 1 each and all others 0.
+    Rows at distance 0 get 1 each, since `fmin` turns the NaN of 0/0 into 1, and all others 0.
     """
     return Weighting(
         f"1 / distance{superscript}",
@@ -77,7 +80,9 @@ WEIGHTINGS = {
     "tricube": _kernel(
         "(1 − u³)³", lambda u: np.maximum(1 - u * u * u, 0) ** 3, lambda u: (1.0001 - u**3) ** 3
     ),
-    "gaussian": _kernel("exp(−u²)", lambda u: np.exp(-u * u), lambda u: np.exp(-u * u)),
+    "gaussian": _kernel("exp(−u²)", lambda u: np.exp(-u * u), lambda u: np.exp(-u * u))._replace(
+        relative_votes=lambda u, nearest: np.exp((nearest - u) * (nearest + u))
+    ),
 }
 
 
@@ -99,7 +104,7 @@ class NeighbourWeights:
         self, train: Dataset, conventions: Conventions, weighting: str, bandwidth: float | None = None
     ) -> None:
         self.weighting, self._bandwidth = WEIGHTINGS[weighting], bandwidth
-        self._smooth, self._attribute_count = conventions.smooth_votes, len(train.schema.inputs)
+        self._like_ibk, self._attribute_count = conventions.smooth_votes, len(train.schema.inputs)
         self._row_weights = train.weights if train.is_weighted else None
 
     def scales(self, batch: Batch) -> Floats:
@@ -114,13 +119,18 @@ class NeighbourWeights:
     def by_distance(self, batch: Batch) -> Floats:
         """Each neighbour's vote before row weights, in the order of `batch.neighbours.rows`."""
         distances, weighting = batch.neighbours.distances, self.weighting
-        if self._smooth:
+        if self._like_ibk:
             assert weighting.ibk_votes
             with np.errstate(over="ignore"):
                 return weighting.ibk_votes(np.sqrt(distances * distances / max(1, self._attribute_count)))
-        return weighting.votes(
-            distances, batch.neighbours.spread(self.scales(batch)) if weighting.scale else distances
-        )
+        neighbours = batch.neighbours
+        scales = neighbours.spread(self.scales(batch)) if weighting.scale else distances
+        votes = weighting.votes(distances, scales)
+        if weighting.relative_votes and (faint := votes[neighbours.offsets[:-1]] < _FAINTEST).any():
+            u = np.fmin(divide(distances, scales), 1e30)
+            relative = weighting.relative_votes(u, neighbours.spread(u[neighbours.offsets[:-1]]))
+            return np.where(neighbours.spread(faint), relative, votes)
+        return votes
 
     def votes(self, batch: Batch) -> Floats:
         """Each neighbour's vote. If a query's are all 0, its neighbours count equally, except in WEKA."""
@@ -128,7 +138,7 @@ class NeighbourWeights:
         row_weights = 1.0 if self._row_weights is None else self._row_weights[neighbours.rows]
         if self._row_weights is not None:
             votes = votes * row_weights
-        if self.weighting.scale in ("largest", "bandwidth") and not self._smooth:
+        if self.weighting.scale in ("largest", "bandwidth") and not self._like_ibk:
             silent = neighbours.total(votes) == 0
             return np.where(neighbours.spread(silent), row_weights, votes) if silent.any() else votes
         return votes

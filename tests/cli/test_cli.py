@@ -150,7 +150,7 @@ def test_data_from_a_pipe_or_the_environment(ibk, monkeypatch):
         (ARFF + "1,a / two,b", "data.arff", ["line 6", "'x'", "'two'"]),
         (ARFF + "1,a / 2,c", "data.arff", ["line 6", "'c'", "declared"]),
         (ARFF + "1,? / 2,?", "data.arff", ["no training row"]),
-        (gzip.compress(b"x,c\n1,a\n" * 99)[:-9], "data.csv.gz", ["gzip"]),
+        (gzip.compress(b"x,c\n1,a\n" * 99, mtime=0)[:-9], "data.csv.gz", ["gzip"]),
         (bytes(range(256)), "data.csv", ["not utf-8 text"]),
     ],
 )

@@ -108,7 +108,7 @@ def test_class_figures_equal_scikit_learn():
             "roc_area": metrics.roc_auc_score(actual == code, shares, **given),
             "prc_area": metrics.average_precision_score(actual == code, shares, **given),
         }
-        assert {name: scores.classes[name][code] for name in expected} == pytest.approx(expected)
+        assert {name: scores.class_figures[name][code] for name in expected} == pytest.approx(expected)
 
 
 def test_repeats_use_the_following_seeds():
@@ -126,4 +126,6 @@ def test_rows_without_a_label_neither_vote_nor_score():
         for rows in (data, type(data).join([extra, data]))
     )
     assert among.summary == pytest.approx(alone.summary)
-    np.testing.assert_allclose(among.performance.classes["roc_area"], alone.performance.classes["roc_area"])
+    np.testing.assert_allclose(
+        among.performance.class_figures["roc_area"], alone.performance.class_figures["roc_area"]
+    )

@@ -230,7 +230,7 @@ def test_variants_equal_separate_models():
         for k in (2, 5, "auto", "all")
         for w in ("inverse", "tricube")
     ]
-    (shared,) = {options.without_swept() for options in variants}
+    (shared,) = {options.without_query_options() for options in variants}
     for options, prediction, facts in swept(Model(train, shared), test, variants):
         assert_same(prediction, Model(train, options).predict(test))
         assert facts == Model(train, options).fitted_params()

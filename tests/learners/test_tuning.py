@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import reference
 from samples import dataset
 from sklearn import metrics
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import ibk as api
+from ibk.core.dataset import Attribute
 from ibk.model.fit import Model
 from ibk.options import ModelOptions
 
@@ -74,3 +76,19 @@ def test_a_score_must_suit_the_target(ibk):
     assert ibk("experiment", "iris", "--score", "kappa,mae").fails_with(2, "one figure")
     with pytest.raises(api.IbkError, match="numeric target"):
         api.KNNClassifier(scoring="correlation").fit([[0], [1]], ["a", "b"])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_row_that_is_left_out_does_not_break_its_own_tie(seed):
+    rng = np.random.default_rng(seed)
+    attributes = [Attribute(f"x{n}", "nominal", ("a", "b")) for n in range(4)]
+    data = dataset((rng.permutation(16)[:12, None] >> np.arange(4)) & 1, np.arange(12) % 2, 2, attributes)
+    rows = [(data.take(np.flatnonzero(np.arange(12) != n)), data.take(slice(n, n + 1))) for n in range(12)]
+    correct = [
+        sum(
+            reference.predict(rest, row.inputs[0], ModelOptions(k=k))[0] == row.target[0]
+            for rest, row in rows
+        )
+        for k in range(1, 7)
+    ]
+    assert Model(data, ModelOptions(k="auto", max_k=6)).fitted_params()["k"] == 1 + np.argmax(correct)

@@ -58,7 +58,9 @@ def test_a_row_of_weight_zero_decides_nothing_except_in_weka(ibk, write):
 
 
 def test_weights_that_are_all_zero_are_refused(ibk, write):
-    assert ibk("train", write(HEADER + "0,a,{0} / 5,b,{0}", "d.arff"), "-o", "m").fails_with(1, "weight of 0")
+    assert ibk("train", write(HEADER + "0,a,{0} / 5,b,{0}", "d.arff"), "-o", "m").fails_with(
+        1, "weight of zero"
+    )
 
 
 def as_format_1(model, path):

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ibk.cases.base import id_key
 from ibk.cases.case import (
     ASKED,
     Case,
@@ -16,6 +15,7 @@ from ibk.cases.case import (
     dotted,
     fact_key,
     flatten,
+    id_key,
     nest,
     value_key,
     written,

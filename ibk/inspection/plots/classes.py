@@ -47,7 +47,7 @@ def roc_curves(
     """The curves of the `positive` classes; or else of the rarer of two classes, or the hardest of many."""
     codes, sizes, omitted = _named_classes(data, positive), data.class_weights(), 0
     evaluation = cross_validate(data, options, sampling)
-    areas, present = evaluation.performance.classes["roc_area"], np.flatnonzero(sizes)
+    areas, present = evaluation.performance.class_figures["roc_area"], np.flatnonzero(sizes)
     if not codes and len(present) == 2:
         codes = [present[sizes[present].argmin()]]
     elif not codes:

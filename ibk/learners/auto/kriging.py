@@ -18,7 +18,7 @@ from ibk.core.dataset import target_unit
 from ibk.core.prediction import Estimate
 from ibk.distance.pairwise import PairwiseDistances, distances_between
 from ibk.learners.learner import FitContext
-from ibk.learners.tuning import LeaveOneOut, tuning_score
+from ibk.learners.tuning import LeaveOneOutTuner, tuning_score
 from ibk.runtime.blocks import CACHE_CELLS, slices
 from ibk.runtime.parallel import run_each, stop_if_abandoned
 from ibk.search import NeighbourBatch
@@ -122,7 +122,7 @@ class Kriging:
         for ridge in _RIDGES:
             inverse = np.linalg.inv(self._system(kernel, rows, ridge))[:-1, :-1]
             fitted.append(outputs - divide(inverse @ outputs, inverse.diagonal()[:, None]))
-        tuner = LeaveOneOut(self._context._replace(train=self.train.take(rows)))
+        tuner = LeaveOneOutTuner(self._context._replace(train=self.train.take(rows)))
         return tuner.select(
             _RIDGES, self._estimate(np.array(fitted)), tuning_score(self._context, "rmse")
         ).candidate
@@ -144,7 +144,7 @@ class Kriging:
             rows, each = self._local_votes(batch, _RIDGES)
             return [self._estimate(self._totals(rows, votes)) for votes in each]
 
-        tuner, score = LeaveOneOut(self._context, _SAMPLE), tuning_score(self._context, "rmse")
+        tuner, score = LeaveOneOutTuner(self._context, _SAMPLE), tuning_score(self._context, "rmse")
         return tuner.select(_RIDGES, tuner.by_neighbours(NEIGHBOURS, estimates), score).candidate
 
     def _local_votes(self, batch: NeighbourBatch, ridges: Sequence[float]) -> tuple[Ints, Floats]:

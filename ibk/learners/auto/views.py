@@ -10,7 +10,7 @@ from ibk.core.dataset import Dataset
 from ibk.core.prediction import Estimate
 from ibk.learners.auto.kriging import NEIGHBOURS, Kriging
 from ibk.learners.learner import FitContext
-from ibk.learners.tuning import LeaveOneOut, tuning_score
+from ibk.learners.tuning import LeaveOneOutTuner, tuning_score
 from ibk.options import ModelOptions
 from ibk.search import NeighbourBatch
 from ibk.voting.aggregation import VoteAggregator
@@ -46,7 +46,7 @@ class Vote:
 
         if self._context.train.size == 1:
             return 0
-        tuner, candidates = LeaveOneOut(self._context, _SAMPLE), range(len(_WEIGHTINGS) * len(_KS))
+        tuner, candidates = LeaveOneOutTuner(self._context, _SAMPLE), range(len(_WEIGHTINGS) * len(_KS))
         score = tuning_score(self._context, "rmse")
         return tuner.select(candidates, tuner.by_neighbours(_KS[-1], estimates), score).candidate
 
@@ -59,7 +59,7 @@ class Vote:
             )
 
         self._context.search.run(self._context.space.queries(data.inputs), self._k, vote)
-        return estimate.scores
+        return estimate.outputs
 
     def votes(self, query: Dataset) -> tuple[Ints, Floats]:
         batch = self._context.search.single(query.inputs, self._k)
@@ -100,7 +100,7 @@ class LocalLine:
         )
 
     def fitted(self, data: Dataset) -> Floats:
-        return self._model.estimate(data).scores
+        return self._model.estimate(data).outputs
 
     def votes(self, query: Dataset) -> tuple[Ints, Floats]:
         details = self._model.explain(query)

@@ -31,7 +31,7 @@ class VoteDetails(NamedTuple):
 
 def explain_vote(learner: "KNearestNeighbours", inputs: Floats) -> VoteDetails:
     """The details of the vote on one query, 1 × inputs."""
-    context, weights = learner.context, learner.weights
+    context, weights = learner.context, learner.neighbour_weights
     train, batch = context.train, context.search.single(inputs, learner.k)
     neighbours, votes, scale = batch.neighbours, weights.votes(batch), weights.scales(batch)[0]
     estimate = learner.aggregator.estimate(neighbours, votes)

@@ -39,7 +39,9 @@ class KNearestNeighbours(Learner):
 
             self.bandwidth = float(context.learn("bandwidth", partial(best_bandwidth, context)))
             self._chosen["bandwidth"] = self.bandwidth
-        self.weights = NeighbourWeights(train, context.conventions, options.weighting, self.bandwidth)
+        self.neighbour_weights = NeighbourWeights(
+            train, context.conventions, options.weighting, self.bandwidth
+        )
         self.aggregator = VoteAggregator(train, context.conventions)
 
     def fitted_params(self) -> dict[str, float]:
@@ -65,11 +67,14 @@ class KNearestNeighbours(Learner):
 
         def vote(batch: NeighbourBatch) -> None:
             estimate.put(
-                batch.query_indices, aggregator.estimate(batch.neighbours, self.weights.votes(batch))
+                batch.query_indices,
+                aggregator.estimate(batch.neighbours, self.neighbour_weights.votes(batch)),
             )
 
-        marks = [train.target, train.weights] if leaves_out else []
-        return run_distinct(self.context.search, queries, self.k, vote, marks).fill(estimate)
+        # Equal queries are searched once. Rows that are left out are equal only if their own votes are too.
+        extra_keys = [train.target, train.weights] if leaves_out else []
+        skipped = run_distinct(self.context.search, queries, self.k, vote, extra_keys)
+        return skipped.fill(estimate)
 
     def estimate_variants(self, data: Dataset, variants: Sequence[ModelOptions]) -> Iterator[Variants]:
         """One search, at the largest k, serves every smaller k and every weighting."""
@@ -86,8 +91,10 @@ class KNearestNeighbours(Learner):
         if indices := [index for group in swept.values() for index in group]:
             estimate = self._sweep(data, [[learners[index] for index in group] for group in swept.values()])
             params = [learners[index].fitted_params() for index in indices]
-            for part in slices(len(indices), 2 * CACHE_CELLS // estimate.scores[0].size):
-                yield Variants(indices[part], Estimate(estimate.scores[part], estimate.nearest), params[part])
+            for part in slices(len(indices), 2 * CACHE_CELLS // estimate.outputs[0].size):
+                yield Variants(
+                    indices[part], Estimate(estimate.outputs[part], estimate.nearest), params[part]
+                )
 
     def _sweep(self, data: Dataset, groups: Sequence[Sequence["KNearestNeighbours"]]) -> Estimate:
         """A stack for all the learners in turn. Those of a group have one weighting, and ascending k."""
@@ -95,7 +102,7 @@ class KNearestNeighbours(Learner):
 
         def vote(batch: NeighbourBatch) -> None:
             parts = chain.from_iterable(
-                self.aggregator.estimates_by_k(batch, group[0].weights, [each.k for each in group])
+                self.aggregator.estimates_by_k(batch, group[0].neighbour_weights, [each.k for each in group])
                 for group in groups
             )
             estimate.put_each(batch.query_indices, parts)

@@ -8,7 +8,7 @@ import numpy as np
 from ibk.core.prediction import Estimate
 from ibk.evaluation.scores import Score
 from ibk.learners.learner import FitContext
-from ibk.learners.tuning import LeaveOneOut, tuning_score
+from ibk.learners.tuning import LeaveOneOutTuner, tuning_score
 from ibk.search import NeighbourBatch
 from ibk.voting.aggregation import VoteAggregator
 from ibk.voting.weightings import NeighbourWeights
@@ -25,7 +25,7 @@ def best_k(context: FitContext) -> int:
         return 1
     weights = NeighbourWeights(train, context.conventions, options.weighting)
     estimates = partial(VoteAggregator(train, context.conventions).estimates_by_k, weights=weights, ks=ks)
-    tuner = LeaveOneOut(context)
+    tuner = LeaveOneOutTuner(context)
     return tuner.select(ks, tuner.by_neighbours(ks[-1], estimates), _score(context)).candidate
 
 
@@ -42,7 +42,7 @@ def best_bandwidth(context: FitContext) -> float:
     def estimates(batch: NeighbourBatch) -> Iterator[Estimate]:
         return (aggregator.estimate(batch.neighbours, each.votes(batch)) for each in weights)
 
-    tuner = LeaveOneOut(context, max(100, _SCORED_PAIRS // train.size))
+    tuner = LeaveOneOutTuner(context, max(100, _SCORED_PAIRS // train.size))
     return tuner.select(widths, tuner.by_neighbours(train.size, estimates), _score(context)).candidate
 
 

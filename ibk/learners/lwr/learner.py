@@ -85,7 +85,7 @@ class LocalRegression(Learner):
             estimate.put(rows, self.fit.estimate(batch, data.inputs[rows], self.kernel, self.ridge))
 
         with single_threaded_blas():
-            # The raw inputs are marks, since values that the distance cannot tell apart may differ on the line.
+            # The raw inputs must agree too, since values that the distance cannot tell apart may differ on the line.
             return run_distinct(context.search, queries, self.k, fit, [data.inputs]).fill(estimate)
 
 

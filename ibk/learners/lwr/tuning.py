@@ -11,7 +11,7 @@ from ibk.core.dataset import Dataset
 from ibk.core.prediction import Estimate
 from ibk.learners.learner import FitContext
 from ibk.learners.lwr.fit import LocalFit
-from ibk.learners.tuning import LeaveOneOut, tuning_score
+from ibk.learners.tuning import LeaveOneOutTuner, tuning_score
 from ibk.runtime.progress import in_progress
 from ibk.search import NeighbourBatch
 
@@ -71,7 +71,7 @@ def best_setting(
                 by_ridge = [fit.from_votes(batch.neighbours, votes) for votes in each]
             yield from by_ridge
 
-    tuner = LeaveOneOut(context, sample_size)
+    tuner = LeaveOneOutTuner(context, sample_size)
     with in_progress("Trying local fits", len(neighbourhoods) * sample_size) as progress:
         return tuner.select(
             settings, tuner.by_neighbours(ks[0], estimates), tuning_score(context, "rmse")

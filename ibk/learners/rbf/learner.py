@@ -9,7 +9,7 @@ import numpy as np
 from ibk.core.arrays import Floats
 from ibk.core.dataset import Dataset, target_unit, weight_unit
 from ibk.core.prediction import Estimate
-from ibk.distance.pairwise import PairwiseDistances
+from ibk.distance.breakdown import DistanceBreakdown
 from ibk.learners.copies import merged
 from ibk.learners.learner import FitContext, Learner
 from ibk.learners.rbf.limits import Limits
@@ -30,7 +30,7 @@ class Activations(NamedTuple):
 
     query: Dataset  # held to the training range
     units: Units
-    measurer: PairwiseDistances  # from the query to the centres
+    breakdown: DistanceBreakdown  # from the query to the centres, the unit that fires most first
     activations: Floats
     weights: Floats  # w₀, then one for each unit, of the target or of the predicted class
     fitted: Floats  # for each output, before it is limited
@@ -97,9 +97,16 @@ class RBFNetwork(Learner):
             else 0
         )
         seen = replace(query, inputs=self._limits.applied(query.inputs))
-        measurer = self._centres.measurer(seen.inputs)
+        breakdown = DistanceBreakdown.of(
+            self._centres.measurer(seen.inputs), np.argsort(-fired[0], kind="stable")
+        )
         return Activations(
-            seen, self.units, measurer, fired[0], self.weights[:, output] * self._unit, fitted[0] * self._unit
+            seen,
+            self.units,
+            breakdown,
+            fired[0],
+            self.weights[:, output] * self._unit,
+            fitted[0] * self._unit,
         )
 
     def _fired(self, inputs: Floats) -> Floats:

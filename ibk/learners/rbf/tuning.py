@@ -15,7 +15,7 @@ from ibk.learners.learner import FitContext
 from ibk.learners.rbf.output import left_out
 from ibk.learners.rbf.placement import PLACEMENTS, starting_rows
 from ibk.learners.rbf.units import Centres, Units, activations
-from ibk.learners.tuning import LeaveOneOut, tuning_score
+from ibk.learners.tuning import LeaveOneOutTuner, tuning_score
 from ibk.options import ModelOptions
 from ibk.runtime.parallel import stop_if_abandoned
 from ibk.runtime.progress import tracked
@@ -100,7 +100,7 @@ class _DesignSearch:
         self._starts = starting_rows(self._sample)
         judged = _with_few_classes(self._sample)
         self._targets = judged.outputs(unit)
-        self._tuner = LeaveOneOut(
+        self._tuner = LeaveOneOutTuner(
             context._replace(train=judged, decision=DecisionRule(judged, context.conventions))
         )
         self._score = tuning_score(context, "rmse")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ibk.core.arrays import Floats, divide
-from ibk.core.conventions import conventions
+from ibk.core.conventions import conventions_for
 from ibk.errors import counted
 from ibk.report.explain.breakdown import attribute_records, breakdown_table, formula, value_text
 from ibk.report.explain.tables import class_table, neighbour_records, neighbour_table
@@ -35,7 +35,7 @@ class KNNExplanation:
         self._model, self._query = explanation.model, explanation.query
         self._details: VoteDetails = explanation.details
         self._train = explanation.model.stored
-        self._smooth = conventions(self._model.options.weka).smooth_votes
+        self._smooth = conventions_for(self._model.options.weka).smooth_votes
         self._target = self._train.schema.target
         self._predicted = explanation.predicted
         self._shares = divide(self._details.votes, self._details.votes.sum())

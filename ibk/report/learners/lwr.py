@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ibk.core.conventions import conventions
+from ibk.core.conventions import conventions_for
 from ibk.errors import counted
 from ibk.evaluation.units import error_unit
 from ibk.report.explain.breakdown import breakdown_table, formula
@@ -101,7 +101,7 @@ class LocalRegressionExplanation:
         ]
         options, remarks = self._explanation.model.options, []
         weighting = WEIGHTINGS[options.weighting]
-        if weighting.scale == "bandwidth" and not conventions(options.weka).lwl_fit:
+        if weighting.scale == "bandwidth" and not conventions_for(options.weka).lwl_fit:
             remarks.append(
                 "weight = " + weighting.formula.format(scale=format_value(details.bandwidth, "number"))
             )

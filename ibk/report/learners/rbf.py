@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ibk.core.dataset import Dataset
-from ibk.distance.breakdown import DistanceBreakdown
 from ibk.errors import counted
 from ibk.evaluation.units import error_unit
 from ibk.report.explain.breakdown import breakdown_table, formula, input_values, value_text
@@ -39,8 +38,8 @@ class RBFExplanation:
         self._unit = error_unit(schema).size  # a date's sums are shown in days
         self._bias, *self._weights = (self._activations.weights / self._unit).tolist()
         self._centres = Dataset.of("centres", schema, self._activations.units.centres)
-        self._order = np.argsort(-self._activations.activations, kind="stable")
-        self._breakdown = DistanceBreakdown.of(self._activations.measurer, self._order)
+        self._order = self._activations.breakdown.rows
+        self._breakdown = self._activations.breakdown
 
     def sections(self) -> list[Section]:
         activations, sections = self._activations, [self._unit_table(), *self._limits()]

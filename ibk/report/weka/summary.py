@@ -98,7 +98,9 @@ def _class_table(scores: Performance) -> str:
 
     text = f"\n\n=== Detailed Accuracy By Class ===\n\n{'':17}{''.join(_CLASS_COLUMNS)}Class\n"
     for code, label in enumerate(scores.schema.classes):
-        text += row("", [scores.classes[name][code] for name in _CLASS_COLUMNS.values()], visible(label))
+        text += row(
+            "", [scores.class_figures[name][code] for name in _CLASS_COLUMNS.values()], visible(label)
+        )
     return text + row("Weighted Avg.", list(map(scores.weighted_average, _CLASS_COLUMNS.values())), "")
 
 
