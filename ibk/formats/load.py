@@ -1,13 +1,13 @@
 """From a path to a TypedTable or a Dataset, whatever the format."""
 
 import os
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from ibk.core.dataset import Dataset, Schema
 from ibk.errors import error_at, note
-from ibk.formats.arff.reader import is_arff, read_arff
 from ibk.formats.columns.cautions import review
 from ibk.formats.columns.roles import typed_table
 from ibk.formats.sheet import Sheet
@@ -43,13 +43,23 @@ def file_format(source: Source) -> str:
         return "xlsx"
     if not source.head(1 << 16).strip():
         raise error_at(source.name, "it is empty")
-    return "arff" if is_arff(source) else "csv"
+    return "arff" if _is_arff(source) else "csv"
+
+
+def _is_arff(source: Source) -> bool:
+    """Whether the file is named .arff, or opens with an ARFF declaration."""
+    named = source.name.lower().removesuffix(".gz").endswith(".arff")
+    return named or bool(
+        re.match(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", source.head(1 << 20), re.IGNORECASE)
+    )
 
 
 def sheets(source: Source, options: DataOptions, training: Schema | None = None) -> Iterator[Sheet]:
     """The file's rows, a bounded number at a time where the format allows."""
     kind = file_format(source)
     if kind == "arff":
+        from ibk.formats.arff.reader import read_arff
+
         yield from read_arff(source)
     elif kind == "csv":
         from ibk.formats.delimited.reader import read_delimited

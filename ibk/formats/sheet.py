@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import chain, count, cycle
+from operator import getitem
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +26,16 @@ class Texts(NamedTuple):
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Texts":
         """The Texts of a cell for each row."""
-        seen: dict[str, int] = defaultdict(count().__next__)
-        codes = np.fromiter(map(seen.__getitem__, cells), np.int32, len(cells))
-        return cls(list(seen), codes)
+        return cls.of_rows([cells], 1)[0]
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[str]], width: int) -> list["Texts"]:
+        """The Texts of each column. The cells are visited row by row, as they lie in memory, which is twice as fast."""
+        seen: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(width)]
+        codes = np.fromiter(
+            map(getitem, cycle(seen), chain.from_iterable(rows)), np.int32, sum(map(len, rows))
+        )
+        return list(map(cls, map(list, seen), codes.reshape(-1, width).T.copy()))
 
     @classmethod
     def of_numbers(cls, values: Floats) -> "Texts":

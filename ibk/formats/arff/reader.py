@@ -1,6 +1,5 @@
 """An ARFF file as sheets, one for each block of its text."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,14 +12,6 @@ from ibk.formats.arff.rows import RowReader
 from ibk.formats.arff.values import Converter
 from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.formats.source import Source
-
-
-def is_arff(source: Source) -> bool:
-    """Whether the file is named .arff, or opens with an ARFF declaration."""
-    named = source.name.lower().removesuffix(".gz").endswith(".arff")
-    return named or bool(
-        re.match(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", source.head(1 << 20), re.IGNORECASE)
-    )
 
 
 def read_arff(source: Source, verbatim: bool = False) -> Iterator[Sheet]:

@@ -145,10 +145,7 @@ class Layout(NamedTuple):
             rows, lines = list(compress(rows, ~repeats)), list(compress(lines, ~repeats))
             places = (places - np.cumsum(repeats))[~repeats]
         self._fit(rows, lines)
-        cells = zip(*rows, strict=True) if rows else [()] * len(self.names)
-        columns = [
-            text_column(name, Texts.of(column)) for name, column in zip(self.names, cells, strict=True)
-        ]
+        columns = list(map(text_column, self.names, Texts.of_rows(rows, len(self.names))))
         return Sheet(
             self.source,
             columns,
