@@ -1,23 +1,15 @@
 """Running tasks on this machine: on threads, or in worker processes."""
 
-import os
 import pickle
-import signal
-import sys
-import threading
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cache
-from typing import TYPE_CHECKING
 
-from ibk.errors import DataError
 from ibk.experiment.task import FitTask
 from ibk.experiment.worker import TaskResults, run_task, run_task_remotely, split_tasks
 from ibk.model.sharing import leaves_out_cheaply
 from ibk.runtime import progress
 from ibk.runtime.parallel import jobs
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 # Threads queue for the interpreter when the data is small, or when many variants share a search. Processes
 # do not, but each takes time to start and holds a copy of the data.
@@ -55,41 +47,11 @@ def _seconds(task: FitTask) -> float:
 
 
 def _in_processes(tasks: Sequence[FitTask], counter: progress.Progress) -> TaskResults:
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+    from ibk.experiment.processes import results_as_completed
 
-    # multiprocessing's helper process inherits this. It tidies up after a kill, and need not say so.
-    sys.warnoptions.append("ignore:resource_tracker")
-    context = multiprocessing.get_context("spawn")
-    watched, lifeline = context.Pipe(duplex=False)
-    executor = ProcessPoolExecutor(min(jobs(), len(tasks)), context, _live_while_open, (watched,))
     pickled = cache(pickle.dumps)
-    try:
-        # Workers start here and inherit this, so Ctrl-C reaches the parent alone.
-        before = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
-            futures = {
-                executor.submit(run_task_remotely, task[1:], pickled(task.fold_plan)): task for task in tasks
-            }
-        finally:
-            signal.signal(signal.SIGINT, before)
-        for future in as_completed(futures):
-            task = futures.pop(future)
-            counter.done += len(task.fits)
-            yield task, future.result()
-    except BrokenExecutor:
-        raise DataError("a worker process died, perhaps for lack of memory; try fewer --jobs") from None
-    finally:
-        lifeline.close()
-        executor.shutdown(cancel_futures=True)
-        watched.close()
-
-
-def _live_while_open(lifeline: "Connection") -> None:
-    """Makes this worker exit when the pipe closes, as it does when the parent is done, interrupted or killed."""
-
-    def watch() -> None:
-        lifeline.poll(None)
-        os._exit(0)
-
-    threading.Thread(target=watch, daemon=True).start()
+    calls = [(task[1:], pickled(task.fold_plan)) for task in tasks]
+    with closing(results_as_completed(run_task_remotely, calls, jobs())) as results:
+        for index, result in results:
+            counter.done += len(tasks[index].fits)
+            yield tasks[index], result

@@ -1,0 +1,32 @@
+"""Worker processes that are stopped at awkward moments."""
+
+import os
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+
+from ibk.errors import DataError
+from ibk.experiment.processes import results_as_completed
+
+
+def test_every_call_is_answered_under_its_index():
+    assert dict(results_as_completed(pow, [(2, n) for n in range(7)], 3)) == {n: 2**n for n in range(7)}
+
+
+def test_a_worker_that_dies_is_an_error():
+    with pytest.raises(DataError, match="a worker process died"):
+        list(results_as_completed(os._exit, [(1,)], 2))
+
+
+def test_workers_can_be_stopped_halfway_through_sending_a_result():
+    before = set(psutil.Process().children())
+    with closing(results_as_completed(bytes, [(1 << 24,)] * 4, 2)) as results:
+        next(results)
+        time.sleep(0.2)  # the other worker fills its pipe, and waits
+        workers = [
+            each for each in set(psutil.Process().children()) - before if "spawn_main" in str(each.cmdline())
+        ]
+    assert len(workers) == 2
+    assert not any(worker.is_running() for worker in workers)
