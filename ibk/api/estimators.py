@@ -13,6 +13,8 @@ from ibk.options import ModelOptions
 from ibk.search.neighbours import NeighbourIndex
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ibk.learners.lwr.learner import LocalRegression
     from ibk.learners.rbf.learner import RBFNetwork
 
@@ -23,7 +25,7 @@ _LOCAL = ModelOptions.parse({"model": "lwr"})
 class _DistanceEstimator(Estimator):
     """The parameters of the models that measure a distance between rows."""
 
-    metric: str = ModelOptions.metric
+    metric: str | None = None  # Euclidean, or Manhattan with normalize="learned"
     p: float = ModelOptions.p
     normalize: str = ModelOptions.normalize
     nominal_distance: str = ModelOptions.nominal_distance
@@ -166,13 +168,27 @@ class NNgeClassifier(Classifier):
         return [f"{rule['class']} if {rule_text(rule)} ({rule['rows']:g})" for rule in rules(self._fitted())]
 
 
-class AutoClassifier(Classifier):
-    """Averages votes and kernel fits under three distances. Everything is chosen from the training rows."""
-
+class _LearningDistances(Estimator):
     _model_name = "auto"
 
+    @property
+    def feature_importances_(self) -> Floats:
+        """For each input, the mean squared change in predictions when it takes another row's value, as a share."""
+        with threads(self.jobs):
+            return self._fitted().learner.importances()
 
-class AutoRegressor(Regressor):
-    """Averages local regression and kernel fits under three distances, with nothing to tune."""
+    @property
+    def curves_(self) -> "dict[str, pd.Series[float]]":
+        """What `ibk plot curves` draws: for each input, the learned height of its values, widest input first."""
+        from ibk.api.results import curve_series
+        from ibk.inspection.plots.curves import learned_curves
 
-    _model_name = "auto"
+        return {curve.attribute.name: curve_series(curve) for curve in learned_curves(self._fitted())}
+
+
+class AutoClassifier(Classifier, _LearningDistances):
+    """Learns a distance from the training rows, and gives calibrated probabilities. There is nothing to tune."""
+
+
+class AutoRegressor(Regressor, _LearningDistances):
+    """Learns a distance from the training rows, and predicts a sum over the similar ones. There is nothing to tune."""

@@ -1,7 +1,7 @@
 """Data and results that print well, show well in a notebook, and convert to DataFrames."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,9 @@ from ibk.report.predictions import prediction_listings
 from ibk.report.sections import Report
 from ibk.report.terminal.colour import as_html
 from ibk.report.terminal.layout import plain_lines
+
+if TYPE_CHECKING:
+    from ibk.inspection.plots.curves import LearnedCurve
 
 
 def _series(attribute: Attribute, values: Floats) -> "pd.Series[Any]":
@@ -134,3 +137,8 @@ class ExplanationResult(_ReportView):
 
     def __init__(self, explanation: Explanation) -> None:
         super().__init__(ExplanationReport(explanation, "Query"))
+
+
+def curve_series(curve: "LearnedCurve") -> "pd.Series[float]":
+    """The heights of a learned curve, indexed by the input's values."""
+    return pd.Series(curve.heights, pd.Index(_series(curve.attribute, curve.values)), name="distance")

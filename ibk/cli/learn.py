@@ -13,12 +13,13 @@ from ibk.formats.convert import OriginalFile, output_format
 from ibk.formats.load import read_training
 from ibk.formats.output import check_output
 from ibk.formats.source import locate
-from ibk.inspection.cautions import review_evaluation
+from ibk.inspection.cautions import review_evaluation, review_inputs
 from ibk.inspection.mislabelled import mislabelled
 from ibk.model.evaluate import cross_validate
 from ibk.model.fit import Model
 from ibk.options import DataOptions, FoldOptions, ModelOptions, OutputOptions
 from ibk.options.registry import DISTANCE
+from ibk.report.importances import ImportanceReport
 from ibk.report.reduction import ReductionReport
 from ibk.report.weights import WeightsReport, weights_argument
 
@@ -26,6 +27,7 @@ from ibk.report.weights import WeightsReport, weights_argument
 @command(
     "ibk weights glass -k 3",
     "ibk weights vote --learn-weights nca",
+    "ibk weights credit-g --model auto",
     'ibk train vote -o vote.ibk --weights "$(ibk weights vote --print weights)"',
 )
 @data_argument
@@ -46,17 +48,32 @@ def weights(
 ) -> None:
     """Learn attribute weights, and cross-validate with and without them.
 
-    The method is relief unless --learn-weights names another.
+    The method is relief unless --learn-weights names another. With --model auto, it shows each input's importance
+    to that model.
     """
     start(output)
     if bare and output.format != "table":
         raise UsageError("--print applies only without --format")
-    settings = ModelOptions.parse({"learn_weights": "relief", **given})
+    own = ModelOptions.restore(given).entry.has_importances
+    if own and sampling.changed():
+        raise UsageError(f"{sampling.arguments()[0]} applies only where weights are cross-validated")
+    settings = ModelOptions.parse(given if own else {"learn_weights": "relief", **given})
     rows = read_training(data, reading, sampling.group, settings.weka)
     model = Model(rows, settings)
+    importances = model.learner.importances() if own else None
     if bare:
         with text_output() as file:
-            print(weights_argument(model), file=file)
+            print(
+                weights_argument(
+                    model, model.attribute_weights if importances is None else importances * len(importances)
+                ),
+                file=file,
+            )
+        return
+    if importances is not None:
+        if not output.quiet:
+            review_inputs(rows, settings)
+        emit(ImportanceReport(model, importances), output)
         return
     if "folds" not in sampling.changed() and rows.size < sampling.folds:
         sampling = FoldOptions(seed=sampling.seed, loo=True, group=sampling.group)

@@ -165,8 +165,10 @@ def voronoi(request: _Request) -> "Plot":
     from ibk.report.plots.maps import voronoi_grid, voronoi_plot, window_of
 
     settings = ModelOptions.parse(request.given)
-    if settings.normalize == "rank":
-        raise UsageError("--normalize rank bends the edges of the cells; `ibk plot regions` draws it")
+    if settings.normalize in ("rank", "learned"):
+        raise UsageError(
+            f"--normalize {settings.normalize} bends the edges of the cells; `ibk plot regions` draws it"
+        )
     data = request.plotted_rows("xy", [settings], numbers_only=True)
     rows = voronoi_rows(data, settings)
     model = Model(rows, settings)
@@ -261,3 +263,32 @@ def fit(request: _Request) -> "Plot":
     settings = request.panels()
     rows = request.plotted_rows("x", settings, task="regress")
     return fit_plot(rows, [fitted_curve(rows, each, request.sampling.seed) for each in settings])
+
+
+@_plot_command(
+    "ibk plot curves diabetes",
+    "ibk plot curves credit-g -x duration -o duration.png",
+    own="x",
+    model=ModelOptions,
+    only=("model", "normalize", "window"),
+)
+def curves(request: _Request) -> "Plot":
+    """What a learned distance makes of each input.
+
+    It draws --model auto, or else --normalize learned. DATA may also be such a model that was saved.
+    """
+    from ibk.inspection.plots.curves import learned_curves
+    from ibk.model.store import is_model, load_model
+    from ibk.report.plots.curves import curves_plot
+
+    if is_model(request.data):
+        request.reading.check_only_reads("a saved model")
+        if request.given:
+            raise UsageError("a saved model is drawn as it was trained, so it takes no model options")
+        model = load_model(request.data)
+    else:
+        settings = ModelOptions.parse(
+            request.given if "normalize" in request.given else {"model": "auto", **request.given}
+        )
+        model = Model(request.rows(), settings)
+    return curves_plot(model, learned_curves(model, request.drawing.x))

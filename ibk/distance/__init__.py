@@ -7,6 +7,7 @@ scaling            which columns count, and what a difference of 1 means in each
 extents            the ranges and deviations that scaling starts from
 running_ranges     WEKA's ranges, which every query widens
 value_differences  how far apart labels are under the value difference metric
+warp               the learned curves and label places of `--normalize learned`
 differences        the difference in each attribute, for numbers, labels and gaps
 space              `FeatureSpace`: stored rows, with their scaling and their distance
 pairwise           distances from a block of queries to the stored rows

@@ -55,7 +55,7 @@ class QueryBlock:
 
     def pairs(self, query_indices: Ints, rows: Floats) -> Pairs:
         """Each listed query of this block with a row. `rows` are encoded, and have attributes first."""
-        points, tables = self._points(rows, query_indices), self._scaler.value_differences
+        points, tables = self._points(rows, query_indices), self._scaler.label_differences
         if tables:
             differences: Floats = np.empty(
                 (len(rows), *np.broadcast_shapes(query_indices.shape, rows.shape[1:]))
@@ -122,9 +122,9 @@ class QueryBlock:
 
     @cached_property
     def _untabled(self) -> Ints:
-        """The columns that have no table of value differences."""
-        assert self._scaler.value_differences
-        return np.delete(np.arange(len(self._lowest)), self._scaler.value_differences.columns)
+        """The columns that have no learned differences between their labels."""
+        assert self._scaler.label_differences
+        return np.delete(np.arange(len(self._lowest)), self._scaler.label_differences.columns)
 
 
 def _of_queries(field: np.ndarray, query_indices: Ints | None) -> np.ndarray:

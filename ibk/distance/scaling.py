@@ -1,17 +1,18 @@
 """Putting attributes on one scale, as learned from the training rows."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Mask
+from ibk.core.arrays import Floats, Ints, Mask
 from ibk.core.conventions import conventions_for
 from ibk.core.dataset import Dataset
 from ibk.distance.extents import Extent, survey, with_deviation
 from ibk.options import ModelOptions
 
 if TYPE_CHECKING:
-    from ibk.distance.value_differences import ValueDifferences
+    from ibk.distance.warp import Warp
 
 # Four deviations cover most values, so a z-scored number weighs about as much as a nominal mismatch.
 DEVIATIONS = 4
@@ -29,6 +30,21 @@ class Scale(NamedTuple):
     span: Floats
     weight: Floats
     constant: Mask  # every present value counts as `low`
+
+
+class LabelDifferences(Protocol):
+    """For some nominal columns, a learned difference between any two labels, from 0 to 1."""
+
+    columns: Ints  # among the scaler's
+
+    def encode(self, labels: Floats) -> Floats:
+        """The codes of these columns, with two spare ones after each column's own: missing, and any new label."""
+
+    def between(self, first: Floats, second: Floats) -> Floats:
+        """The differences between encoded labels. Both arrays have these columns along the first axis."""
+
+    def coordinates(self, encoded: Floats) -> Floats:
+        """For indexes, a number within ±1 for each label, such that two differ by no more than their labels do."""
 
 
 class Quantiles:
@@ -55,11 +71,17 @@ class Scaler:
     has_missing: Mask
     scale: Scale
 
-    def __init__(self, train: Dataset, options: ModelOptions, weights: Floats) -> None:
-        """`weights` has one for each input, and 0 leaves the input out. Call `fit_encode` next."""
+    def __init__(
+        self, train: Dataset, options: ModelOptions, weights: Floats, warp: "Warp | None" = None
+    ) -> None:
+        """`weights` has one for each input, and 0 leaves the input out. Call `fit_encode` next.
+
+        `--normalize learned` scales by the `warp`. Until there is one, it starts from ranks.
+        """
         attributes = train.schema.inputs
         self.conventions = conventions_for(options.weka)
-        self.normalize = options.normalize
+        self.warp = warp
+        self.normalize = "rank" if options.normalize == "learned" and warp is None else options.normalize
         can_differ = [attribute.kind != "date" or self.conventions.dates_differ for attribute in attributes]
         self.columns = np.flatnonzero((weights > 0) & np.array(can_differ, bool))
         self.weights = weights[self.columns]
@@ -67,22 +89,41 @@ class Scaler:
         self.nominal = np.array([kind == "nominal" for kind in kinds], bool)  # whose labels differ by 0 or 1
         self.numeric = np.array([kind in ("numeric", "date") for kind in kinds], bool)
         self.levels = np.array([len(attributes[column].labels) for column in self.columns], np.intp)
-        self.value_differences: ValueDifferences | None = None
-        if options.nominal_distance == "vdm" and self.nominal.any():
+        self.label_differences: LabelDifferences | None = None
+        self._curves: dict[int, Callable[[Floats], Floats]] = {}
+        if warp is not None:
+            self._apply_warp(warp)
+        elif options.nominal_distance == "vdm" and self.nominal.any():
             self._learn_value_differences(train)
-        self.changes_values = self.value_differences is not None  # whether `encode` does
+        self.changes_values = warp is not None or self.label_differences is not None  # whether `encode` does
         self._shrink = np.ones(len(self.columns))
-        self._quantiles: dict[int, Quantiles] = {}
+
+    def _apply_warp(self, warp: "Warp") -> None:
+        """Sends each number or ordered label through its curve, and gives other labels their learned differences."""
+        from ibk.distance.warp import LabelWarp, WarpedLabels
+
+        labels = []
+        for column, each in enumerate(warp[index] for index in self.columns.tolist()):
+            if isinstance(each, LabelWarp):
+                labels.append(each)
+            else:
+                self._curves[column], self.numeric[column] = each.heights_at, True
+        if labels:
+            self._use_for(self.nominal, WarpedLabels(labels, np.flatnonzero(self.nominal)))
+
+    def _use_for(self, columns: Mask, differences: LabelDifferences) -> None:
+        """These columns take the learned differences, after which they no longer count as `nominal`."""
+        self.label_differences = differences
+        self.levels, self.nominal = self.levels + 2 * columns, self.nominal & ~columns
 
     def _learn_value_differences(self, train: Dataset) -> None:
-        """Gives each suitable nominal column a table of differences, after which it no longer counts as `nominal`."""
+        """Gives each nominal column that has enough rows its value differences."""
         from ibk.distance.value_differences import ValueDifferences, has_enough_rows
 
         suited = self.nominal.copy()
         suited[suited] = [has_enough_rows(train, column) for column in self.columns[suited]]
         if suited.any():
-            self.value_differences = ValueDifferences(train, self.columns[suited], np.flatnonzero(suited))
-            self.levels, self.nominal = self.levels + 2 * suited, self.nominal & ~suited
+            self._use_for(suited, ValueDifferences(train, self.columns[suited], np.flatnonzero(suited)))
 
     def fit_encode(self, inputs: Floats) -> Floats:
         """Learns the scale from the training inputs, and returns them encoded."""
@@ -92,7 +133,7 @@ class Scaler:
         self._shrink[is_huge] = 1 / 8  # so that ranges stay finite
         if self.normalize == "rank":
             numeric = np.flatnonzero(self.numeric).tolist()
-            self._quantiles = {c: Quantiles(rows[:, c] * self._shrink[c]) for c in numeric}
+            self._curves = {c: Quantiles(rows[:, c] * self._shrink[c]) for c in numeric}
         if self.normalize == "rank" or np.count_nonzero(is_huge):
             self.changes_values = True
             rows = self.encode(inputs)
@@ -103,14 +144,14 @@ class Scaler:
         return rows
 
     def encode(self, inputs: Floats) -> Floats:
-        """From rows × inputs to rows × columns, with numbers as quantiles under `--normalize rank`."""
+        """From rows × inputs to rows × columns, with numbers as quantiles or warped where `--normalize` says so."""
         values = inputs if len(self.columns) == inputs.shape[1] else inputs.take(self.columns, axis=1)
         if self.changes_values:
             values = values * self._shrink
-        if tables := self.value_differences:
+        if tables := self.label_differences:
             values[:, tables.columns] = tables.encode(values[:, tables.columns])
-        for column, quantiles in self._quantiles.items():
-            values[:, column] = quantiles(values[:, column])
+        for column, curve in self._curves.items():
+            values[:, column] = curve(values[:, column])
         return values
 
     def scale_of(self, extent: Extent) -> Scale:
@@ -120,7 +161,11 @@ class Scaler:
             span, constant = self._shrink, empty
         else:
             constant = extent.low >= extent.high
-            span = np.ones_like(extent.low) if self.normalize == "rank" else extent.high - extent.low
+            span = (
+                np.ones_like(extent.low)
+                if self.normalize in ("rank", "learned")
+                else extent.high - extent.low
+            )
             if extent.deviation is not None:
                 span = np.maximum(DEVIATIONS * extent.deviation, np.finfo(float).smallest_subnormal)
         constant = constant & self.numeric

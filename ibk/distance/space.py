@@ -1,7 +1,7 @@
 """Stored rows, with the scaling and the distance under which they are compared. Only value differences need labels."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from ibk.distance.protocol import Distance, make_distance
 from ibk.distance.scaling import Scale, Scaler
 from ibk.errors import UsageError, quoted
 from ibk.options import ModelOptions
+
+if TYPE_CHECKING:
+    from ibk.distance.warp import Warp
 
 
 class Queries(NamedTuple):
@@ -36,10 +39,22 @@ class FeatureSpace(NamedTuple):
     row_factors: Floats | None = None  # on the distance to each stored row, from 1 up
 
     @classmethod
-    def fit(cls, train: Dataset, options: ModelOptions, weights: Floats | None = None) -> "FeatureSpace":
-        """Stores the training rows, and scales by them. The inputs have these `weights`, or else those given."""
-        scaler = Scaler(train, options, given_weights(train.schema, options) if weights is None else weights)
-        return cls(scaler, make_distance(options), scaler.fit_encode(train.inputs))
+    def fit(
+        cls, train: Dataset, options: ModelOptions, weights: Floats | None = None, warp: "Warp | None" = None
+    ) -> "FeatureSpace":
+        """Stores the training rows, and scales by them. The inputs have these `weights`, or else those given.
+
+        A `warp` puts each input on a scale from 0 to 1, and how far it stretches the input becomes part of its weight.
+        """
+        distance = make_distance(options)
+        weights = given_weights(train.schema, options) if weights is None else weights
+        if warp is not None:
+            extents = np.array(
+                [warp[index].extent if index in warp else 0.0 for index in range(len(weights))]
+            )
+            weights = weights * extents**distance.weight_exponent
+        scaler = Scaler(train, options, weights, warp)
+        return cls(scaler, distance, scaler.fit_encode(train.inputs))
 
     def take(self, rows: Ints) -> "FeatureSpace":
         """With only these stored rows, and the scale of them all."""

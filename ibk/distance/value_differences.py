@@ -21,10 +21,7 @@ def has_enough_rows(train: Dataset, attribute: int) -> bool:
 
 
 class ValueDifferences:
-    """For some nominal columns, the difference between any two labels, from 0 to 1.
-
-    After a column's own labels come two more: missing, and any label that training lacks.
-    """
+    """The `LabelDifferences` of the value difference metric."""
 
     def __init__(self, train: Dataset, attributes: Ints, columns: Ints) -> None:
         """`attributes` are positions among the inputs, and `columns` the same among the scaler's columns."""
@@ -42,17 +39,14 @@ class ValueDifferences:
         self._axis_starts = np.cumsum(self._sizes) - self._sizes
 
     def encode(self, labels: Floats) -> Floats:
-        """The codes of these columns, with the two spare labels in place of gaps and new labels."""
         return with_spare_labels(labels, self._levels)
 
     def between(self, first: Floats, second: Floats) -> Floats:
-        """The differences between encoded labels. Both arrays have these columns along the first axis."""
         shape = (-1, *[1] * (first.ndim - 1))
         starts = (first * self._sizes.reshape(shape)).astype(np.intp) + self._table_starts.reshape(shape)
         return self._tables.take(starts + second.astype(np.intp))
 
     def coordinates(self, encoded: Floats) -> Floats:
-        """For indexes, a number within ±1 for each label, such that two differ by no more than their labels do."""
         return self._axes.take(encoded.astype(np.intp) + self._axis_starts)
 
 

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ibk.core.arrays import Array
+from ibk.core.arrays import Array, Floats
 from ibk.core.conventions import Conventions, conventions_for
 from ibk.core.dataset import Dataset, weight_unit
 from ibk.core.prediction import Estimate
@@ -13,6 +14,9 @@ from ibk.options import ModelOptions
 from ibk.options.registry import imported
 from ibk.search import Search
 from ibk.voting.decision import DecisionRule
+
+if TYPE_CHECKING:
+    from ibk.distance.warp import Warp
 
 # learn(name, step) runs the step, or returns what it gave when the model was saved.
 Learn = Callable[[str, Callable[[], Any]], Array]
@@ -70,6 +74,14 @@ class Learner(ABC):
         """For a learner that merges rows into boxes, the training rows of each, so that plots can draw them."""
         return ()
 
+    def importances(self) -> Floats:
+        """Each input's share of what moves the estimates. Only for a learner whose entry says `has_importances`."""
+        raise NotImplementedError
+
+    def warp(self) -> "Warp | None":
+        """The learned scale of each input, if it has one."""
+        return self.context.space.scaler.warp
+
     def estimate_variants(self, data: Dataset, variants: Sequence[ModelOptions]) -> Iterator[Variants]:
         """Estimates under options that differ from its own only in those that its entry lists as `query_options`."""
         estimate = Estimate.stack([self.estimate(data)] * len(variants))
@@ -83,6 +95,13 @@ class Learner(ABC):
 def fit_learner(context: FitContext) -> Learner:
     """The learner that `--model` names, fitted."""
     return imported(context.options.entry.learner)(context)
+
+
+def learned_arrays(learn: Learn, prefix: str, step: Callable[[], Mapping[str, Array]]) -> dict[str, Array]:
+    """`learn` for a step that gives many named arrays at once."""
+    arrays = cache(step)
+    names = learn(f"{prefix}/names", lambda: list(arrays())).tolist()
+    return {name: learn(f"{prefix}/{name}", partial(lambda name: arrays()[name], name)) for name in names}
 
 
 def learned_weight_unit(train: Dataset, options: ModelOptions, learn: Learn) -> float:

@@ -22,7 +22,7 @@ def leaves_out_cheaply(schema: Schema, options: ModelOptions) -> bool:
 def _learns_distance(options: ModelOptions) -> bool:
     """Whether more than the ranges depends on which rows train."""
     learned = options.learn_weights or options.keep or options.success_weights or options.window
-    return bool(learned) or options.normalize == "rank" or options.nominal_distance == "vdm"
+    return bool(learned) or options.normalize in ("rank", "learned") or options.nominal_distance == "vdm"
 
 
 def shared_index_for(data: Dataset, options: ModelOptions, repeats: int) -> SharedIndex | None:

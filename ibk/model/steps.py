@@ -13,12 +13,19 @@ def rows_and_space(rows: Dataset, options: ModelOptions, learn: Learn) -> tuple[
     """The rows to predict from, and their feature space. The scale stays that of all rows, however few are kept."""
     if rows.schema.is_regression:
         _refuse_for_numbers(options)
-    space = FeatureSpace.fit(rows, options)
+    warp = None
+    if options.normalize == "learned":
+        from ibk.learners.auto.fitting import learned_warp
+
+        warp = learned_warp(rows, given_weights(rows.schema, options), learn)
+    space = FeatureSpace.fit(rows, options, warp=warp)
     if options.learn_weights:
         from ibk.feature_weights import learn_scores, weights_from
 
         scores = learn("weights", partial(learn_scores, options.learn_weights, rows, space))
-        space = FeatureSpace.fit(rows, options, given_weights(rows.schema, options) * weights_from(scores))
+        space = FeatureSpace.fit(
+            rows, options, given_weights(rows.schema, options) * weights_from(scores), warp
+        )
     if options.keep:
         from ibk.reduction import rows_to_keep
 

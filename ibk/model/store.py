@@ -131,8 +131,12 @@ def _rebuild(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
 
 def _from_format_1(learned: dict[str, Array], train: Dataset, options: ModelOptions) -> dict[str, Array]:
     """The learned values of format 1, which took every weight for a count and learned from rows of weight 0 too."""
+    if options.model == "auto":
+        note(
+            "--model auto now learns its distance, so this older model is fitted again; train it anew to save time"
+        )
+        return {}
     if not trainable_rows(train, options).all():
         note("this model was saved with rows of weight 0, so it is fitted again without them; train it anew")
         return {}
-    prefix = "plain/LocalLine/" if options.model == "auto" else ""
-    return {**learned, f"{prefix}weight_unit": np.array(1.0)}
+    return {**learned, "weight_unit": np.array(1.0)}

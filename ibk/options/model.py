@@ -22,8 +22,8 @@ class ModelOptions(Options):
     model: str = option(
         "knn",
         choice(*LEARNERS),
-        "Nearest neighbours, locally weighted regression, an RBF network, generalised exemplars, or an "
-        "average of learned distances with nothing to tune.",
+        "Nearest neighbours, locally weighted regression, an RBF network, generalised exemplars, or a "
+        "model that learns its distance, with nothing to tune.",
     )
     k: int | str = option(
         1,
@@ -41,7 +41,9 @@ class ModelOptions(Options):
     metric: str = option("euclidean", choice(*DISTANCES), "How differences add up.")
     p: float = option(2.0, number("P", "a number from 1 up", lambda p: p >= 1), "Minkowski's power.", "-p")
     normalize: str = option(
-        "range", choice("range", "zscore", "rank", "none"), "How numeric attributes are put on one scale."
+        "range",
+        choice("range", "zscore", "rank", "learned", "none"),
+        "How attributes are put on one scale. learned fits a curve to each, and goes with --metric manhattan.",
     )
     nominal_distance: str = option(
         "overlap", choice("overlap", "vdm"), "Labels differ by 0 or 1, or by how differently they predict."
@@ -81,7 +83,8 @@ class ModelOptions(Options):
 
     @classmethod
     def defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        return super().defaults(given) | dict(LEARNERS[given.get("model", cls.model)].defaults)
+        metric = {"metric": "manhattan"} if given.get("normalize") == "learned" else {}  # as it was learned
+        return super().defaults(given) | metric | dict(LEARNERS[given.get("model", cls.model)].defaults)
 
     def check(self, given: set[str]) -> None:
         for name in sorted(given):
@@ -89,6 +92,7 @@ class ModelOptions(Options):
             self.only_with(given, name, self.takes(name), f"to --model {takers}")
         self.only_with(given, "p", self.metric == "minkowski", "with --metric minkowski")
         self.only_with(given, "max_k", self.k == "auto", "with -k auto")
+        self.only_with(given, "nominal_distance", self.normalize != "learned", "without --normalize learned")
         self.only_with(given, "degree", self.degree <= 2, "as 1 or 2")
         self.only_with(given, "bandwidth", self.has_bandwidth, "with -k all and a kernel")
         self.only_with(given, "mean_squared", self.weka and self.k == "auto", "with --weka and -k auto")

@@ -30,6 +30,9 @@ class LearnerEntry(NamedTuple):
         str, ...
     ] = ()  # those that act only when predicting, so one fit serves all their values
     leaves_one_out: bool = False  # whether one fit can predict each training row as if it were absent
+    has_importances: bool = (
+        False  # whether `ibk weights` shows its own `importances`, in place of learned weights
+    )
     summary: str | None = None  # its `ModelSummary`, if reports should show more of it than its settings
     threaded_from: float = (
         20_000  # training cells; on fewer, folds on threads would only queue for the interpreter
@@ -70,10 +73,11 @@ LEARNERS = {
         threaded_from=float("inf"),
     ),
     "auto": LearnerEntry(
-        "blend of distances",
-        "ibk.learners.auto.blend:Blend",
-        "ibk.report.learners.auto:BlendExplanation",
-        summary="ibk.report.learners.auto_summary:BlendSummary",
+        "learned distances",
+        "ibk.learners.auto.learner:LearnedDistances",
+        "ibk.report.learners.auto:ContributionsExplanation",
+        has_importances=True,
+        threaded_from=0,
     ),
 }
 

@@ -93,12 +93,16 @@ def model_phrase(options: ModelOptions, fitted_params: Sequence[Mapping[str, Any
 def step_phrases(options: ModelOptions) -> list[str]:
     """How the distance and the stored rows depart from the defaults."""
     words = []
-    if options.metric != "euclidean":
+    if "metric" in options.changed():
         words.append(
             options.metric.title() + (f" p = {options.p:g}" if options.metric == "minkowski" else "")
         )
     if options.normalize != "range":
-        words.append({"zscore": "z-scores", "rank": "ranks", "none": "unscaled"}[options.normalize])
+        words.append(
+            {"zscore": "z-scores", "rank": "ranks", "learned": "learned scale", "none": "unscaled"}[
+                options.normalize
+            ]
+        )
     if options.nominal_distance == "vdm":
         words.append("value differences")
     if "learn_weights" in options.changed():

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ibk.core.arrays import Mask
+from ibk.core.arrays import Floats, Mask
 from ibk.core.dataset import Attribute
 from ibk.evaluation.scores import find_score
 from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields, with_error_unit
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 _CHANCE = "chance: a shuffled copy of a column could score as well"
 
 
-def weights_argument(model: "Model") -> str:
-    """The model's attribute weights, written as --weights takes them."""
-    pairs = zip(model.train.schema.inputs, model.attribute_weights.tolist(), strict=True)
+def weights_argument(model: "Model", weights: Floats) -> str:
+    """A weight for each of the model's inputs, written as --weights takes them."""
+    pairs = zip(model.train.schema.inputs, weights.tolist(), strict=True)
     return ",".join(f"{_name_or_number(attribute)}={weight!r}" for attribute, weight in pairs)
 
 

@@ -61,9 +61,9 @@ class Embedding:
         self.nominal = space.scaler.nominal
         self.levels = space.scaler.levels
         self.missing = missing
-        self._value_differences = space.scaler.value_differences
-        if self._value_differences:
-            tabled = np.isin(np.arange(len(missing)), self._value_differences.columns)
+        self._label_differences = space.scaler.label_differences
+        if self._label_differences:
+            tabled = np.isin(np.arange(len(missing)), self._label_differences.columns)
             low, high, span = (
                 np.where(tabled, new, old) for new, old in zip((-1, 1, 1), scale[:3], strict=True)
             )
@@ -86,10 +86,10 @@ class Embedding:
 
     def _as_numbers(self, values: Floats) -> Floats:
         """The values, with each label under value differences replaced by its coordinate on a line."""
-        if self._value_differences:
+        if self._label_differences:
             values = values.copy()
-            values[:, self._value_differences.columns] = self._value_differences.coordinates(
-                values[:, self._value_differences.columns]
+            values[:, self._label_differences.columns] = self._label_differences.coordinates(
+                values[:, self._label_differences.columns]
             )
         return values
 

@@ -19,8 +19,8 @@ class NeighbourIndex(NamedTuple):
     @classmethod
     def fit(cls, rows: Dataset, options: ModelOptions) -> "NeighbourIndex":
         """Under the options' metric, scaling and given weights. To learn from labels, fit a `Model` instead."""
-        if options.nominal_distance == "vdm" or options.learn_weights:
-            raise UsageError("value differences and learned weights need a target")
+        if options.nominal_distance == "vdm" or options.learn_weights or options.normalize == "learned":
+            raise UsageError("value differences, learned weights and a learned scale need a target")
         return cls(rows, Search(FeatureSpace.fit(rows, options)))
 
     def kneighbors(self, k: int, queries: Dataset | None = None) -> tuple[Floats, Ints]:

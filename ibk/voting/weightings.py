@@ -67,7 +67,6 @@ WEIGHTINGS = {
     "none": Weighting("1", None, lambda d, _: np.ones(len(d)), 0, "1", np.ones_like, np.ones_like),
     "inverse": _inverse(1, "", lambda u: 1 / (1 + u)),
     "inverse-square": _inverse(2, "²"),
-    "inverse-fourth": _inverse(4, "⁴"),
     "similarity": Weighting(
         "1 − distance / {scale}",
         "largest",

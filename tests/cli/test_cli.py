@@ -284,9 +284,13 @@ def test_a_log_behind_a_descriptor_is_added_to(ibk, write):
         assert log.read() == "earlier\n" + ibk("convert", "weather", "-").out
 
 
-def test_long_work_shows_progress_and_an_interrupt_exits_130(slow_file):
+@pytest.mark.parametrize(
+    ("words", "title"),
+    [("crossval -k all --repeats 50", b"Repeating"), ("crossval --model auto", b"Learning distances")],
+)
+def test_long_work_shows_progress_and_an_interrupt_exits_130(slow_file, words, title):
     reader, writer = pty.openpty()
-    command = [*IBK, "crossval", slow_file, "-k", "all", "--repeats", "50"]
+    command = [*IBK, *words.split(), slow_file]
     with subprocess.Popen(
         command,
         stdout=subprocess.PIPE,
@@ -296,11 +300,11 @@ def test_long_work_shows_progress_and_an_interrupt_exits_130(slow_file):
     ) as process:
         os.close(writer)
         received, deadline = b"", time.monotonic() + 60
-        while b"Repeating" not in received and time.monotonic() < deadline:
+        while title not in received and time.monotonic() < deadline:
             received += os.read(reader, 4096)
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stdout.read()) == (130, b"")
-    assert b"Repeating" in received
+    assert title in received
     os.close(reader)
 
 

@@ -16,6 +16,8 @@ KINDS = [
     "confusion iris",
     "roc glass -k 5",
     "fit cpu -k 1,9",
+    "curves labor",
+    "curves cpu --normalize learned -x MMAX",
 ]
 ODD_LABELS = ["$5-$10^{", "_hidden", "<b>&[/x]", "\x1b[31mred", "漢字"]
 

@@ -34,7 +34,7 @@ FOR_ANY_TARGET += [
     {"k": 3, "learn_weights": method, "nominal_distance": "vdm"}
     for method in ("wrapper", "crossval", "relief", "information", "nca")
 ]
-FOR_ANY_TARGET += [{"k": "all", "weighting": "gaussian"}, {"model": "auto"}]
+FOR_ANY_TARGET += [{"k": "all", "weighting": "gaussian"}, {"model": "auto"}, {"k": 5, "normalize": "learned"}]
 FOR_CLASSES = [
     *({"keep": method} for method in ("ib2", "ib3", "enn", "drop3")),
     {"success_weights": True},
@@ -100,6 +100,10 @@ def test_the_parts_of_an_explanation_add_up_to_the_prediction(name, given):
             assert total == pytest.approx(max(document["fitted"].values()))
         else:
             assert np.clip(total, model.train.target.min(), model.train.target.max()) == pytest.approx(value)
+        return
+    if "base" in document:
+        total = document["base"] + sum(row["contribution"] for row in document["neighbours"])
+        assert total == pytest.approx(document["scores"][labels[int(value)]] if labels else value)
         return
     if "rules" in document:
         votes = [(rule["class"], rule["rows"]) for rule in document["rules"] if rule["decides"]]

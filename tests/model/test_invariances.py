@@ -27,6 +27,7 @@ ANY_TARGET = [
     {"model": "rbf", "centres": "kmeans", "units": 8, "ridge": 0.5},
     {"model": "rbf", "centres": "em", "units": 6},
     {"model": "auto"},
+    {"k": 3, "normalize": "learned"},
     *({"k": 3, "learn_weights": name} for name in ("wrapper", "crossval", "relief", "information", "nca")),
 ]
 CLASSES_ONLY = [

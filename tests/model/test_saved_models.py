@@ -102,12 +102,38 @@ def test_a_file_of_format_1_still_opens(ibk):
     assert ibk("predict", FIXTURES / "format-1" / "knn.ibk", "labor").rows == fresh.rows
 
 
-@pytest.mark.parametrize("name", ["kept", "lwr", "rbf", "nnge", "auto"])
+@pytest.mark.parametrize("name", ["kept", "lwr", "rbf", "nnge"])
 def test_every_model_of_format_1_predicts_as_it_did(ibk, name):
     """Each was trained on labor, and its probabilities of `good` were recorded then."""
     recorded = json.loads((FIXTURES / "format-1" / "probabilities.json").read_text())[name]
     found = ibk("predict", FIXTURES / "format-1" / f"{name}.ibk", "labor").column("p_good")
     assert list(map(float, found)) == pytest.approx(recorded, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"), [("auto-classes", "labor"), ("auto-numbers", "cpu"), ("learned", "labor")]
+)
+def test_learned_distances_of_format_2_predict_as_they_did(ibk, name, data):
+    """The saved arrays mean what they do only under the constants of the encoding, the curves and the kernel."""
+    recorded = json.loads((FIXTURES / "format-2" / "predictions.json").read_text())[name]
+    found = ibk("predict", FIXTURES / "format-2" / f"{name}.ibk", data).column(
+        "p_good" if data == "labor" else "predicted"
+    )
+    assert list(map(float, found[:20])) == pytest.approx(recorded, rel=1e-3)
+
+
+def test_an_auto_model_of_format_1_is_fitted_again_from_its_rows(ibk):
+    fresh = ibk("classify", "labor", "--test", "labor", "--model", "auto", "--predictions", "-")
+    opened = ibk("predict", FIXTURES / "format-1" / "auto.ibk", "labor")
+    assert opened.rows == fresh.rows
+    assert "fitted again" in " ".join(opened.err.split())
+
+
+@pytest.mark.parametrize("words", ["--model auto", "--normalize learned"])
+def test_a_saved_model_does_not_learn_its_distance_again(ibk, monkeypatch, words):
+    ibk("train", "labor", "-o", "m.ibk", *words.split())
+    monkeypatch.delattr("ibk.learners.auto.fitting.learn_kernel")
+    assert len(ibk("predict", "m.ibk", "labor").rows) == 57
 
 
 def test_the_same_training_gives_the_same_bytes(ibk, tmp_path):

@@ -6,6 +6,7 @@ view     a data set cut down to the one or two plotted inputs
 maps     a model's predictions on a grid over two inputs
 voronoi  the cells of 1-NN
 fit      a regression curve over one input, and its residuals
+curves   what a learned distance makes of each input
 classes  the confusion matrix and the ROC curves of a cross-validation
 
 Scores against k and against the number of training rows come from `ibk.experiment.curves`.

@@ -22,7 +22,7 @@ def plotted_rows(data: Dataset, wanted: Mapping[str, str | None], numbers_only: 
     data, inputs = data.labelled(), data.schema.inputs
     if not data.size:
         raise DataError(f"{data.name}: no row has a value for {quoted(data.schema.target.name)}")
-    named = {flag: _input(data, name, flag) for flag, name in wanted.items() if name is not None}
+    named = {flag: input_named(data, name, flag) for flag, name in wanted.items() if name is not None}
     if len(set(named.values())) < len(named):
         raise UsageError("-x and -y name the same column")
     for flag, column in named.items():
@@ -71,7 +71,7 @@ def _is_number(attribute: Attribute) -> bool:
     return not attribute.has_labels and not attribute.binning
 
 
-def _input(data: Dataset, name: str, flag: str) -> int:
+def input_named(data: Dataset, name: str, flag: str) -> int:
     """The position among the inputs of the column that a flag names."""
     position = find_column(name, data.schema.columns, flag)
     for column, attribute in enumerate(data.schema.inputs):

@@ -60,6 +60,7 @@ def formula(breakdown: "DistanceBreakdown") -> Line:
         "range": "Numbers are divided by their training range.",
         "zscore": "Numbers are divided by 4 training deviations.",
         "rank": "Numbers are replaced by their training quantiles.",
+        "learned": "Numbers go through their learned curves, from 0 to 1.",
         "none": "Numbers are not scaled.",
     }[space.scaler.normalize]
     parts = [
@@ -76,7 +77,13 @@ def _arithmetic(breakdown: "DistanceBreakdown", column: int, row: int, attribute
     if len(pair) < 2 and (attribute.kind == "nominal" or constant):
         return "missing"
     if attribute.kind == "nominal":
-        return "differ" if breakdown.space.scaler.nominal[column] else "by class"
+        return (
+            "differ"
+            if breakdown.space.scaler.nominal[column]
+            else "learned"
+            if breakdown.space.scaler.warp
+            else "by class"
+        )
     if len(pair) < 2:  # as far away as possible
         pair = [high, low] if not pair else [pair[0], low if pair[0] - low > high - pair[0] else high]
     if attribute.kind == "date" and breakdown.space.scaler.normalize in ("range", "zscore"):

@@ -1,75 +1,94 @@
-"""A prediction of `--model auto` explained: the training rows with the largest votes, and what each view says."""
+"""A prediction of `--model auto` explained: the training rows that matter most, and what each contributes."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ibk.core.arrays import Floats, sum_by
 from ibk.errors import counted
-from ibk.formats.cells import cell_values
+from ibk.evaluation.units import error_unit
+from ibk.report.describe import with_error_unit
 from ibk.report.explain.breakdown import input_values, value_text
 from ibk.report.explain.tables import MOST_LISTED, class_table, neighbour_records, neighbour_table
-from ibk.report.learners.auto_summary import view_phrases
-from ibk.report.rows import figure_column, value_style
-from ibk.report.sections import Heading, Section, TableSection
+from ibk.report.rows import figure_column
+from ibk.report.sections import Heading, Line, Section, Span, format_value
 
 if TYPE_CHECKING:
     from ibk.inspection.explanation import Explanation
-    from ibk.learners.auto.blend import BlendDetails
+    from ibk.learners.auto.learner import ContributionDetails
 
 _MOST_DIFFERENCES = 3
+_LEAST_PROBABILITY = 5e-4
 
 
-class BlendExplanation:
+class ContributionsExplanation:
     """The `Report` of one prediction of `--model auto`."""
 
     def __init__(self, explanation: "Explanation", breakdowns: int) -> None:
         self._explanation, self._listed = explanation, max(breakdowns, MOST_LISTED)
-        self._details: BlendDetails = explanation.details
-        self._voters = explanation.model.stored.take(self._details.rows)
-        self._target = self._voters.schema.target
+        self._details: ContributionDetails = explanation.details
+        self._rows, self._schema = (
+            explanation.model.stored.take(self._details.rows),
+            explanation.model.train.schema,
+        )
+        unit = error_unit(self._schema).size
+        self._contributions, self._base = self._details.contributions / unit, self._details.base / unit
 
     def sections(self) -> list[Section]:
-        votes, top = self._details.votes, self._voters.take(slice(self._listed))
+        top, contributions = self._rows.take(slice(self._listed)), self._contributions
         figures = [
-            figure_column("Vote", "decimal", votes[: top.size]),
+            figure_column("Vote", "percent", self._details.votes[: top.size]),
+            figure_column("Adds", "number", contributions[: top.size]),
             (Heading("Differs from the query in"), [self._differences(row) for row in range(top.size)]),
         ]
-        remarks = [f"of {counted(len(votes), 'row')}, whose votes sum to 1", "a vote can be negative"]
-        sections = [neighbour_table("Largest votes", top, figures, remarks)]
-        if self._target.has_labels:
-            shares = self._explanation.prediction.probabilities[0]
+        remark = "rows that are alike share their vote"
+        sections: list[Section] = [
+            neighbour_table("Rows that matter most", top, figures, [remark]),
+            self._sum(),
+        ]
+        if self._schema.classes:
+            shares, scores = self._explanation.prediction.probabilities[0], self._details.scores
             likely = [
-                code for code in np.argsort(-shares, kind="stable")[:MOST_LISTED] if shares[code] >= 5e-4
+                c for c in np.argsort(-shares, kind="stable")[:MOST_LISTED] if shares[c] >= _LEAST_PROBABILITY
             ]
-            heading, remark = Heading("Votes", "decimal"), "a total below 0 counts as 0"
-            sections.append(class_table(self._explanation, "Tally", heading, self._tally(), likely, remark))
-        views = [(view["share"], view["description"], view["predicted"]) for view in self._views()]
-        headings = [Heading("Share", "percent"), Heading("View"), Heading("Says", value_style(self._target))]
-        return [*sections, TableSection("Views averaged", headings, views)]
+            remark = "probabilities come from the scores, by a calibration on rows that were held out"
+            sections.append(
+                class_table(self._explanation, "Classes", Heading("Score", "decimal"), scores, likely, remark)
+            )
+        return sections
 
     def document(self) -> dict[str, Any]:
-        tally = dict(zip(self._target.labels, self._tally(), strict=True)) if self._target.has_labels else {}
-        return {"neighbours": self.records(), "tally": tally, "views": self._views()}
+        return {
+            "base": self._base,
+            "total": self._base + self._contributions.sum(),
+            "scores": dict(zip(self._schema.classes, self._details.scores, strict=True)),
+            "neighbours": self.records(),
+        }
 
     def records(self) -> list[dict[str, Any]]:
-        return neighbour_records(self._voters, vote=self._details.votes)
+        return neighbour_records(self._rows, vote=self._details.votes, contribution=self._contributions)
 
-    def _tally(self) -> Floats:
-        return sum_by(self._voters.codes, self._details.votes, len(self._target.labels))
-
-    def _views(self) -> list[dict[str, Any]]:
-        fitted_params, fitted = self._explanation.model.fitted_params(), self._details.fitted
-        says = cell_values(
-            self._target, fitted.argmax(axis=1) * 1.0 if self._target.has_labels else fitted[:, 0]
+    def _sum(self) -> Line:
+        """How the base and all the contributions make the answer."""
+        listed, rest = np.split(self._contributions, [self._listed])
+        parts = [
+            f"{format_value(self._base, 'number')} without the inputs",
+            f"{_signed(listed.sum())} from these rows",
+        ]
+        parts += [f"{_signed(rest.sum())} from {counted(len(rest), 'other')}"] * bool(len(rest))
+        total = with_error_unit(format_value(self._base + self._contributions.sum(), "number"), self._schema)
+        subject = (
+            f"Score of {self._explanation.predicted}" if self._schema.classes else self._schema.target.name
         )
-        views = zip(fitted_params["views"], view_phrases([fitted_params]), says, strict=True)
-        return [{**view, "description": phrase, "predicted": predicted} for view, phrase, predicted in views]
+        return Line([Span(subject, "strong"), *parts, f"= {total}"], " ")
 
     def _differences(self, row: int) -> str:
-        asked, values = input_values(self._explanation.query, 0), input_values(self._voters, row)
-        differing = [
-            f"{name} = {value_text(value)}" for name, value in values.items() if value != asked[name]
-        ]
+        """The most important inputs in which a listed row differs from the query, with the row's values."""
+        asked, values = input_values(self._explanation.query, 0), list(input_values(self._rows, row).items())
+        ordered = (values[column] for column in self._details.differing_inputs(row))
+        differing = [f"{name} = {value_text(value)}" for name, value in ordered if value != asked[name]]
         rest = len(differing) - _MOST_DIFFERENCES
         return (", ".join(differing[:_MOST_DIFFERENCES]) or "nothing") + (f" +{rest}" if rest > 0 else "")
+
+
+def _signed(value: float) -> str:
+    return f"{'−' if value < 0 else '+'} {format_value(abs(value), 'number')}"

@@ -1,0 +1,44 @@
+"""The report of `weights`, for a model that measures the importance of its inputs itself."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ibk.core.arrays import Floats
+from ibk.report.describe import data_fields, model_title, option_fields
+from ibk.report.sections import Heading, Line, Section, Span, TableSection
+
+if TYPE_CHECKING:
+    from ibk.model.fit import Model
+
+_MEANING = "Importance is the mean squared change in predictions when an input takes another row's value, as a share."
+
+
+class ImportanceReport:
+    """Each input's importance, which sum to 1, and the same as weights, which average 1."""
+
+    def __init__(self, model: "Model", importances: Floats) -> None:
+        self._model, self._importances = model, importances
+
+    def sections(self) -> list[Section]:
+        records, most = (
+            sorted(self.records(), key=lambda record: -record["score"]),
+            self._importances.max() or 1,
+        )
+        headings = [Heading("Attribute"), Heading("Importance", "percent"), Heading("", "bar")]
+        rows = [(record["attribute"], record["score"], record["score"] / most) for record in records]
+        return [model_title(self._model), TableSection("", headings, rows), Line([Span(_MEANING, "quiet")])]
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "data": data_fields(self._model.train),
+            "options": option_fields(self._model.options),
+            "weights": {record["attribute"]: record["weight"] for record in self.records()},
+            "scores": {record["attribute"]: record["score"] for record in self.records()},
+        }
+
+    def records(self) -> list[Mapping[str, Any]]:
+        inputs = self._model.train.schema.inputs
+        return [
+            {"attribute": attribute.name, "score": share, "weight": share * len(inputs)}
+            for attribute, share in zip(inputs, self._importances.tolist(), strict=True)
+        ]
