@@ -75,7 +75,7 @@ def relief(setup: Setup) -> Iterator[Race]:
         yield Race("ReliefF, whole process: letter", ours, f"WEKA, {title}", theirs, target, agrees)
 
 
-def blend(setup: Setup) -> Iterator[Race]:
+def auto(setup: Setup) -> Iterator[Race]:
     path = Path(__file__).parent.parent / "datasets" / "credit-g.arff"
     ours = setup.ibk("crossval", path, "--model", "auto", "--print", "accuracy")
     theirs = whole_process(
@@ -106,4 +106,4 @@ def training(setup: Setup) -> Iterator[Race]:
         )
 
 
-RACES: dict[str, Races] = {"reduction": reduction, "relief": relief, "training": training, "auto": blend}
+RACES: dict[str, Races] = {"reduction": reduction, "relief": relief, "training": training, "auto": auto}
