@@ -20,6 +20,7 @@ PLOTS = {
     "k": "plot k credit-g -o",
     "learning": "plot learning diabetes -k 1,15 -o",
     "fit": "plot fit cpu -x MMAX -k 1,25 -o",
+    "curves": "plot curves diabetes -o",
     "ranks": "experiment iris glass diabetes labor vote soybean credit-g -k 1,5,15,45 --no-nested --plot",
 }
 COLUMNS, CELL_WIDTH, LINE_HEIGHT, PADDING = 80, 9, 20, 18
