@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ibk.core.arrays import Floats
-from ibk.report.describe import data_fields, model_title, option_fields
+from ibk.report.describe import model_title
 from ibk.report.sections import Heading, Line, Section, Span, TableSection
+from ibk.report.weights import weight_fields
 
 if TYPE_CHECKING:
     from ibk.model.fit import Model
@@ -29,12 +30,7 @@ class ImportanceReport:
         return [model_title(self._model), TableSection("", headings, rows), Line([Span(_MEANING, "quiet")])]
 
     def document(self) -> dict[str, Any]:
-        return {
-            "data": data_fields(self._model.train),
-            "options": option_fields(self._model.options),
-            "weights": {record["attribute"]: record["weight"] for record in self.records()},
-            "scores": {record["attribute"]: record["score"] for record in self.records()},
-        }
+        return weight_fields(self._model, self.records())
 
     def records(self) -> list[Mapping[str, Any]]:
         inputs = self._model.train.schema.inputs

@@ -1,6 +1,6 @@
 """The report of `weights`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ibk.core.arrays import Floats, Mask
@@ -14,6 +14,16 @@ if TYPE_CHECKING:
     from ibk.model.fit import Model
 
 _CHANCE = "chance: a shuffled copy of a column could score as well"
+
+
+def weight_fields(model: "Model", records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """What the JSON of `weights` has for every model."""
+    return {
+        "data": data_fields(model.train),
+        "options": option_fields(model.options),
+        "weights": {record["attribute"]: record["weight"] for record in records},
+        "scores": {record["attribute"]: record["score"] for record in records},
+    }
 
 
 def weights_argument(model: "Model", weights: Floats) -> str:
@@ -74,10 +84,7 @@ class WeightsReport:
 
     def document(self) -> dict[str, Any]:
         return {
-            "data": data_fields(self._model.train),
-            "options": option_fields(self._model.options),
-            "weights": {record["attribute"]: record["weight"] for record in self.records()},
-            "scores": {record["attribute"]: record["score"] for record in self.records()},
+            **weight_fields(self._model, self.records()),
             "chance": [record["attribute"] for record in self.records() if record["chance"]],
             "before": dict(self._before.summary),
             "after": dict(self._after.summary),

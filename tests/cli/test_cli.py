@@ -286,7 +286,7 @@ def test_a_log_behind_a_descriptor_is_added_to(ibk, write):
 
 @pytest.mark.parametrize(
     ("words", "title"),
-    [("crossval -k all --repeats 50", b"Repeating"), ("crossval --model auto", b"Learning distances")],
+    [("crossval -k all --repeats 50", b"Repeating"), ("train --model auto -o m.ibk", b"Learning distances")],
 )
 def test_long_work_shows_progress_and_an_interrupt_exits_130(slow_file, words, title):
     reader, writer = pty.openpty()
