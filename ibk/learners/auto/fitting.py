@@ -23,7 +23,7 @@ from ibk.learners.auto.targets import ClassTarget, NumberTarget
 from ibk.learners.auto.warping import as_warp
 from ibk.learners.learner import Learn, learned_arrays
 from ibk.runtime.blas import single_threaded_blas
-from ibk.runtime.memory import require_memory
+from ibk.runtime.memory import keep_freed_memory, require_memory
 from ibk.runtime.parallel import run_each
 from ibk.runtime.progress import Progress, in_progress
 
@@ -57,6 +57,7 @@ class _Problem(NamedTuple):
         self, view: View, pool: Ints, random: np.random.Generator, progress: Progress
     ) -> tuple[Kernel, Likelihood]:
         """A view's kernel as learned from the rows in `pool`, and its likelihood."""
+        keep_freed_memory()
         likelihood = self.target.likelihood(self.rows, view.loss)
         distance = DISTANCES[view.distance](self.encoding)
         kernel = Kernel.initial(distance, likelihood.levels, self.rows.schema.is_regression, random)
