@@ -8,7 +8,6 @@ from ibk.cli.command import command, options
 from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, start
 from ibk.errors import UsageError
 from ibk.formats.load import read_test, read_training
-from ibk.formats.query import parse_query
 from ibk.inspection.explanation import explain as explain_prediction
 from ibk.inspection.explanation import numbered_row, on_inputs_of, without_row
 from ibk.model.fit import Model
@@ -71,6 +70,8 @@ def explain(
     train = saved.train if saved else read_training(data, reading, weka=settings.weka)
 
     if row is None:
+        from ibk.formats.query import parse_query
+
         asked, subject = parse_query(query or "", train, reading), "Query"
     else:
         asked = numbered_row(train if test is None else read_test(test, train.schema, reading), row)

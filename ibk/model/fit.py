@@ -12,7 +12,6 @@ from ibk.core.conventions import conventions_for
 from ibk.core.dataset import Attribute, Dataset
 from ibk.core.prediction import Prediction
 from ibk.errors import DataError, quoted
-from ibk.evaluation.scores import find_score
 from ibk.learners.learner import FitContext, fit_learner, learned_weight_unit
 from ibk.model.steps import rows_and_space
 from ibk.options import ModelOptions
@@ -38,6 +37,8 @@ class Model:
         self.options = options
         self.learned = dict(learned or {})
         if options.score:
+            from ibk.evaluation.scores import find_score
+
             find_score(options.score, train.schema)  # refuses one that does not suit the target
         usable = _usable_rows(train, options)
         self._rows_before_window = usable.size

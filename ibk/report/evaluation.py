@@ -18,7 +18,6 @@ from ibk.report.describe import (
     with_error_unit,
 )
 from ibk.report.learners.summary import model_summary
-from ibk.report.predictions import predictions_table
 from ibk.report.sections import (
     ConfusionMatrix,
     Figures,
@@ -205,5 +204,7 @@ class EvaluationReport:
             if len(listed) < len(places)
             else ""
         )
+        from ibk.report.predictions import predictions_table
+
         table = predictions_table(tested.data.take(tested.rows[listed]), tested.prediction.take(listed))
         return [table._replace(title=f"{counted(len(places), 'row')} without a label", remark=remark)]
