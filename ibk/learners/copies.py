@@ -8,6 +8,7 @@ from ibk.core.arrays import Ints, distinct_rows, sum_by
 from ibk.core.dataset import Dataset
 
 _MOST_COPIES = 5
+_LEAST_MEASURED_VALUES = 30
 
 
 def copy_kinds(train: Dataset, equal_inputs: tuple[Ints, Ints] | None = None) -> tuple[Ints, Ints]:
@@ -21,8 +22,22 @@ def copy_kinds(train: Dataset, equal_inputs: tuple[Ints, Ints] | None = None) ->
     if len(leaders) == train.size:
         return leaders, places
     disputed = np.bincount(places, train.target != train.target[leaders[places]]) > 0
-    apart = disputed | (np.bincount(places) > _MOST_COPIES)
+    counts = np.bincount(places)
+    apart = disputed | (counts > _MOST_COPIES * _repetitions(train, leaders, counts))
     return distinct_rows(np.where(apart[places], -1 - np.arange(train.size), places)[:, None] * 1.0)
+
+
+def _repetitions(train: Dataset, leaders: Ints, counts: Ints) -> int:
+    """How many times the table as a whole seems to be repeated, as a join can leave it.
+
+    That is the usual count of a row, if some input is measured too finely for rows to recur by chance.
+    """
+    usual = int(np.sort(counts)[len(counts) // 2])
+    least = max(_LEAST_MEASURED_VALUES, len(leaders) // 2)
+    numbers = (column for column, attribute in enumerate(train.schema.inputs) if not attribute.has_labels)
+    return (
+        usual if usual > 1 and any(len(np.unique(train.inputs[leaders, c])) >= least for c in numbers) else 1
+    )
 
 
 def merged(train: Dataset) -> tuple[Dataset, Ints]:

@@ -92,3 +92,12 @@ def test_a_row_that_is_left_out_does_not_break_its_own_tie(seed):
         for k in range(1, 7)
     ]
     assert Model(data, ModelOptions(k="auto", max_k=6)).fitted_params()["k"] == 1 + np.argmax(correct)
+
+
+@pytest.mark.parametrize("given", [{"k": "auto", "max_k": 80}, {"model": "auto"}], ids=str)
+def test_a_table_that_is_repeated_whole_is_not_learned_by_heart(given):
+    rng = np.random.default_rng(0)
+    inputs = rng.random((300, 1))
+    noisy = dataset(inputs, inputs[:, 0] + rng.normal(0, 0.3, 300))
+    model = Model(noisy.take(np.repeat(np.arange(100), 8)), ModelOptions.parse(given))
+    assert np.std(model.predict(noisy).values - inputs[:, 0]) < 0.15

@@ -6,9 +6,14 @@ import numpy as np
 
 from ibk.errors import counted
 from ibk.evaluation.units import error_unit
-from ibk.report.describe import with_error_unit
 from ibk.report.explain.breakdown import input_values, value_text
-from ibk.report.explain.tables import MOST_LISTED, class_table, neighbour_records, neighbour_table
+from ibk.report.explain.tables import (
+    MOST_LISTED,
+    class_table,
+    fitted_subject,
+    neighbour_records,
+    neighbour_table,
+)
 from ibk.report.rows import figure_column
 from ibk.report.sections import Heading, Line, Section, Span, format_value
 
@@ -75,11 +80,13 @@ class ContributionsExplanation:
             f"{_signed(listed.sum())} from these rows",
         ]
         parts += [f"{_signed(rest.sum())} from {counted(len(rest), 'other')}"] * bool(len(rest))
-        total = with_error_unit(format_value(self._base + self._contributions.sum(), "number"), self._schema)
+        total = format_value(self._base + self._contributions.sum(), "number")
         subject = (
-            f"Score of {self._explanation.predicted}" if self._schema.classes else self._schema.target.name
+            f"Score of {self._explanation.predicted}"
+            if self._schema.classes
+            else fitted_subject(self._explanation)
         )
-        return Line([Span(subject, "strong"), *parts, f"= {total}"], " ")
+        return Line([Span(f"{subject}:", "strong"), *parts, f"= {total}"], " ")
 
     def _differences(self, row: int) -> str:
         """The most important inputs in which a listed row differs from the query, with the row's values."""
