@@ -8,6 +8,7 @@ import click
 from ibk.cli.command import command, options
 from ibk.cli.common import REPORT_OPTIONS, data_argument, emit, start, text_output
 from ibk.errors import UsageError
+from ibk.feature_weights import weights_from
 from ibk.feature_weights.chance import within_chance
 from ibk.formats.convert import OriginalFile, output_format
 from ibk.formats.load import read_training
@@ -61,19 +62,15 @@ def weights(
     rows = read_training(data, reading, sampling.group, settings.weka)
     model = Model(rows, settings)
     importances = model.learner.importances() if own else None
+    learned = model.attribute_weights if importances is None else weights_from(importances)
     if bare:
         with text_output() as file:
-            print(
-                weights_argument(
-                    model, model.attribute_weights if importances is None else importances * len(importances)
-                ),
-                file=file,
-            )
+            print(weights_argument(model, learned), file=file)
         return
     if importances is not None:
         if not output.quiet:
             review_inputs(rows, settings)
-        emit(ImportanceReport(model, importances), output)
+        emit(ImportanceReport(model, importances, learned), output)
         return
     if "folds" not in sampling.changed() and rows.size < sampling.folds:
         sampling = FoldOptions(seed=sampling.seed, loo=True, group=sampling.group)

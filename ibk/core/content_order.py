@@ -57,7 +57,7 @@ def _needs_recoding(attribute: "Attribute") -> bool:
 
 def _recoded(attribute: "Attribute", codes: Floats) -> Floats:
     """Each code replaced by its label's place in alphabetical order."""
-    places = np.argsort(sorted(range(len(attribute.labels)), key=attribute.labels.__getitem__))
+    places = np.argsort(attribute.codes_by_name())
     return np.append(places, np.nan)[label_codes(codes)]
 
 

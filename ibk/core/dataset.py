@@ -30,6 +30,10 @@ class Attribute(NamedTuple):
     def has_labels(self) -> bool:
         return self.kind not in ("numeric", "date")
 
+    def codes_by_name(self) -> Ints:
+        """The codes of its labels in alphabetical order, which no file's own order of labels affects."""
+        return np.array(sorted(range(len(self.labels)), key=self.labels.__getitem__), np.intp)
+
 
 class Schema(NamedTuple):
     """The columns of a data set, and what each is for."""

@@ -43,6 +43,12 @@ class LabelWarp(NamedTuple):
         """At least the largest difference between two labels."""
         return float((self.positions + self.radii).max() - (self.positions - self.radii).min())
 
+    def between(self, one: Ints, other: Ints | int) -> Floats:
+        """The differences between the labels at these places."""
+        differences = np.abs(self.positions.take(one) - self.positions.take(other))
+        differences += (self.radii.take(one) + self.radii.take(other)) * (one != other)
+        return differences
+
 
 Warp = Mapping[int, NumberWarp | LabelWarp]  # by position among the inputs; those that say nothing are absent
 
@@ -54,25 +60,21 @@ class WarpedLabels:
         self.columns = columns
         sizes = np.array([len(warp.radii) for warp in warps])
         self._levels, self._starts = sizes - 2, np.cumsum(sizes) - sizes
-        self._positions = np.concatenate(
-            [(warp.positions - warp.positions.min()) / warp.extent for warp in warps]
-        )
-        self._radii = np.concatenate([warp.radii / warp.extent for warp in warps])
+        positions = np.concatenate([(warp.positions - warp.positions.min()) / warp.extent for warp in warps])
+        radii = np.concatenate([warp.radii / warp.extent for warp in warps])
+        self._joined = LabelWarp(positions, radii)  # the labels of all columns, end to end
         # For indexes, labels take turns to lie a radius above and below their positions, from the widest down.
         sides = np.concatenate(
             [[*np.argsort(np.argsort(-warp.radii[:-2], kind="stable")), 0, 1] for warp in warps]
         )
-        self._coordinates = self._positions + np.where(sides % 2, self._radii, -self._radii)
+        self._coordinates = positions + np.where(sides % 2, radii, -radii)
 
     def encode(self, labels: Floats) -> Floats:
         return with_spare_labels(labels, self._levels)
 
     def between(self, first: Floats, second: Floats) -> Floats:
         starts = self._starts.reshape(-1, *[1] * (first.ndim - 1))
-        one, other = first.astype(np.intp) + starts, second.astype(np.intp) + starts
-        differences = np.abs(self._positions.take(one) - self._positions.take(other))
-        differences += (self._radii.take(one) + self._radii.take(other)) * (one != other)
-        return differences
+        return self._joined.between(first.astype(np.intp) + starts, second.astype(np.intp) + starts)
 
     def coordinates(self, encoded: Floats) -> Floats:
         return self._coordinates.take(encoded.astype(np.intp) + self._starts)

@@ -45,7 +45,6 @@ class OriginalFile:
     def __init__(self, source: Source, options: DataOptions) -> None:
         self._source, self._options = source, options
         self._sheet = whole_sheet(source, options)
-        self._weights = np.ones(self._sheet.size) if self._sheet.weights is None else self._sheet.weights
         self.table = typed_table(self._sheet, options)
         self.format = file_format(source)
         self._target_was_named = options.target is not None or self._sheet.target is not None
@@ -79,7 +78,7 @@ class OriginalFile:
                     OutputColumn(attribute, column.title, values, written, column.gap or "?")
                 )
             )
-        self._write(file, kind, self._with_target_found(outputs), self._weights, self._sheet.row_numbers)
+        self._write(file, kind, self._with_target_found(outputs), self.table.weights, self._sheet.row_numbers)
 
     def write_rows(self, file: TextIO, kind: str, numbers: Ints) -> None:
         """Writes the rows that have these numbers, with every column as it stands."""
@@ -103,7 +102,7 @@ class OriginalFile:
             )
         if self._target_was_named:
             outputs = self._with_target_found(outputs)
-        self._write(file, kind, outputs, self._weights[rows], None)
+        self._write(file, kind, outputs, self.table.weights[rows], None)
 
     def _columns(self, kind: str) -> Iterator[tuple[Column, Texts | None]]:
         """Each column with its text, unless it holds typed values whose text would say no more."""

@@ -14,6 +14,7 @@ from ibk.core.arrays import Floats, Ints, Mask, distinct_rows, magnitude
 from ibk.core.conventions import TEXTBOOK
 from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours
+from ibk.core.ties import tie_limit
 from ibk.distance.pairwise import PairwiseDistances
 from ibk.distance.space import FeatureSpace, Queries, given_weights
 from ibk.inspection.sampling import evenly, sample_by_content
@@ -158,7 +159,7 @@ class _CopySearch:
         return CopyEffect(float(copied.mean()), self._k, *scores) if matters else None
 
     def _queries(self, rows: Ints) -> Queries:
-        return self._space.encoded_queries(self._space.scaler.encode(self._tested.inputs[rows]))
+        return self._space.queries(self._tested.inputs[rows])
 
     def _nearest(self, rows: Ints, k: int) -> Neighbours:
         """The k nearest distinct rows to each of these tested rows."""
@@ -235,7 +236,7 @@ class _CopySearch:
         passed = np.cumsum(counts) - counts
         places = passed - neighbours.spread(passed[neighbours.offsets[:-1]])
         within = np.where((counts > 0) & (places < self._k), neighbours.distances, 0)
-        reach = np.maximum.reduceat(within, neighbours.offsets[:-1]) * (1 + TEXTBOOK.tie_tolerance)
+        reach = tie_limit(np.maximum.reduceat(within, neighbours.offsets[:-1]))
         votes = counts * (neighbours.distances <= neighbours.spread(reach))
         votes += neighbours.spread(neighbours.total(votes) == 0)  # none outside the group: the same both ways
         voters = replace(self._distinct, weights=self._counts * 1.0)

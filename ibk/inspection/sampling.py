@@ -24,7 +24,7 @@ def sample_by_content(data: Dataset, most: int) -> Ints:
     halves = np.column_stack([data.inputs, data.target])
     for column, attribute in enumerate(attributes):
         if attribute.kind == "nominal" and list(attribute.labels) != sorted(attribute.labels):
-            alphabetical = np.argsort(sorted(range(len(attribute.labels)), key=attribute.labels.__getitem__))
+            alphabetical = np.argsort(attribute.codes_by_name())
             halves[:, column] = np.append(alphabetical, np.nan)[label_codes(halves[:, column])]
     halves /= 2  # which cannot overflow when they are subtracted
     low, high = reduce_columns(np.fmin, halves, np.nan), reduce_columns(np.fmax, halves, np.nan)

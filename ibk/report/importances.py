@@ -17,8 +17,8 @@ _MEANING = "Importance is the mean squared change in predictions when an input t
 class ImportanceReport:
     """Each input's importance, which sum to 1, and the same as weights, which average 1."""
 
-    def __init__(self, model: "Model", importances: Floats) -> None:
-        self._model, self._importances = model, importances
+    def __init__(self, model: "Model", importances: Floats, weights: Floats) -> None:
+        self._model, self._importances, self._weights = model, importances, weights
 
     def sections(self) -> list[Section]:
         records, most = (
@@ -33,8 +33,5 @@ class ImportanceReport:
         return weight_fields(self._model, self.records())
 
     def records(self) -> list[Mapping[str, Any]]:
-        inputs = self._model.train.schema.inputs
-        return [
-            {"attribute": attribute.name, "score": share, "weight": share * len(inputs)}
-            for attribute, share in zip(inputs, self._importances.tolist(), strict=True)
-        ]
+        columns = zip(self._model.train.schema.inputs, self._importances, self._weights, strict=True)
+        return [{"attribute": each.name, "score": share, "weight": weight} for each, share, weight in columns]

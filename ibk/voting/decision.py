@@ -90,4 +90,4 @@ class DecisionRule:
     @cached_property
     def _by_name(self) -> Ints:
         """The class codes in alphabetical order of their labels."""
-        return np.array(sorted(self._codes.tolist(), key=self._train.schema.classes.__getitem__))
+        return self._train.schema.target.codes_by_name()

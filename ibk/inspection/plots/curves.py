@@ -45,8 +45,7 @@ def learned_curves(model: Model, only: str | None = None) -> list[LearnedCurve]:
             codes = np.nan_to_num(values, nan=len(attribute.labels)).astype(np.intp)
             counts = np.bincount(codes, minlength=len(each.radii))
             usual = max(range(len(attribute.labels)), key=lambda code: (counts[code], attribute.labels[code]))
-            heights = np.abs(each.positions - each.positions[usual]) + each.radii + each.radii[usual]
-            heights[usual] = 0
+            heights = each.between(np.arange(len(counts)), usual)
             seen = np.flatnonzero(counts[: len(attribute.labels)])
             seen = seen[np.argsort(heights[seen], kind="stable")]
             curve, placed = LearnedCurve(attribute, seen.astype(float), heights[seen]), heights[codes]

@@ -7,6 +7,7 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Estimate
+from ibk.distance.breakdown import DistanceBreakdown
 from ibk.distance.pairwise import PairwiseDistances
 from ibk.distance.space import FeatureSpace
 from ibk.distance.warp import Warp
@@ -28,8 +29,8 @@ class ContributionDetails(NamedTuple):
 
     def differing_inputs(self, place: int) -> Ints:
         """The inputs that the warp uses, by how far they set `rows[place]` from the query, farthest first."""
-        space, pairs = self.warped.space, self.warped.pairs(np.zeros(1, np.intp), self.rows[[place]])
-        return space.scaler.columns[np.argsort(-space.distance.terms(pairs)[:, 0], kind="stable")]
+        terms = DistanceBreakdown.of(self.warped, self.rows[[place]]).terms[:, 0]
+        return self.warped.space.scaler.columns[np.argsort(-terms, kind="stable")]
 
 
 class LearnedDistances(Learner):

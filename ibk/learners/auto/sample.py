@@ -11,7 +11,6 @@ from ibk.learners.auto.encoding import quantized
 from ibk.learners.copies import copy_kinds
 
 _LEAST_WEIGHT = 1e-3  # of the mean weight
-_MOST_COPIES = 5  # times the usual number
 
 
 class DistinctRows(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, ndtri
 
-from ibk.core.arrays import Floats, Ints, magnitude, sum_by
+from ibk.core.arrays import Floats, Ints, magnitude
 from ibk.core.dataset import Dataset
 from ibk.learners.auto.encoding import quantized
 from ibk.learners.auto.likelihoods import Likelihood, NormalLikelihood, ProbitLikelihood
@@ -59,8 +59,8 @@ class ClassTarget(NamedTuple):
 
     @classmethod
     def of(cls, rows: Dataset) -> "ClassTarget":
-        totals = sum_by(rows.codes, rows.weights)
-        codes = np.array(sorted(np.flatnonzero(totals), key=rows.schema.classes.__getitem__))
+        totals, codes = rows.class_weights(), rows.schema.target.codes_by_name()
+        codes = codes[totals[codes] > 0]
         return cls(codes, totals[codes] / totals[codes].sum())
 
     @property

@@ -149,3 +149,8 @@ def test_curves_are_drawn_from_a_saved_model_as_from_its_data(ibk):
 )
 def test_what_does_not_apply_is_refused(ibk, words, message):
     assert ibk(*words.split()).fails_with(2, message)
+
+
+def test_weights_stay_equal_where_no_input_matters(ibk, write):
+    path = write("flat,y / 1,0.5 / 1,1.5 / 1,2.25")
+    assert ibk("weights", path, "--model", "auto", "--print", "weights").out == "flat=1.0\n"
