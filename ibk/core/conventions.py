@@ -17,16 +17,14 @@ class Conventions(NamedTuple):
     # Votes
     smooth_votes: bool = False  # IBk's own weightings, and a start of 1/N for each class
     first_class_wins_ties: bool = False
-    lwl_fit: bool = (
-        False  # local regression has LWL's kernels and fixed ridge, and extrapolates without limit
-    )
+    # local regression has LWL's kernels and fixed ridge, and extrapolates without limit
+    lwl_fit: bool = False
     # Training
     weightless_rows_train: bool = False  # a row of weight 0 still sets ranges and takes a neighbour's place
     weights_are_counts: bool = False  # a weight of 1 is one row, so the scale of the weights matters
     plain_tuning: bool = False  # tuning ignores row weights and copies, and judges a number by absolute error
-    shuffles_training_rows: bool = (
-        False  # once more for each fold, which decides a window and the order of sums
-    )
+    # once more for each fold, which decides a window and the order of sums
+    shuffles_training_rows: bool = False
     # Scores
     unlabelled_rows_are_negatives: bool = False  # in the ROC and PRC areas
 

@@ -115,9 +115,8 @@ class QueryBlock:
         if not self.scales_first:
             differences /= _of_queries(self._scale.span[columns], query_indices)
         if self._caps is not None:  # unequal labels differ by 1, whatever their codes
-            differences.clip(
-                0, _of_queries(self._caps[columns], query_indices), out=differences
-            )  # faster than np.minimum
+            # faster than np.minimum
+            differences.clip(0, _of_queries(self._caps[columns], query_indices), out=differences)
         return differences
 
     @cached_property

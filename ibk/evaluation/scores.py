@@ -21,16 +21,14 @@ class Score(NamedTuple):
     name: str  # in JSON, CSV, --print and --score
     title: str
     style: str  # how reports show it: percent, number or count
-    direction: (
-        Literal["higher", "lower"] | None
-    )  # which is better; higher means up to 1. None for a mere fact
+    # which is better; higher means up to 1. None for a mere fact
+    direction: Literal["higher", "lower"] | None
     target: Literal["classes", "numbers", "any"]
     statistics: tuple[Statistic, ...]
     formula: Callable[..., Floats]  # of the sums of those statistics, in their order
     in_target_unit: bool = False  # whether it is measured in the unit of a numeric target
-    uses_chosen_class: bool = (
-        True  # False if it reads only the probabilities, which spares tuners the choosing
-    )
+    # False if it reads only the probabilities, which spares tuners the choosing
+    uses_chosen_class: bool = True
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def by_fold(self, statistics: Statistics) -> Floats:

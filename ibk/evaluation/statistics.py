@@ -175,9 +175,8 @@ class Statistics(NamedTuple):
     unit: float  # what an error in the sums is multiplied by, to be in the unit that reports use
 
     @classmethod
-    @np.errstate(
-        over="ignore", invalid="ignore", divide="ignore"
-    )  # an error too large for a float is infinite
+    # an error too large for a float is infinite
+    @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def collect(
         cls, rows: ScoredRows, statistics: Iterable[Statistic], by_fold: Collection[Statistic] = ()
     ) -> "Statistics":

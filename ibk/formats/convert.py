@@ -176,9 +176,8 @@ class OriginalFile:
 
     def _for_arff(self, output: OutputColumn) -> tuple[Attribute, Texts]:
         if self.format == "arff" and output.attribute.has_labels:
-            output = output._replace(
-                written=None
-            )  # its labels are the file's text already, or were asked for
+            # its labels are the file's text already, or were asked for
+            output = output._replace(written=None)
         return output.for_arff(self.format == "arff")
 
 

@@ -42,20 +42,17 @@ class Model:
             find_score(options.score, train.schema)  # refuses one that does not suit the target
         usable = _usable_rows(train, options)
         self._rows_before_window = usable.size
-        self.train = (
-            usable.take(slice(-options.window, None)) if options.window else usable
-        )  # what a model file holds
-        learn = partial(
-            _fit_or_restore, self.learned
-        )  # not a method: a cycle would keep each fold's rows in memory
+        # what a model file holds
+        self.train = usable.take(slice(-options.window, None)) if options.window else usable
+        # not a method: a cycle would keep each fold's rows in memory
+        learn = partial(_fit_or_restore, self.learned)
         self._bins: dict[int, Attribute] = {}
         if any(attribute.binning for attribute in train.schema.inputs):
             from ibk.preprocessing.binning import learn_bins
 
             self._bins, shared = learn_bins(self.train, learned_weight_unit(self.train, options, learn)), None
-        self.stored, space = rows_and_space(
-            self.binned(self.train), options, learn
-        )  # the rows that it predicts from
+        # the rows that it predicts from
+        self.stored, space = rows_and_space(self.binned(self.train), options, learn)
         self.search = Search(space, shared, self.stored.row_numbers)
         self.decision = DecisionRule(self.stored, space.scaler.conventions)
         self.learner = fit_learner(FitContext(self.stored, self.search, options, learn, self.decision))

@@ -30,13 +30,11 @@ class LearnerEntry(NamedTuple):
         str, ...
     ] = ()  # those that act only when predicting, so one fit serves all their values
     leaves_one_out: bool = False  # whether one fit can predict each training row as if it were absent
-    has_importances: bool = (
-        False  # whether `ibk weights` shows its own `importances`, in place of learned weights
-    )
+    # whether `ibk weights` shows its own `importances`, in place of learned weights
+    has_importances: bool = False
     summary: str | None = None  # its `ModelSummary`, if reports should show more of it than its settings
-    threaded_from: float = (
-        20_000  # training cells; on fewer, folds on threads would only queue for the interpreter
-    )
+    # training cells; on fewer, folds on threads would only queue for the interpreter
+    threaded_from: float = 20_000
 
 
 LEARNERS = {

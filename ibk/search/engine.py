@@ -48,9 +48,8 @@ class Search:
         self, queries: Queries, k: int, consume: Callable[[NeighbourBatch], None], chosen: Ints
     ) -> None:
         """Searches for queries that one index can serve."""
-        scale = (
-            self.space.scaler.scale if queries.stages is None else queries.scale_for(chosen[-1:])
-        )  # the widest
+        # the widest
+        scale = self.space.scaler.scale if queries.stages is None else queries.scale_for(chosen[-1:])
         index = None
         if self.space.distance.lower_bound and self.space.rows.size and is_short(first_count(k), self.space):
             if self._shared and self._row_numbers is not None and queries.row_numbers is not None:

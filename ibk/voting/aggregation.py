@@ -22,9 +22,8 @@ class VoteAggregator:
         self.train, self.conventions = train, conventions
         self.classes = len(train.schema.classes)
         smooths = self.classes and conventions.smooth_votes
-        self.smoothing_rows = (
-            max(1, train.size - leaves_one_out) if smooths else 0
-        )  # each class starts at 1 / this
+        # each class starts at 1 / this
+        self.smoothing_rows = max(1, train.size - leaves_one_out) if smooths else 0
 
     @cached_property
     def target_unit(self) -> float:

@@ -126,9 +126,8 @@ class RotatedDistance:
         self.encoding = encoding
         self._unit = max(0.64 * len(encoding.numeric) + encoding.mismatches, 1e-3) ** -0.5
         numeric = np.arange(len(encoding.numeric))
-        self._owners = np.concatenate(
-            [numeric, numeric, len(numeric) + encoding.label_columns]
-        )  # of each feature
+        # of each feature
+        self._owners = np.concatenate([numeric, numeric, len(numeric) + encoding.label_columns])
 
     def _gains(self, parameters: Parameters) -> Floats:
         """Each feature's factor along the directions. A column that shrinks on its own axis shrinks along them too."""

@@ -27,9 +27,8 @@ _MOST_MEASURED, _MEASURED_ROWS = 100, 300
 class Contributions(NamedTuple):
     """The base and the parts add up to a predicted number, or to one class's score."""
 
-    votes: (
-        Floats  # for each training row, its weight in the answer; they sum to about 1, and some are negative
-    )
+    # for each training row, its weight in the answer; they sum to about 1, and some are negative
+    votes: Floats
     parts: Floats  # for each training row
     base: float  # the answer of a model that ignores the inputs
     scores: Floats  # one for each of the schema's classes, and NaN for any that training lacks

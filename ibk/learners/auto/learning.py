@@ -32,9 +32,8 @@ class Schedule(NamedTuple):
 
     steps: int
     batch: int  # rows
-    prior_strength: (
-        float  # multiplies the priors' precisions; infinity leaves only the scale and levels to learn
-    )
+    # multiplies the priors' precisions; infinity leaves only the scale and levels to learn
+    prior_strength: float
     rate_factor: float = 1.0  # multiplies the learning rates
 
 

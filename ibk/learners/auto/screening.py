@@ -23,9 +23,8 @@ def log_weights(encoding: Encoding, rows: EncodedRows, outputs: Floats) -> Float
     statistics, freedoms = map(
         np.append, _of_numbers(rows.ranks, standard), _of_labels(encoding, rows, standard)
     )
-    g = (
-        rows.size / 4
-    )  # of Zellner's prior, under which a related column explains about a quarter of the variance
+    # of Zellner's prior, under which a related column explains about a quarter of the variance
+    g = rows.size / 4
     evidence = (statistics * g / (1 + g) - freedoms * outputs.shape[1] * np.log1p(g)) / 2
     related = expit(evidence + np.log(_EXPECTED_RELEVANT / len(evidence)))
     weights = 1 / len(evidence) + 4 * related**2
