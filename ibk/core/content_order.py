@@ -38,6 +38,12 @@ def row_order(data: "Dataset") -> Ints:
     return order
 
 
+def scaled_content(data: "Dataset") -> Floats:
+    """The inputs and then the target, each from 0 to 1 whatever its unit or order of labels, with 1.5 for a gap."""
+    values = np.column_stack(_comparable(data))
+    return _scaled(values, *_ends(values))
+
+
 def _comparable(data: "Dataset") -> tuple[Floats, Floats]:
     """The inputs and the target, with each label coded by its place in alphabetical order."""
     inputs = data.inputs

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ibk.core.arrays import Ints, divide, label_codes, reduce_columns
+from ibk.core.arrays import Ints
+from ibk.core.content_order import scaled_content
 from ibk.core.dataset import Dataset
 
 
@@ -21,12 +22,5 @@ def sample_by_content(data: Dataset, most: int) -> Ints:
     by_name = sorted(range(len(attributes)), key=lambda column: attributes[column].name)
     direction = np.empty(len(attributes))
     direction[by_name] = 2 + np.sin(np.arange(len(attributes)) ** 2.0)
-    halves = np.column_stack([data.inputs, data.target])
-    for column, attribute in enumerate(attributes):
-        if attribute.kind == "nominal" and list(attribute.labels) != sorted(attribute.labels):
-            alphabetical = np.argsort(attribute.codes_by_name())
-            halves[:, column] = np.append(alphabetical, np.nan)[label_codes(halves[:, column])]
-    halves /= 2  # which cannot overflow when they are subtracted
-    low, high = reduce_columns(np.fmin, halves, np.nan), reduce_columns(np.fmax, halves, np.nan)
-    places = np.fmin(divide(halves - low, high - low), 1.5) @ direction  # 1.5 stands for a gap
+    places = scaled_content(data) @ direction
     return evenly(np.argsort(places), most)
