@@ -22,10 +22,10 @@ def curves_plot(model: "Model", curves: "Sequence[LearnedCurve]") -> Plot:
     """A panel for each of the first few curves, all on one scale of distance."""
     shown = curves[:_MOST_PANELS]
     distance = number_axis("distance", [0, max(curve.heights[-1] for curve in shown)])
-    caption = (
-        "Two numbers are as far apart as their curve rises between them, so it is steep where they matter."
-    )
-    if any(curve.attribute.kind == "nominal" for curve in shown):
+    is_nominal, caption = [curve.attribute.kind == "nominal" for curve in shown], ""
+    if not all(is_nominal):
+        caption += "Two numbers are as far apart as their curve rises between them, so it is steep where they matter."
+    if any(is_nominal):
         caption += (
             f" Labels are shown by their distance from the commonest, up to the farthest {_MOST_LABELS - 1}."
         )
@@ -37,7 +37,7 @@ def curves_plot(model: "Model", curves: "Sequence[LearnedCurve]") -> Plot:
         [*model_title(model).parts, "curves"],
         [[_panel(curve, distance)] for curve in shown],
         [Series("as learned", "●")],
-        caption,
+        caption.strip(),
     )
 
 
