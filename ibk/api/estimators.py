@@ -70,7 +70,7 @@ class _KNNEstimator(_DistanceEstimator):
         """
         model = self._fitted()
         k = min(self.k_, model.stored.size - (X is None)) if n_neighbors is None else n_neighbors
-        queries = None if X is None else model.binned(self._queries(X))
+        queries = None if X is None else model.preprocess(self._queries(X))
         with threads(self.jobs):
             distances, row_numbers = NeighbourIndex(model.stored, model.search).kneighbors(k, queries)
         return (distances, row_numbers - 1) if return_distance else row_numbers - 1

@@ -69,7 +69,7 @@ class NearestNeighbors(NeighbourEstimator):
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """Distances and positions, each of shape (queries, k), nearest first. Of tied rows, the earlier win."""
         self._check_fitted()
-        queries = None if X is None else self.model_.binned(self._queries(X))
+        queries = None if X is None else self.model_.preprocess(self._queries(X))
         with inputs.threads(self.jobs):
             distances, numbers = self.model_.index.kneighbors(
                 self.k if n_neighbors is None else n_neighbors, queries
@@ -113,7 +113,7 @@ class NearestNeighbors(NeighbourEstimator):
         self._check_fitted()
         radius = QueryOptions.restore({"radius": self.radius if radius is None else radius}).radius
         index = self.model_.index
-        queries = index.rows if X is None else self.model_.binned(self._queries(X))
+        queries = index.rows if X is None else self.model_.preprocess(self._queries(X))
         own_rows = np.arange(queries.size) if X is None else None
         with inputs.threads(self.jobs):
             parts = [

@@ -73,7 +73,7 @@ class LocalOutlierFactor(NeighbourEstimator):
         """The negative of each new row's factor. It is about −1 for a usual row, and lower for an outlier."""
         queries = self._queries(X)
         with inputs.threads(self.jobs):
-            return -self._densities.factors_of(self.model_.binned(queries), self._search)
+            return -self._densities.factors_of(self.model_.preprocess(queries), self._search)
 
     @_only_if_novelty_is(True)
     def decision_function(self, X: Any) -> Floats:

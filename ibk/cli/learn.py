@@ -85,7 +85,7 @@ def weights(
     if not output.quiet:
         review_evaluation(after)
     chosen = replace(settings, warp=model.fitted_params().get("warp", settings.warp))
-    emit(WeightsReport(model, before, after, within_chance(model.binned(model.train), chosen)), output)
+    emit(WeightsReport(model, before, after, within_chance(model.preprocess(model.train), chosen)), output)
 
 
 @command(

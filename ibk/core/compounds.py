@@ -63,9 +63,8 @@ def _as_columns(data: "Dataset", column: int) -> tuple[list["Attribute"], Floats
     attribute, codes = data.schema.inputs[column], label_codes(data.inputs[:, column])
     width, present = len(attribute.components), codes >= 0
     assert attribute.vectors is not None
-    copies = (
-        4 if attribute.kind == "sparse" else 1
-    )  # for so many columns, a learner's own arrays are as large
+    # for so many columns, a learner's own arrays are as large
+    copies = 4 if attribute.kind == "sparse" else 1
     require_memory(
         8 * data.size * width * copies, f"{data.name}, with a cell for each of its {width:,} columns,"
     )

@@ -89,9 +89,8 @@ class Scaler:
         attributes = train.schema.inputs
         self.conventions = conventions_for(options.weka)
         self.warp, self.gaps = warp, options.gaps
-        self.averages = (
-            options.metric != "chebyshev"
-        )  # whether skipping a gap makes the other terms count for more
+        # whether skipping a gap makes the other terms count for more
+        self.averages = options.metric != "chebyshev"
         self.expected: ExpectedDifferences | None = None
         self.normalize = "rank" if options.normalize == "learned" and warp is None else options.normalize
         can_differ = [attribute.kind != "date" or self.conventions.dates_differ for attribute in attributes]

@@ -94,9 +94,8 @@ class FitScorer:
         model = Model(train, self._variants[0], shared=self._shared)
         priors = prior(train, classes, conventions_for(model.options.weka))[None]
         order, parts, rankings, stored = list[int](), [], [], list[float]()
-        is_file = (
-            self._fold_plan.test is not None
-        )  # which is predicted in its own order, as WEKA's ranges need
+        # which is predicted in its own order, as WEKA's ranges need
+        is_file = self._fold_plan.test is not None
         for some in slices(len(self._variants), _MOST_PROBABILITIES // (test.size * (classes + 1))):
             for indices, stack, params in model.predict_variants(
                 data if is_file else test, self._variants[some]

@@ -70,7 +70,7 @@ def audit(data: Dataset, options: ModelOptions, k: int | None = None, test: Data
     suspects = find_suspects(train, search) if data.schema.classes else None
     values = None
     if train.size > (test is None):  # a row that is left out needs another
-        values = _row_values(train, search.space, k or VALUE_K, test and model.binned(test.labelled()))
+        values = _row_values(train, search.space, k or VALUE_K, test and model.preprocess(test.labelled()))
     leaks = [(leak, leak_phrase(leak, data)) for leak in suspect_inputs(data, options)]
     return Audit(data, options, leaks, repeated, outliers, suspects, values)
 

@@ -45,7 +45,7 @@ class Explanation(NamedTuple):
 
 def explain(model: Model, query: Dataset) -> Explanation:
     """Predicts a query of one row, and gathers the reasons."""
-    seen = model.binned(query)
+    seen = model.preprocess(query)
     reasons = model.learner.explain(seen)
     return Explanation(
         model,

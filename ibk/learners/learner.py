@@ -25,7 +25,7 @@ Learn = Callable[[str, Callable[[], Any]], Array]
 class FitContext(NamedTuple):
     """What a model has prepared by the time that its learner is fitted."""
 
-    train: Dataset  # labelled, binned, and only the rows that are kept
+    train: Dataset  # labelled, preprocessed, and only the rows that are kept
     search: Search  # among those rows
     options: ModelOptions
     learn: Learn

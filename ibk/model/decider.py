@@ -58,7 +58,7 @@ class Decider:
             self._region = learn("confidence", lambda: self._fit_region(*left_out()))
 
     def predict(self, data: Dataset) -> Prediction:
-        """The prediction for binned rows."""
+        """The prediction for preprocessed rows."""
         estimate, neighbourhoods = local_estimate(self._learner, data)
         prediction = self._decide(estimate)
         if self._region is None:
@@ -73,7 +73,7 @@ class Decider:
         )
 
     def explain(self, query: Dataset) -> DecisionDetails:
-        """The steps for one binned row."""
+        """The steps for one preprocessed row."""
         (estimate, neighbourhoods), rule = local_estimate(self._learner, query), self._costly
         prediction, least, parts = self._decide(estimate), None, None
         if self._region is not None and isinstance(self._conformal, Intervals):

@@ -65,7 +65,7 @@ class Model:
 
             check_compounds(train.schema, options)
         # the rows that it predicts from
-        self.stored, space = rows_and_space(self.binned(self.train), options, learn)
+        self.stored, space = rows_and_space(self.preprocess(self.train), options, learn)
         self.search = Search(space, shared, self.stored.row_numbers)
         plain = DecisionRule(self.stored, space.scaler.conventions)
         self.decision = (
@@ -92,8 +92,8 @@ class Model:
     def predict(self, data: Dataset) -> Prediction:
         """The learner's estimate for each row, turned into a class or a number by the one decision rule."""
         if self.decider:
-            return self.decider.predict(self.binned(data))
-        return self.decision.decide(self.learner.estimate(self.binned(data)))
+            return self.decider.predict(self.preprocess(data))
+        return self.decision.decide(self.learner.estimate(self.preprocess(data)))
 
     def predict_left_out(self) -> Prediction:
         """Each training row, as a model fitted without it would predict it. Needs `leaves_out_cheaply`."""
@@ -112,7 +112,7 @@ class Model:
         if self.options.learns_from_left_out:  # then there are no options to vary
             yield [0], self.predict(data).map(lambda array: array[None]), [own]
             return
-        for indices, estimate, params in self.learner.estimate_variants(self.binned(data), variants):
+        for indices, estimate, params in self.learner.estimate_variants(self.preprocess(data), variants):
             yield indices, self.decision.decide(estimate), [{**own, **each} for each in params]
 
     def predict_each(
@@ -166,7 +166,7 @@ class Model:
         weights[scaler.columns] = scaler.weights
         return weights
 
-    def binned(self, data: Dataset) -> Dataset:
+    def preprocess(self, data: Dataset) -> Dataset:
         """The rows as the learner sees them: cut into this model's bins, and with compound inputs as it needs them."""
         if self._bins:
             from ibk.preprocessing.binning import bin_codes

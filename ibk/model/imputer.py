@@ -78,7 +78,7 @@ class Imputer:
         One search, for somewhat more than k rows, finds the donors of most cells. The rest get a longer one, and
         in the end a search among the rows that have their column.
         """
-        queries = self.model.space.queries(self.model.binned(data))
+        queries = self.model.space.queries(self.model.preprocess(data))
         job, gap_shares = _Job(self, queries, wanted), 1 - self.can_donate.mean(axis=1)
         if len(columns := np.flatnonzero(wanted.any(axis=0) & (gap_shares <= _MOSTLY_GAPS))):
             share = np.average(gap_shares[columns], weights=wanted.sum(axis=0)[columns])

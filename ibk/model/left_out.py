@@ -79,7 +79,7 @@ def _in_folds(model: "Model", fit: Callable[[Dataset], "Model"]) -> tuple[Ints, 
     found = LocalEstimate.empty(train.size, model.learner)
     for split in _splits(train):
         inner = fit(train.take(split.train))
-        part = local_estimate(inner.learner, inner.binned(train.take(split.test)))
+        part = local_estimate(inner.learner, inner.preprocess(train.take(split.test)))
         found.put(split.test, part)
         if len(tested := np.append(tested, split.test)) >= _ENOUGH_ROWS:
             break

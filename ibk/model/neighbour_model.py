@@ -29,14 +29,14 @@ class NeighbourModel:
         """The model's bins and learned values apply to these rows, which need not be those it was trained on."""
         self.rows, self._model = rows, model
         self.options = distance_options(model.options)
-        binned = model.binned(rows)
+        prepared = model.preprocess(rows)
         if self.options == model.options and model.train.inputs is rows.inputs:
             search = model.search
         elif not model.options.takes("normalize") and (warp := model.learner.warp()):
-            search = Search(FeatureSpace.fit(binned, self.options, warp=warp))
+            search = Search(FeatureSpace.fit(prepared, self.options, warp=warp))
         else:
-            search = Search(rows_and_space(binned, self.options, lambda name, _: model.learned[name])[1])
-        self.index = NeighbourIndex(binned, search)
+            search = Search(rows_and_space(prepared, self.options, lambda name, _: model.learned[name])[1])
+        self.index = NeighbourIndex(prepared, search)
 
     @classmethod
     def fit(cls, rows: Dataset, options: ModelOptions) -> "NeighbourModel":
@@ -70,19 +70,19 @@ class NeighbourModel:
         """The rows with the inputs that the distance compares, such as one series in place of its columns."""
         return self._model.arranged(data)
 
-    def binned(self, data: Dataset) -> Dataset:
+    def preprocess(self, data: Dataset) -> Dataset:
         """The rows as the index takes them, with any `--discretize` inputs cut into bins."""
-        return self._model.binned(data)
+        return self._model.preprocess(data)
 
     def blocks(
         self, queries: Dataset, k: int | None, radius: float | None, own_rows: Ints | None
     ) -> Iterator[tuple[slice, Neighbours]]:
         """Successive blocks of the queries with their neighbours, as in `NeighbourIndex.blocks`."""
-        return self.index.blocks(self.binned(queries), k, radius, own_rows)
+        return self.index.blocks(self.preprocess(queries), k, radius, own_rows)
 
     def breakdown(self, query: Dataset, rows: Ints) -> DistanceBreakdown:
         """The distances from a query of one row to the rows at these positions, attribute by attribute."""
-        queries = self.space.queries(self.binned(query))
+        queries = self.space.queries(self.preprocess(query))
         return DistanceBreakdown.of(PairwiseDistances(self.space, queries, np.zeros(1, np.intp)), rows)
 
 

@@ -51,7 +51,7 @@ def neighbourhood_size(learner: Learner) -> int:
 
 
 def local_estimate(learner: Learner, data: Dataset) -> LocalEstimate:
-    """The learner's estimate for binned rows, with their neighbourhoods. One search serves both where it can."""
+    """The learner's estimate for preprocessed rows, with their neighbourhoods. One search serves both where it can."""
     context, size, voting = learner.context, neighbourhood_size(learner), learner.voting()
     if not size:
         return LocalEstimate(learner.estimate(data), np.empty((data.size, 0)))

@@ -31,9 +31,8 @@ _VECTOR_ARRAYS = ("starts", "values", "indices")
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Writes the model's options, training rows and learned values. The file is replaced only once it is complete."""
-    train = (
-        Dataset.join([model.train]) if model.train.schema.has_compounds else model.train
-    )  # drops unused values
+    # drops unused values
+    train = Dataset.join([model.train]) if model.train.schema.has_compounds else model.train
     schema = train.schema
     manifest = {
         "format": FORMAT,

@@ -13,9 +13,8 @@ from ibk.search.embedding import ROUNDING
 from ibk.search.minima import smallest
 
 _CELLS_AT_A_TIME = 1 << 29  # between looks for Ctrl-C
-_FARTHEST = (
-    2.0**14
-)  # stored values lie within ±4 of their centre, so pulling a query in only shortens distances
+# stored values lie within ±4 of their centre, so pulling a query in only shortens distances
+_FARTHEST = 2.0**14
 
 
 class WarpingIndex:
@@ -29,9 +28,8 @@ class WarpingIndex:
         self._rows = present[np.argsort(measure.stored.lengths[codes[present]], kind="stable")]
         padded = self._rows.take(np.arange(-(-len(present) // BOUND_LANES) * BOUND_LANES), mode="clip")
         series = measure.stored.take(codes[padded])
-        self._centre = float(
-            np.median(series.values[:: 1 + len(series.values) // 1000])
-        )  # small values round least
+        # small values round least
+        self._centre = float(np.median(series.values[:: 1 + len(series.values) // 1000]))
         series = self._centred(series)
         self._size, self._lengths = (
             float(np.abs(series.values).max()),

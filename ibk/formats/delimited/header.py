@@ -72,9 +72,8 @@ def _has_row_names(cells: Row, below: Sequence[Row]) -> bool:
         return False
     numbers = column_cells(below, 0)
     is_counted = any(numbers == [str(first + n) for n in range(len(numbers))] for first in (0, 1))
-    is_vector = cells[1:] in (["x"], ["0"]) and len(set(numbers)) == len(
-        below
-    )  # their names for a nameless one
+    # their names for a nameless one
+    is_vector = cells[1:] in (["x"], ["0"]) and len(set(numbers)) == len(below)
     return len(numbers) > 1 and (
         is_vector
         or (

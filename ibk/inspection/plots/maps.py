@@ -49,6 +49,6 @@ def prediction_map(model: Model, data: Dataset, grid: Floats, query: Dataset | N
 def _mapped_query(model: Model, data: Dataset, query: Dataset) -> MappedQuery:
     numbers = data.row_numbers[:0]
     if k := getattr(model.learner, "k", None):
-        numbers = model.stored.row_numbers[model.search.single(model.binned(query), k).neighbours.rows]
+        numbers = model.stored.row_numbers[model.search.single(model.preprocess(query), k).neighbours.rows]
     neighbours = np.flatnonzero(np.isin(data.row_numbers, numbers))
     return MappedQuery(query.inputs, model.predict(query).values[0], neighbours)

@@ -29,9 +29,8 @@ class DistanceTable:
     distances: Floats
     rows: Ints
     measurer: PairwiseDistances
-    own: (
-        tuple[Ints, Ints] | None
-    )  # the entries of the queries themselves, which hold some other entry's distance
+    # the entries of the queries themselves, which hold some other entry's distance
+    own: tuple[Ints, Ints] | None
 
     def __len__(self) -> int:
         return len(self.distances)
