@@ -32,6 +32,8 @@ def with_rows_of(path: Path, train: Dataset, options: DataOptions, file_order: b
     """
     train = _with_task(train, options.task)
     schema = train.schema
+    if schema.target.name not in schema.columns:  # an estimator gets y apart from X
+        schema = schema._replace(columns=(*schema.columns, schema.target.name))
     with Source(path, options.encoding) as source:
         sheet = whole_sheet(source, options, schema)
         more = match_schema(sheet, schema, options, look_alikes=False)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import ibk as api
 from ibk.model.store import load_model
 
 WHOLE_PRICES = [f"{n}.5,{n + 10}" for n in range(4)]
@@ -62,3 +63,11 @@ def test_rows_that_put_the_earlier_reading_in_doubt_need_an_option(ibk, write, o
     path = write(f"x,y / {new}", "new.csv")
     assert ibk("train", path, "--update", "m.ibk").fails_with(1, "train on all the rows", remedy[0])
     assert ibk("train", path, "--update", "m.ibk", *remedy).status == 0
+
+
+def test_a_model_that_an_estimator_saved_takes_more_rows(ibk, write):
+    api.KNNClassifier().fit({"x": [1, 2]}, ["p", "q"]).save("m.ibk")
+    for rows in ("x,y / 9,r", "x,y / 20,s"):
+        assert ibk("train", write(rows), "--update", "m.ibk").status == 0
+    assert ibk("predict", "m.ibk", write("x / 0 / 8 / 30")).column("predicted") == ["p", "r", "s"]
+    assert api.load_model("m.ibk").predict({"x": [0, 8, 30]}).tolist() == ["p", "r", "s"]
