@@ -74,8 +74,7 @@ class NearestNeighbors(NeighbourEstimator):
             distances, numbers = self.model_.index.kneighbors(
                 self.k if n_neighbors is None else n_neighbors, queries
             )
-        rows = self._positions(numbers)
-        return (distances, rows) if return_distance else rows
+        return (distances, numbers - 1) if return_distance else numbers - 1
 
     def radius_neighbors(
         self,
@@ -101,11 +100,6 @@ class NearestNeighbors(NeighbourEstimator):
     ) -> Any:
         """The same matrix, of the rows within the radius."""
         return self._graph(*self._within(X, radius), mode)
-
-    def _positions(self, row_numbers: Ints) -> Ints:
-        """The positions of some rows. They follow from the numbers, unless a loaded file had empty rows."""
-        own = self.model_.rows.row_numbers
-        return row_numbers - 1 if own[-1] == len(own) else np.searchsorted(own, row_numbers)
 
     @naming_keywords()
     def _within(self, X: Any, radius: float | None) -> tuple[Floats, Ints, Ints]:

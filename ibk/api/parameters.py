@@ -80,7 +80,9 @@ class BaseEstimator:
         if isinstance(X, Dataset):
             from ibk.formats.load import read_training
 
-            return read_training(X, reading), [name for each in X.schema.inputs for name in each.column_names]
+            # A file's row numbers skip its empty rows, and an estimator's are positions.
+            rows = dataclasses.replace(read_training(X, reading), row_numbers=np.arange(1, X.size + 1))
+            return rows, [name for each in X.schema.inputs for name in each.column_names]
         table = inputs.as_table(X)
         names = list(table.columns) if inputs.has_names(table) else [None] * table.shape[1]
         return inputs.training_inputs(table, reading, weka), names

@@ -221,3 +221,11 @@ def test_metadata_requests_can_be_changed_and_survive_a_clone():
         {"sample_weight": "w"},
         {"sample_weight": False},
     )
+
+
+@pytest.mark.filterwarnings("ignore::ibk.errors.Note")
+def test_positions_ignore_the_empty_rows_of_a_loaded_file(write):
+    data = api.load(write("x,y / 1,p / , / , / 2,q / 9,q"))
+    model = api.KNNClassifier().fit(data)
+    assert model.kneighbors([[8]], 3, return_distance=False).tolist() == [[2, 1, 0]]
+    assert model.partial_fit([[5]], ["p"]).kept_.tolist() == [0, 1, 2, 3]
