@@ -183,3 +183,50 @@ def test_a_wide_file_is_read_in_bulk(ibk, write, label, quoting):
         found = list(zip(*cells(path).values(), strict=True))
         assert [list(row.values()) for row in ibk("convert", path, "-").rows] == rows
     assert found == [(row[0] or None, *(float(x) if x else None for x in row[1:-1]), row[-1]) for row in rows]
+
+
+PHRASES = "the short message / see you soon / call me back / lunch at noon"
+
+
+@pytest.mark.parametrize("header", ["message", "the short message"])
+def test_a_csv_file_of_equally_long_phrases_is_one_column(ibk, write, header):
+    path = write(PHRASES.replace("the short message", header))
+    result = ibk("neighbours", path, "--query", "call me", "-k", 1, "--columns", 1, "--format", "json")
+    assert "call me back" in result.out
+    assert "--delimiter space overrides" in result.err
+    assert cells(path, delimiter=" ", header_row=2)["you"] == ["me", "at"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "last"),
+    [
+        (PHRASES, "words.txt", ["soon", "back", "noon"]),
+        ("street number / Main 1.5 / High 2 / Low 3", "streets.csv", [1.5, 2, 3]),
+    ],
+)
+def test_spaces_that_could_lie_within_phrases_separate_cells_with_a_note(ibk, write, text, name, last):
+    path = write(text, name)
+    assert list(cells(path).values())[-1] == last
+    assert "--delimiter , overrides" in ibk("info", path).out
+    assert ibk("info", path, "--delimiter", ",").fails_with(1, "only one column")
+
+
+@pytest.mark.parametrize("text", ["a b y / 1 2 p / 3 4 q / 5 7 p", "a  b  y / r  s  p / t  s  q / r  u  p"])
+def test_numbers_or_aligned_cells_show_a_table_without_a_note(ibk, write, text):
+    assert cells(write(text))["y"] == ["p", "q", "p"]
+    assert "--delimiter" not in ibk("info", write(text)).out
+
+
+@pytest.mark.parametrize("lines", [b"win cash now\n", b"win 100 dollars\ncash 200 today\n"])
+def test_phrases_for_a_model_of_text_are_not_split(ibk, write, lines):
+    ibk("train", write("body,y / win cash,spam / see you,ham"), "--text", "body", "-o", "m.ibk")
+    assert ibk("predict", "m.ibk", "-", "--header-row", 0, stdin=lines).column("predicted") == [
+        "spam"
+    ] * lines.count(b"\n")
+
+
+@pytest.mark.parametrize("mark", [",", ";", "\t", "|", " "])
+def test_a_single_line_is_split_at_its_delimiter(ibk, mark):
+    ibk("train", "iris", "-o", "m.ibk")
+    line = mark.join(["5", "3.4", "1.5", "0.2"]) + "\n"
+    assert ibk("predict", "m.ibk", "-", stdin=line.encode()).column("predicted") == ["Iris-setosa"]

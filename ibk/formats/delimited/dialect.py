@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ibk.errors import DataError
 from ibk.formats.arguments import delimiter_word
+from ibk.formats.delimited.rows import is_word
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 60
@@ -36,9 +37,27 @@ def find_dialect(text: str, delimiter: str | None) -> Dialect:
     return dialect._replace(tabs=max(counts, key=counts.count, default=0))
 
 
+def _first_lines(text: str) -> list[str]:
+    """The first whole lines that are not blank, or else the start of a very long one."""
+    start = text[:_SAMPLE_CHARACTERS]
+    return [line for line in start.split("\n")[:-1][:_SAMPLE_LINES] if line.strip()] or [start]
+
+
+def phrase_words(text: str) -> list[list[str]]:
+    """The words of the first lines, if those could be one column of phrases as well as columns between spaces.
+
+    Otherwise it is empty: quotes, aligned cells, or more numbers than words show a table.
+    """
+    lines = [line.strip() for line in _first_lines(text)]
+    if any(re.search(r'"|\t|  ', line) for line in lines):
+        return []
+    rows = [line.split() for line in lines[len(lines) // 3 :]]
+    return rows if all(2 * sum(map(is_word, row)) >= len(row) for row in rows) else []
+
+
 def _characters(text: str, delimiter: str | None) -> Dialect:
-    lines = [line for line in text[:_SAMPLE_CHARACTERS].split("\n")[:-1][:_SAMPLE_LINES] if line.strip()]
-    lines = lines or [text[:_SAMPLE_CHARACTERS]]
+    """The dialect's delimiter, quote and escape."""
+    lines = _first_lines(text)
     sample = "\n".join(lines) + "\n"
     # A delimiter is on nearly every line of the table, and the lower half is past any title.
     body = lines[len(lines) // 3 :]
@@ -57,6 +76,7 @@ def _characters(text: str, delimiter: str | None) -> Dialect:
         return Dialect()
     if (
         not delimiter
+        and len(lines) > 1
         and "," not in lines[0]
         and all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in lines[1:])
     ):

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from ibk.core.dataset import Schema
-from ibk.errors import error_at
+from ibk.errors import error_at, note
 from ibk.formats import bulk
 from ibk.formats.columns.labels import undefused
 from ibk.formats.columns.numbers import MISSING_MARKS, is_too_long, plain_numbers, starts_whole
-from ibk.formats.delimited.dialect import Dialect, declared_delimiter, find_dialect
+from ibk.formats.delimited.dialect import Dialect, declared_delimiter, find_dialect, phrase_words
 from ibk.formats.delimited.footer import Totals, may_end_in_footer
 from ibk.formats.delimited.layout import Above, Layout, text_column
 from ibk.formats.delimited.quoting import (
@@ -25,8 +25,9 @@ from ibk.formats.delimited.quoting import (
     with_bare_na_missing,
 )
 from ibk.formats.delimited.repair import standard_quoting
-from ibk.formats.delimited.rows import Row
+from ibk.formats.delimited.rows import Row, is_value
 from ibk.formats.limits import LONGEST_CELL
+from ibk.formats.registry import suffix_of
 from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.formats.source import Block, Source
 from ibk.options import DataOptions
@@ -50,8 +51,7 @@ def read_delimited(
     source.check_decoded(block.text, 1)
     declared = declared_delimiter(block.text)
     skipped = block.text.index("\n") + 1 if declared else 0
-    delimiter = options.delimiter or declared or ("," if _is_one_text_column(block.text, training) else None)
-    dialect = find_dialect(block.text[skipped:], delimiter)
+    dialect = _dialect(source, block.text[skipped:], options.delimiter or declared, training)
     dialect = dialect._replace(keeps_spaces=verbatim and dialect.delimiter != " ")
     end = _head_end(block.text, options.header_row or 0)
     head = _lines(standard_quoting(block.text[skipped:end], dialect))
@@ -72,11 +72,22 @@ def read_delimited(
         yield reader.read(block, 0)
 
 
-def _is_one_text_column(text: str, training: Schema | None) -> bool:
-    """Whether the first line names the model's only input, which holds labels. Its spaces then separate nothing."""
-    if training is None or len(training.inputs) != 1:
-        return False
-    return training.inputs[0].has_labels and text.startswith(training.inputs[0].name + "\n")
+def _dialect(source: Source, text: str, given: str | None, training: Schema | None) -> Dialect:
+    """The text's dialect. Where its spaces could lie within phrases, training or the file's name decides."""
+    if given or (training and len(training.inputs) != 1):
+        return find_dialect(text, given)
+    only = training.inputs[0] if training else None
+    if only and only.has_labels and text.startswith(only.name + "\n"):
+        return find_dialect(text, ",")
+    dialect = find_dialect(text, None)
+    if dialect.delimiter != " " or not (rows := phrase_words(text)):
+        return dialect
+    has_values = any(all(map(is_value, column)) for column in zip(*rows, strict=False))
+    if (only and only.kind == "text") or (suffix_of(source.inner_name) in ("csv", "tsv") and not has_values):
+        note(f"{source.name}: each line is read as one cell (--delimiter space overrides)")
+        return Dialect()
+    note(f"{source.name}: spaces are taken to separate the cells (--delimiter , overrides)")
+    return dialect
 
 
 def _head_end(text: str, header_row: int) -> int:
