@@ -143,11 +143,8 @@ class Estimator(BaseEstimator):
         actual, known = inputs.target_vector(y, len(predicted))
         if not known.any():
             raise DataError("y has no values to score against")
-        return (
-            predicted[known],
-            actual[known],
-            None if sample_weight is None else np.asarray(sample_weight)[known],
-        )
+        weights = None if sample_weight is None else inputs.weight_vector(sample_weight, len(known))[known]
+        return predicted[known], actual[known], weights
 
     def _region(self, X: Any) -> Floats:
         if not self._fitted().options.confidence:

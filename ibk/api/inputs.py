@@ -14,6 +14,7 @@ from ibk.api.keywords import naming_keywords
 from ibk.core.arrays import Array, Floats
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.errors import DataError, UsageError
+from ibk.formats.limits import check_row_weights
 from ibk.options import DataOptions, OutputOptions
 from ibk.runtime.memory import require_memory
 from ibk.runtime.parallel import for_row_blocks, using_jobs
@@ -294,9 +295,13 @@ def with_target(
         name += "_"
     target = Attribute(name) if classes is None else Attribute(name, "nominal", tuple(map(str, classes)))
     data = replace(data, schema=data.schema._replace(target=target), target=values)
-    if sample_weight is None:
-        return data
+    return data if sample_weight is None else replace(data, weights=weight_vector(sample_weight, data.size))
+
+
+def weight_vector(sample_weight: Any, size: int) -> Floats:
+    """`sample_weight` as checked floats, of shape (size,)."""
     weights = np.array(_array(sample_weight), float)
-    if weights.shape != (data.size,) or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise DataError(f"sample_weight must be {data.size} finite numbers from 0 up")
-    return replace(data, weights=weights)
+    if weights.shape != (size,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise DataError(f"sample_weight must be {size} finite numbers from 0 up")
+    check_row_weights("sample_weight", weights)
+    return weights

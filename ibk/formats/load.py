@@ -14,6 +14,7 @@ from ibk.errors import DataError, UsageError, error_at, note, recorded_notes
 from ibk.formats.arguments import remedies_through_convert
 from ibk.formats.columns.cautions import review
 from ibk.formats.columns.roles import typed_table
+from ibk.formats.limits import check_row_weights
 from ibk.formats.recognition import file_format
 from ibk.formats.registry import FORMATS
 from ibk.formats.sheet import Sheet
@@ -69,6 +70,8 @@ def joined_sheet(source: Source, blocks: Iterable[Sheet]) -> Sheet:
     if not cells:
         raise error_at(source.name, "there are column names but no rows")
     sheet = Sheet.join(parts)
+    if sheet.weights is not None:
+        check_row_weights(source.name, sheet.weights)
     _note_empty_rows(sheet)
     return sheet
 

@@ -29,3 +29,11 @@ def test_batches_are_numbered_on_past_rows_that_do_not_train():
     model = api.KNNClassifier().fit([[0], [1], [2]], ["a", "a", None])
     model.partial_fit([[9]], ["b"], sample_weight=[0]).partial_fit([[3], [5]], ["b", "b"])
     assert model.kept_.tolist() == [0, 1, 4, 5]
+
+
+def test_sample_weights_that_would_overflow_are_refused():
+    X, y, huge = [[0], [1], [2]], [0, 1, 1], [1e308] * 3
+    model = api.KNNClassifier().fit(X, y)
+    for method in (model.score, model.partial_fit, model.fit):
+        with pytest.raises(api.IbkError, match="sample_weight: the largest row weight is 1e\\+308"):
+            method(X, y, sample_weight=huge)

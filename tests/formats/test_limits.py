@@ -57,3 +57,25 @@ def test_oversized_input_is_refused_under_a_memory_cap(tmp_path, make, word):
     )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert word in done.stderr
+
+
+def weighted_file(write, scale):
+    rows = [(0, "a", 1), (1, "a", 1), (3, "b", 1.5), (7, "b", 1), (8, "b", 1), (10, "a", 0.5)]
+    lines = " / ".join(f"{x},{y},{{{weight * scale}}}" for x, y, weight in rows)
+    return write(f"@relation r / @attribute x numeric / @attribute y {{a,b}} / @data / {lines}", "w.arff")
+
+
+@pytest.mark.parametrize("scale", [1e308, 1e61, 1e-61, 1e-320])
+def test_row_weights_past_the_limits_are_refused(ibk, write, scale):
+    assert ibk("classify", weighted_file(write, scale)).fails_with(1, "largest row weight", "divide all")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("scale", [6e59, 1e-60])
+def test_row_weights_at_the_limits_give_the_same_figures(ibk, write, scale):
+    def figure(name, scale):
+        return float(ibk("classify", weighted_file(write, scale), "--print", name).out)
+
+    assert figure("accuracy", scale) == pytest.approx(4 / 6)
+    for name in ("kappa", "mcc", "roc_area", "rmse"):
+        assert figure(name, scale) == pytest.approx(figure(name, 1))
