@@ -42,12 +42,12 @@ class Estimator(BaseEstimator):
         vars(self).pop("model_", None)  # frees its memory for the new one
         given = {name: value for name, value in self._changed_params().items() if name != "jobs"}
         given |= {"score": given.pop("scoring", None), "model": self._model_name}
-        options, reading, judging = parse_groups(given, ModelOptions, DataOptions, ClassOptions)
-        y, sample_weight = inputs.own_target(X, y, sample_weight)
+        options, reading, class_options = parse_groups(given, ModelOptions, DataOptions, ClassOptions)
+        y, sample_weight = inputs.target_and_weights(X, y, sample_weight)
         data, names = self._training_inputs(X, reading, options.weka)
         codes, classes = self._encode(*inputs.target_vector(y, data.size), None)
         data = inputs.with_target(data, inputs.target_name(y), codes, classes, sample_weight)
-        self._train(with_class_options(data, judging), options, classes)
+        self._train(with_class_options(data, class_options), options, classes)
         self._rows_seen: int = data.size
         self._record_features(names)
         return self
@@ -55,7 +55,7 @@ class Estimator(BaseEstimator):
     @naming_keywords(RENAMED)
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None) -> Self:
         """Adds rows. The result is that of one `fit` on all the rows so far, within the window."""
-        y, sample_weight = inputs.own_target(X, y, sample_weight)
+        y, sample_weight = inputs.target_and_weights(X, y, sample_weight)
         if self.__sklearn_is_fitted__():
             more = self._queries(X)
         else:
@@ -116,7 +116,7 @@ class Estimator(BaseEstimator):
             self._adopt(Model(data, options), classes)
 
     def _adopt(self, model: Model, classes: Array | None) -> None:
-        """Makes it the fitted model. `classes` has the value of each class, in the model's own order."""
+        """Sets `model_` and any `classes_`. `classes` has the value of each class, in the model's own order."""
         self.model_ = model
         if classes is not None:
             self._model_classes, self._class_order = classes, np.argsort(classes, kind="stable")
@@ -138,7 +138,7 @@ class Estimator(BaseEstimator):
 
     def _scored_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Array, Array, Array | None]:
         """Predicted values, actual values and weights, of the rows that have a y."""
-        y, sample_weight = inputs.own_target(X, y, sample_weight)
+        y, sample_weight = inputs.target_and_weights(X, y, sample_weight)
         predicted = self.predict(X)
         actual, known = inputs.target_vector(y, len(predicted))
         if not known.any():
@@ -147,6 +147,7 @@ class Estimator(BaseEstimator):
         return predicted[known], actual[known], weights
 
     def _region(self, X: Any) -> Floats:
+        """Each row's interval, or its set of classes as a row of 0 and 1."""
         if not self._fitted().options.confidence:
             raise UsageError("this needs a confidence; set one, such as confidence=0.9, and fit again")
         return cast(Floats, self._prediction(X).region)

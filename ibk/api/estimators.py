@@ -133,6 +133,8 @@ class LocalRegressor(Regressor, _LocalEstimator):
 class _RBFEstimator(_DistanceEstimator):
     """What the RBF classifier and regressor share."""
 
+    _model_name = "rbf"
+
     units: int | str = ModelOptions.units
     _: KW_ONLY
     centres: str = ModelOptions.centres
@@ -149,13 +151,9 @@ class _RBFEstimator(_DistanceEstimator):
 class RBFClassifier(Classifier, _RBFEstimator):
     """Fits each class's indicator as a weighted sum of Gaussian units."""
 
-    _model_name = "rbf"
-
 
 class RBFRegressor(Regressor, _RBFEstimator):
     """Fits a number as a weighted sum of Gaussian units."""
-
-    _model_name = "rbf"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -176,7 +174,9 @@ class NNgeClassifier(Classifier):
         return [f"{rule['class']} if {rule_text(rule)} ({rule['rows']:g})" for rule in rules(self._fitted())]
 
 
-class _LearningDistances(Estimator):
+class _AutoEstimator(Estimator):
+    """What the classifier and the regressor of `--model auto` share."""
+
     _model_name = "auto"
 
     @property
@@ -195,9 +195,9 @@ class _LearningDistances(Estimator):
 
 
 @dataclass(eq=False, repr=False)
-class AutoClassifier(Classifier, _LearningDistances):
+class AutoClassifier(Classifier, _AutoEstimator):
     """Learns a distance from the training rows, and gives calibrated probabilities. There is nothing to tune."""
 
 
-class AutoRegressor(Regressor, _LearningDistances):
+class AutoRegressor(Regressor, _AutoEstimator):
     """Learns a distance from the training rows, and predicts a sum over the similar ones. There is nothing to tune."""

@@ -1,6 +1,5 @@
 """`ibk.experiment`."""
 
-import os
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -111,10 +110,6 @@ def _sources(data: Any) -> list[Any]:
             for place, each in enumerate(sources, 1)
         ]
     return [
-        os.fspath(each)
-        if isinstance(each, str | os.PathLike)
-        else replace(each, name=str(name))
-        if isinstance(each, Dataset)
-        else inputs.as_source(each, str(name))
+        replace(each, name=str(name)) if isinstance(each, Dataset) else inputs.as_source(each, str(name))
         for name, each in data.items()
     ]

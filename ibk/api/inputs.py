@@ -205,9 +205,8 @@ def source_with_target(
 def training_inputs(table: Any, options: DataOptions, file_order: bool = False) -> Dataset:
     """The training columns as a Dataset, before a target is attached."""
     is_plain = not (options.changed() or has_names(table))
-    if (
-        is_plain and is_sparse(table) and not file_order
-    ):  # much quicker than by way of a column for each component
+    # This is much quicker than making a column for each component.
+    if is_plain and is_sparse(table) and not file_order:
         from ibk.core.compounds import span_name
         from ibk.formats.sparse_columns import is_worth_keeping_sparse
 
@@ -235,7 +234,7 @@ def query_inputs(table: Any, schema: Schema, owner: str) -> Dataset:
     )
     if is_one_vector and by_position and (rows := _sparse_rows(table)):
         return _with_sparse_input(schema, rows)
-    names = [name for attribute in schema.inputs for name in attribute.components or (attribute.name,)]
+    names = [name for attribute in schema.inputs for name in attribute.column_names]
     width = len(schema.columns) - (schema.target.name in schema.columns)
     if by_position and table.shape[1] not in (width, len(names)):
         raise DataError(
@@ -253,7 +252,7 @@ def query_inputs(table: Any, schema: Schema, owner: str) -> Dataset:
         return match_schema(as_sheet(table), schema, DataOptions())
 
 
-def own_target(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
+def target_and_weights(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
     """y and sample_weight as given; or where they are not, those that data from `ibk.load` brings."""
     if not isinstance(X, Dataset):
         return y, sample_weight

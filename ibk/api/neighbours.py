@@ -98,7 +98,7 @@ class NearestNeighbors(NeighbourEstimator):
     def radius_neighbors_graph(
         self, X: Any = None, radius: float | None = None, mode: str = "connectivity"
     ) -> Any:
-        """The same matrix, of the rows within the radius."""
+        """A sparse matrix like that of `kneighbors_graph`, of the rows within the radius."""
         return self._graph(*self._within(X, radius), mode)
 
     @naming_keywords()

@@ -57,10 +57,8 @@ def _array(column: OutputColumn) -> Any:
         return typed
     attribute, missing = column.attribute, np.isnan(column.values)
     if attribute.has_labels:
-        labels, codes = (
-            pa.array(column.labels_as_written(), pa.string()),
-            _indices(label_codes(column.values)),
-        )
+        labels = pa.array(column.labels_as_written(), pa.string())
+        codes = _indices(label_codes(column.values))
         if attribute.kind == "text":
             return labels.take(codes)
         return pa.DictionaryArray.from_arrays(codes, labels, ordered=attribute.kind == "ordinal")

@@ -83,9 +83,8 @@ def _declarations(path: str, encoding: str) -> tuple[list[Attribute], str, tuple
         each.name for each, (_, kind) in zip(attributes, pairs, strict=True) if kind.strip() == "ignore"
     )
     target = ",".join(_names(classes))
-    if target not in (
-        attribute.name for attribute in attributes
-    ):  # C5.0 names an attribute in place of classes
+    # C5.0 names an attribute in place of classes.
+    if target not in (attribute.name for attribute in attributes):
         attributes.append(_attribute(target := "Class", classes.strip()))
     return attributes, target, unused
 

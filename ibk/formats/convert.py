@@ -126,9 +126,8 @@ class OriginalFile:
         if self.format == "arff" or (self.format == "csv" and self._has_padded_cells()):
             entry = FORMATS[self.format]
             read = entry.load(entry.reader)
-            with warnings.catch_warnings(
-                action="ignore", category=Note
-            ):  # they were given on the first reading
+            # The first reading gave the notes.
+            with warnings.catch_warnings(action="ignore", category=Note):
                 exact = Sheet.join(list(read(self._source, self._options, None, verbatim=True)))
                 named_columns(exact)
         return zip(named_columns(self._sheet)[0], named_columns(exact)[0], strict=True)

@@ -73,6 +73,21 @@ def _column(source: str, attribute: Attribute, texts: Texts) -> Column:
         raise error_at(source, problem, column=name) from None
 
 
+def weka_sheet(
+    source: str,
+    attributes: Sequence[Attribute],
+    rows: Sequence[Sequence[Cell]],
+    weights: Sequence[Any],
+    target: str | None,
+    missing: Sequence[str],
+) -> Sheet:
+    """A Sheet of the weighted rows of XRFF or WEKA's JSON, in which None is a gap."""
+    if not attributes:
+        raise error_at(source, "the file declares no attributes")
+    sheet = declared_sheet(source, attributes, rows, None, [None, *missing])
+    return sheet._replace(weights=row_weights(source, weights), target=target)
+
+
 def sparse_row(attributes: Sequence[Attribute], given: dict[int, Cell]) -> list[Cell]:
     """A whole row from the cells that WEKA's sparse row gives. The others are 0, the first label or the year 1970."""
 
@@ -89,7 +104,9 @@ def sparse_row(attributes: Sequence[Attribute], given: dict[int, Cell]) -> list[
 def weka_attribute(
     name: str, kind: str, labels: Sequence[str], pattern: str | None, weight: float
 ) -> Attribute:
-    """The attribute for one of WEKA's types. Raises KeyError for any other."""
+    """The attribute for one of WEKA's types. Raises KeyError for any other, and ValueError for a bad weight."""
+    if not 0 <= weight < np.inf:
+        raise ValueError(f"the weight of {quoted(name)} must be a number, 0 or more")
     kinds: dict[str, Any] = {"numeric": "numeric", "nominal": "nominal", "date": "date"}
     kinds |= {"string": "text", "relational": "text"}
     spelling = (pattern or DEFAULT_PATTERN) if kind == "date" else ""

@@ -1,7 +1,5 @@
-"""Reading DataFrames, and the Parquet and Feather files that hold them."""
+"""Reading the columns of a DataFrame."""
 
-import re
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -9,15 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ibk.core.arrays import Floats, Ints
-from ibk.core.dataset import Attribute, Schema
-from ibk.errors import DataError, error_at, quoted, shell_word
+from ibk.core.dataset import Attribute
+from ibk.errors import DataError, quoted, shell_word
 from ibk.formats.arguments import column_name
 from ibk.formats.delimited.layout import text_column
 from ibk.formats.limits import check_columns
 from ibk.formats.sheet import Column, Sheet, Texts
-from ibk.formats.source import Source
 from ibk.formats.typed_cells import by_text, cell_text, typed_values
-from ibk.options import DataOptions
 from ibk.runtime.blocks import row_blocks
 from ibk.runtime.memory import require_memory
 
@@ -63,10 +59,8 @@ def _flattened(series: "pd.Series[Any]") -> tuple[Ints, Floats] | None:
     if isinstance(series.dtype, pd.ArrowDtype):
         import pyarrow.compute
 
-        lists, kind = (
-            pyarrow.chunked_array(pyarrow.array(series)),
-            getattr(series.dtype.pyarrow_dtype, "value_type", None),
-        )
+        lists = pyarrow.chunked_array(pyarrow.array(series))
+        kind = getattr(series.dtype.pyarrow_dtype, "value_type", None)
         if (
             series.dtype.type is not list
             or kind is None
@@ -141,63 +135,3 @@ def _originals(series: "pd.Series[Any]") -> dict[str, Any]:
 
 def _floats(series: "pd.Series[Any]") -> np.ndarray:
     return series.to_numpy(float, na_value=np.nan)
-
-
-def _exact_type(arrow_type: Any) -> Any:
-    """The pandas dtype for an Arrow type, or None for the default.
-
-    By default pandas rounds long integers that have gaps among them, and fails on some lists.
-    """
-    if arrow_type.num_fields:
-        return pd.ArrowDtype(arrow_type)
-    return {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}.get(str(arrow_type))
-
-
-def read_parquet(source: Source, options: DataOptions, training: Schema | None) -> Iterator[Sheet]:
-    """A Parquet file's columns."""
-    import pyarrow.parquet
-
-    try:
-        metadata = pyarrow.parquet.read_metadata(source.file)
-        require_memory(8 * metadata.num_rows * metadata.num_columns, source.name)
-        frame = pyarrow.parquet.read_table(source.file).to_pandas(types_mapper=_exact_type)
-    except DataError:
-        raise
-    except (pyarrow.ArrowException, OSError, ValueError, TypeError):
-        raise error_at(source.name, "the Parquet file is cut short or damaged") from None
-    yield _stored_sheet(frame, source.name, training)
-
-
-def read_feather(source: Source, options: DataOptions, training: Schema | None) -> Iterator[Sheet]:
-    """The columns of a Feather file, which is Arrow's own format, or of an Arrow stream."""
-    import pyarrow
-
-    open_batches = pyarrow.ipc.open_file if source.starts_with(b"ARROW1") else pyarrow.ipc.open_stream
-    try:
-        table = open_batches(source.file).read_all()
-        require_memory(8 * table.num_rows * table.num_columns, source.name)
-        frame = table.to_pandas(types_mapper=_exact_type)
-    except DataError:
-        raise
-    except (pyarrow.ArrowException, OSError, ValueError, TypeError):
-        raise error_at(source.name, "the Feather file is cut short or damaged") from None
-    yield _stored_sheet(frame, source.name, training)
-
-
-def _stored_sheet(frame: pd.DataFrame, source: str, training: Schema | None) -> Sheet:
-    """A stored DataFrame's columns, with the named levels of its index.
-
-    Unnamed levels only number the rows, so they are dropped unless the model was trained on them.
-    """
-    levels = [
-        pd.Series(frame.index.get_level_values(place), name=place if name is None else name)
-        for place, name in enumerate(frame.index.names)
-        if name is not None or (training and frame.index.nlevels > 1 and str(place) in training.columns)
-    ]
-    unnamed = [
-        name
-        for name in frame
-        if re.fullmatch(r"__index_level_\d+__", str(name)) and not (training and name in training.columns)
-    ]
-    frame = frame.drop(columns=unnamed).reset_index(drop=True)
-    return frame_sheet(pd.concat([*levels, frame], axis=1) if levels else frame, source)

@@ -10,7 +10,7 @@ MOST_CLASSES = 10_000
 LONGEST_CELL = 1_000_000  # characters
 LONGEST_LINE = 16_000_000
 _LARGEST_WEIGHT = 1e60  # figures multiply up to four sums of weights, which must stay finite
-_BYTES_OF_COLUMN = 400  # whatever its rows
+_BYTES_OF_COLUMN = 400  # what a column costs, apart from its rows
 
 
 def check_columns(source: str, count: int, line: int | None = None, most: int = MOST_COLUMNS) -> None:

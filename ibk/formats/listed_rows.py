@@ -29,7 +29,7 @@ class ListedRows(NamedTuple):
 def with_columns(
     asked: Iterable[str], tables: Sequence[tuple[Sheet | None, Dataset]], options: DataOptions
 ) -> list[ListedRows]:
-    """Each table's rows, with those of the `--columns` that it has. The others were read like the first.
+    """Each table's rows, with those of the `--columns` that it has. All have the schema of the first.
 
     A table without its sheet, such as a saved model's, has only its inputs and its target. IDs are listed anyway.
     """
@@ -45,7 +45,7 @@ def with_columns_in_batches(
     batches: Iterator[tuple[Sheet, Dataset]],
     options: DataOptions,
 ) -> tuple[ListedRows, Iterator[ListedRows]]:
-    """The same for a table and the batches of a second.
+    """What `with_columns` gives, for a table and for the batches of a second one.
 
     Columns of the second that play no part stay as they were written, since no batch shows a whole column's type.
     """

@@ -199,7 +199,7 @@ def read_test(source: Path | Sheet, schema: Schema, options: DataOptions) -> Dat
 def opened_test(
     source: Path | Sheet, schema: Schema, options: DataOptions, may_lack_inputs: bool = False
 ) -> Iterator[tuple[Sheet, Dataset]]:
-    """The same, with the open sheet, which also has the columns that training lacks."""
+    """The open sheet of a test file, and its matched rows. The sheet also has the columns that training lacks."""
     with (
         nullcontext() if isinstance(source, Sheet) else remedies_for_test_file(source),
         opened_sheet(source, options, schema) as sheet,

@@ -16,9 +16,7 @@ class OutputColumn(NamedTuple):
     """A column to write. A new one needs only the first two fields; the others describe the file that it came from."""
 
     attribute: Attribute
-    values: (
-        Floats  # as in a Dataset; or of an integer dtype, for a column that Parquet should type as integers
-    )
+    values: Floats  # as in a Dataset; or integers, for a column that Parquet should type as such
     title: str | None = None  # its name in the file's header
     written: Texts | None = None  # None where the file holds no text, or the options replace it
     gap: str = ""  # for cells that the file declares missing
@@ -27,7 +25,7 @@ class OutputColumn(NamedTuple):
 
     @property
     def heading(self) -> str:
-        """Its name in a header that holds any text."""
+        """Its name for a header: as its file wrote it, if it has one."""
         return self.attribute.name if self.title is None else self.title
 
     def take(self, rows: Ints) -> "OutputColumn":
@@ -65,10 +63,8 @@ class OutputColumn(NamedTuple):
         first, attribute = parts[0], parts[0].attribute
         if attribute.has_labels:
             texts = Texts.join([part.standard_text() for part in parts])
-            attribute, values = (
-                attribute._replace(labels=tuple(texts.cells)),
-                texts.spread(range(len(texts.cells))),
-            )
+            attribute = attribute._replace(labels=tuple(texts.cells))
+            values = texts.spread(range(len(texts.cells)))
         else:
             values = np.concatenate([part.values for part in parts])
         written = first.written and Texts.join([part.written or part.standard_text() for part in parts])
@@ -97,9 +93,8 @@ class OutputColumn(NamedTuple):
 
     def labels_as_written(self) -> tuple[str, ...]:
         """The attribute's labels, where one that the file always spells one way, such as +1, keeps that spelling."""
-        if (
-            self.written is None or self.origin == "arff"
-        ):  # ARFF's labels are its text already, or were asked for
+        # ARFF's labels are its text already, or were asked for.
+        if self.written is None or self.origin == "arff":
             return self.attribute.labels
         spellings: list[set[str]] = [set() for _ in self.attribute.labels]
         for cell, code in zip(self.written.cells, label_codes(self.cell_values()).tolist(), strict=True):

@@ -44,11 +44,11 @@ FORMATS = {
     "arff": Format("ARFF", "arff.reader:read_arff", "arff.writer:write_arff"),
     "xlsx": Format("Excel", "excel.reader:read_excel", "excel.writer:write_excel", False),
     "parquet": Format(
-        "Parquet", "frames:read_parquet", "arrow_writer:write_parquet", False, (b"PAR1",), "pyarrow"
+        "Parquet", "arrow_reader:read_parquet", "arrow_writer:write_parquet", False, (b"PAR1",), "pyarrow"
     ),
     "feather": Format(
         "Feather",
-        "frames:read_feather",
+        "arrow_reader:read_feather",
         "arrow_writer:write_feather",
         False,
         (b"ARROW1", b"\xff\xff\xff\xff"),

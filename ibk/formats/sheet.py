@@ -100,7 +100,8 @@ class Column:
     """
 
     # Most columns keep these defaults, and a sparse file has very many columns.
-    was_text = may_hold_codes = False  # the latter: whether to look in its text for such as 00501
+    was_text = False
+    may_hold_codes = False  # whether its text must be searched for codes such as 00501
     position = 0  # from 1, once the columns are named
     typed: Mapping[str, float] = {}  # the value of each cell that a workbook or DataFrame types
     originals: Callable[[], Mapping[str, Any]] = dict  # gives those cells' Python values, by text
@@ -116,7 +117,6 @@ class Column:
         texts: Callable[[], Texts] | None = None,
         declared: Attribute | None = None,
     ) -> None:
-        """`numbers` are given if every cell is a plain number or missing, and `texts` if the cells were text."""
         self.name = name
         self.numbers = numbers
         self.was_text = texts is not None
@@ -127,7 +127,7 @@ class Column:
 
     @property
     def word(self) -> str:
-        """The word that names it to an option."""
+        """The column's name or number, quoted for pasting after an option."""
         return shell_word(column_name(self.name, self.position))
 
     @cached_property
@@ -180,6 +180,10 @@ class Sheet(NamedTuple):
         require_memory(
             8 * self.size * columns, f"{self.name}, with a cell for each of its {columns:,} columns,"
         )
+
+    def row_weights(self) -> Floats:
+        """Each row's weight: as the file has it, or else 1."""
+        return np.ones(self.size) if self.weights is None else self.weights
 
     def numbered_rows(self, first: int = 1) -> Ints:
         """Each row's number: as the file has it, or else counting from `first`."""

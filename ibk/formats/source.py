@@ -35,9 +35,7 @@ class Block(NamedTuple):
     line: int  # of its first
     last: bool
     reread: Callable[[], str]  # so that a reader need not hold on to the text
-    paused: bool = (
-        False  # whether a pipe has sent nothing further yet, so that these may prove its last lines
-    )
+    paused: bool = False  # whether a pipe has sent nothing more yet, so these may be its last lines
 
 
 class Source:

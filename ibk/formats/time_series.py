@@ -106,13 +106,8 @@ def read_label_first(source: Source, options: DataOptions, training: Schema | No
 
 
 def _cells(line: str) -> list[str]:
-    return (
-        line.rstrip().split("\t")
-        if "\t" in line
-        else line.rstrip().split(",")
-        if "," in line
-        else line.split()
-    )
+    """The cells between a line's tabs, or else its commas, or else its white space."""
+    return line.rstrip().split(next((mark for mark in "\t," if mark in line), None))
 
 
 def _numbers(source: str, cells: Sequence[str], line: int) -> Floats:

@@ -7,9 +7,9 @@ import numpy as np
 from ibk.core.arrays import Floats
 from ibk.core.columns import find_columns
 from ibk.core.dataset import Attribute, Dataset
-from ibk.errors import DataError, caution, error_at, quoted, shell_word
-from ibk.formats.arguments import column_name
+from ibk.errors import DataError, caution, error_at, quoted
 from ibk.formats.columns.attributes import are_classes
+from ibk.formats.columns.cautions import column_option
 from ibk.formats.columns.labels import natural_key
 from ibk.formats.columns.matching import match_columns, match_schema
 from ibk.formats.columns.notation import DATES, NUMBERS
@@ -83,7 +83,7 @@ def _check_inputs(
                 change = "its codes are numbers"
         if change:
             flag = "--nominal" if attribute.has_labels else "--numeric"
-            remedy = f"train on all the rows, or give {flag} {_word(attribute)} to keep it as it is"
+            remedy = f"train on all the rows, or give {column_option(flag, [attribute])} to keep it as it is"
             raise sheet.error(f"with the new rows {change}; {remedy}", column)
     for attribute in (*schema.inputs, schema.target):
         notation, given = (DATES, options.dates) if attribute.kind == "date" else (NUMBERS, options.decimal)
@@ -98,10 +98,6 @@ def _check_inputs(
                 f"train on all the rows, or give {notation.flag} {style} if both readings are right",
                 column,
             )
-
-
-def _word(attribute: Attribute) -> str:
-    return shell_word(column_name(attribute.name, attribute.position))
 
 
 def _codes_become_numbers(before: Attribute, after: Attribute) -> bool:
@@ -178,7 +174,7 @@ def _caution_if_ids_repeat(train: Dataset, joined: Dataset) -> None:
         name = quoted(train.schema.id.name)
         caution(
             f"{name} now repeats; it stays the ID, as it would in training on all the rows "
-            f"with --id {_word(train.schema.id)}"
+            f"with {column_option('--id', [train.schema.id])}"
         )
 
 

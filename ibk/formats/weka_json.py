@@ -7,7 +7,7 @@ from typing import Any
 from ibk.core.dataset import Attribute, Schema
 from ibk.errors import error_at
 from ibk.formats.arff.tokens import unquote
-from ibk.formats.declared import Cell, declared_sheet, row_weights, sparse_row, weka_attribute
+from ibk.formats.declared import Cell, sparse_row, weka_attribute, weka_sheet
 from ibk.formats.sheet import Sheet
 from ibk.formats.source import Source
 from ibk.formats.text import whole_text
@@ -26,12 +26,9 @@ def read_weka_json(source: Source, options: DataOptions, training: Schema | None
         raise error_at(
             source.name, f"WEKA's JSON is cut short or damaged here ({fault}); save it again"
         ) from None
-    if not attributes:
-        raise error_at(source.name, "the JSON file declares no attributes")
-    yield declared_sheet(source.name, attributes, rows, None, [None, *options.missing])._replace(
-        weights=row_weights(source.name, [instance.get("weight", 1) for instance in instances]),
-        target=next((each["name"] for each in declared if each.get("class")), None),
-    )
+    weights = [instance.get("weight", 1) for instance in instances]
+    target = next((each["name"] for each in declared if each.get("class")), None)
+    yield weka_sheet(source.name, attributes, rows, weights, target, options.missing)
 
 
 def _attribute(declared: dict[str, Any]) -> Attribute:

@@ -55,8 +55,7 @@ def read_as_weka(path: str, target: str | None) -> Dataset:
             attribute, values = parser.infer(column if column.declared else _declared(column, None))
             role = "target" if place == position else "input"
             fields.append(TypedColumn(attribute._replace(position=place), values, role))
-    weights = np.ones(sheet.size) if sheet.weights is None else sheet.weights
-    return TypedTable(sheet.name, fields, weights).dataset()
+    return TypedTable(sheet.name, fields, sheet.row_weights()).dataset()
 
 
 def read_test_as_weka(path: str, schema: Schema) -> Dataset:

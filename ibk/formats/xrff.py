@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from ibk.core.dataset import Attribute, Schema
 from ibk.errors import error_at
-from ibk.formats.declared import Cell, declared_sheet, row_weights, sparse_row, weka_attribute
+from ibk.formats.declared import Cell, sparse_row, weka_attribute, weka_sheet
 from ibk.formats.sheet import Sheet
 from ibk.formats.source import Source
 from ibk.formats.text import whole_text
@@ -17,22 +17,17 @@ def read_xrff(source: Source, options: DataOptions, training: Schema | None) -> 
     text = whole_text(source)
     try:
         root = ElementTree.fromstring(text)
-        declared, instances = (
-            root.findall("header/attributes/attribute"),
-            root.findall("body/instances/instance"),
-        )
+        declared = root.findall("header/attributes/attribute")
+        instances = root.findall("body/instances/instance")
         attributes = list(map(_attribute, declared))
         rows = [_row(instance, attributes) for instance in instances]
     except (ElementTree.ParseError, KeyError, ValueError) as fault:
         raise error_at(
             source.name, f"the XRFF file is cut short or damaged ({fault}); save it again"
         ) from None
-    if not attributes:
-        raise error_at(source.name, "the XRFF file declares no attributes")
-    yield declared_sheet(source.name, attributes, rows, None, [None, *options.missing])._replace(
-        weights=row_weights(source.name, [instance.get("weight", 1) for instance in instances]),
-        target=next((each.get("name") for each in declared if each.get("class") == "yes"), None),
-    )
+    weights = [instance.get("weight", 1) for instance in instances]
+    target = next((each.get("name") for each in declared if each.get("class") == "yes"), None)
+    yield weka_sheet(source.name, attributes, rows, weights, target, options.missing)
 
 
 def _attribute(element: ElementTree.Element) -> Attribute:

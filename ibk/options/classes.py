@@ -5,7 +5,7 @@ from ibk.options.values import COSTS, texts
 
 
 class ClassOptions(Options):
-    """They belong to the problem and not to a model, so all folds and all the settings of an experiment share them."""
+    """The positive classes and the costs. They describe the problem, so all folds and settings share them."""
 
     title = "Classes"
 

@@ -7,9 +7,9 @@ from ibk.options.model import ModelOptions
 from ibk.options.output import ClusterOptions
 from ibk.options.sampling import FoldOrTestOptions
 from ibk.options.spec import Options, OptionSpec, option
-from ibk.options.values import FLAG, choice, number, text, whole
+from ibk.options.values import FLAG, PROBABILITY, choice, text, whole
 
-_WRITTEN = ("table", "markdown", "html", "latex")
+_REPORT_FORMATS = ("table", "markdown", "html", "latex")
 
 
 class ModelLists(ModelOptions):
@@ -45,9 +45,7 @@ class ComparisonOptions(Options):
         "What the others are tested against: a name, or values such as 'k=3,weighting=none'. By default the "
         "first setting.",
     )
-    alpha: float = option(
-        0.05, number("X", "a number between 0 and 1", lambda x: 0 < x < 1), "The significance level."
-    )
+    alpha: float = option(0.05, PROBABILITY._replace(metavar="X"), "The significance level.")
     no_nested: bool = option(False, FLAG, "Skip the nested estimate, which can take most of the time.")
 
 
@@ -56,7 +54,7 @@ class RunOptions(ClusterOptions):
 
     format: str = option(
         "table",
-        choice(*_WRITTEN, "json", "csv", "folds"),
+        choice(*_REPORT_FORMATS, "json", "csv", "folds"),
         "A report, or its figures: csv has a row for each data set and setting, and folds one for each fold.",
     )
     show: int | str = option(12, whole(1, "all"), "The most settings that a report lists, best first.")
@@ -67,5 +65,7 @@ class RunOptions(ClusterOptions):
 
     def check(self, given: set[str]) -> None:
         super().check(given)
-        self.only_with(given, "show", self.format in _WRITTEN, "to --format table, markdown, html and latex")
+        self.only_with(
+            given, "show", self.format in _REPORT_FORMATS, "to --format table, markdown, html and latex"
+        )
         self.only_with(given, "no_header", self.format in ("csv", "folds"), "to --format csv and folds")

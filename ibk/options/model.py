@@ -5,7 +5,17 @@ from typing import Any
 
 from ibk.options.registry import DECIDING, DISTANCES, LEARNERS, WEKA_DISTANCES, LearnerEntry
 from ibk.options.spec import Options, option
-from ibk.options.values import CLASS_WEIGHTS, FLAG, WEIGHTS, choice, number, or_word, whole
+from ibk.options.values import (
+    CLASS_WEIGHTS,
+    FLAG,
+    NON_NEGATIVE,
+    PROBABILITY,
+    WEIGHTS,
+    choice,
+    number,
+    or_word,
+    whole,
+)
 
 KERNELS = ("linear", "epanechnikov", "tricube", "gaussian")
 SCORE_NAMES = (
@@ -23,7 +33,6 @@ _DISPLACED = {
     "least_cost": ("threshold", "class_weights"),
 }
 _POSITIVE = or_word(number("X", "a number above 0", lambda value: value > 0), "auto")
-_PROBABILITY = number("P", "a number between 0 and 1", lambda value: 0 < value < 1)
 
 
 class ModelOptions(Options):
@@ -93,7 +102,7 @@ class ModelOptions(Options):
     degree: int = option(1, whole(1), "lwr: 1 fits a line around each query, 2 a quadratic.")
     ridge: float | str = option(
         "auto",
-        or_word(number("X", "a number from 0 up", lambda value: value >= 0), "auto"),
+        or_word(NON_NEGATIVE, "auto"),
         "lwr and rbf: the penalty on large coefficients; 0 is plain least squares.",
     )
     solver: str = option("direct", choice("direct", "descent"), "lwr: solve exactly, or by gradient descent.")
@@ -116,7 +125,7 @@ class ModelOptions(Options):
     )
     threshold: float | str | None = option(
         None,
-        or_word(_PROBABILITY, "auto"),
+        or_word(PROBABILITY, "auto"),
         "Predict the positive class from this probability up. auto chooses it for --score, or else --costs, or "
         "else balanced accuracy.",
     )
@@ -124,7 +133,7 @@ class ModelOptions(Options):
     calibrate: bool = option(False, FLAG, "Correct the probabilities by how left-out training rows fared.")
     confidence: float | None = option(
         None,
-        _PROBABILITY,
+        PROBABILITY,
         "Add an interval, or a set of classes, that holds the truth for this share of rows, such as 0.9.",
     )
 

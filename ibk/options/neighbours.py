@@ -7,7 +7,7 @@ from typing import Any
 from ibk.errors import UsageError
 from ibk.options.model import ModelOptions
 from ibk.options.spec import Options, option
-from ibk.options.values import COLUMNS, FLAG, number, text, whole
+from ibk.options.values import COLUMNS, FLAG, NON_NEGATIVE, text, whole
 
 LISTED_K, OUTLIER_K, VALUE_K = 5, 20, 5
 # The rule for gaps in `impute` and `audit`. With `farthest`, any row with a gap would be an outlier, and with
@@ -40,7 +40,7 @@ class QueryOptions(Options):
     )
     radius: float | None = option(
         None,
-        number("X", "a number from 0 up", lambda value: value >= 0),
+        NON_NEGATIVE,
         "List only rows within this distance.",
     )
     columns: tuple[str, ...] = option(
@@ -48,13 +48,8 @@ class QueryOptions(Options):
     )
 
     def check(self, given: set[str]) -> None:
-        if given & {"row", "query", "test", "all"} not in (
-            {"row"},
-            {"query"},
-            {"test"},
-            {"all"},
-            {"row", "test"},
-        ):
+        sources = given & {"row", "query", "test", "all"}
+        if len(sources) != 1 and sources != {"row", "test"}:
             raise UsageError('give one of --row N, --query "COL=VALUE,...", --test FILE and --all')
 
     @property
@@ -64,12 +59,12 @@ class QueryOptions(Options):
 
     @property
     def is_single(self) -> bool:
-        """Whether they ask about one row."""
+        """Whether there is one query, given by `--row` or `--query`."""
         return self.row is not None or self.query is not None
 
 
 class ImputeOptions(Options):
-    """How the rows that have a value make up for one that lacks it."""
+    """How many neighbours fill a gap, and how they vote."""
 
     title = "Filling"
 

@@ -33,7 +33,7 @@ class OutputOptions(Options):
 
 
 class ClusterOptions(OutputOptions):
-    """The same, for a command whose work other machines can do."""
+    """The output options and `--cluster`, for a command whose work other machines can do."""
 
     cluster: str | None = option(None, text("ADDRESS"), "Run on the workers of this Dask scheduler.")
 

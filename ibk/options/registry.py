@@ -32,9 +32,8 @@ class LearnerEntry(NamedTuple):
     defaults: Mapping[str, Any] = {}  # where they differ from kNN's
     needs_classes: bool = False
     compounds: tuple[str, ...] = ()  # the kinds of compound input that it can measure
-    query_options: tuple[
-        str, ...
-    ] = ()  # those that act only when predicting, so one fit serves all their values
+    # those that act only when predicting, so one fit serves all their values
+    query_options: tuple[str, ...] = ()
     leaves_one_out: bool = False  # whether one fit can predict each training row as if it were absent
     # whether `ibk weights` shows its own `importances`, in place of learned weights
     has_importances: bool = False

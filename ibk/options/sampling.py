@@ -5,6 +5,8 @@ from ibk.options.values import FLAG, number, text, whole
 
 
 class _Seeded(Options):
+    """What folds and a single split share: the seed of the shuffle, or the time that replaces it."""
+
     title = "Evaluation"
 
     seed: int = option(1, whole(-(2**63)), "Seed of the shuffle. The same seed draws the same rows as WEKA.")

@@ -70,6 +70,10 @@ def number(metavar: str, expects: str, allowed: Callable[[float], bool]) -> Valu
     return ValueType(metavar, expects, parse)
 
 
+NON_NEGATIVE = number("X", "a number from 0 up", lambda value: value >= 0)
+PROBABILITY = number("P", "a number between 0 and 1", lambda value: 0 < value < 1)
+
+
 def or_word(kind: ValueType, word: str) -> ValueType:
     """A value of the given type, or one word, such as auto."""
 

@@ -1,1 +1,1 @@
-"""Cutting numbers into bins, which both reading a target and fitting a model need."""
+"""Cutting numbers into bins and text into words, which both reading a file and fitting a model need."""

@@ -34,9 +34,8 @@ class _Separators(dict[int, str]):
         category = unicodedata.category(character)
         if category == "So":  # each emoji is a word
             self[point] = f" {character} "
-        elif (
-            category == "Cf" or 0xFE00 <= point <= 0xFE0F
-        ):  # invisible, and no break unless a zero-width space
+        elif category == "Cf" or 0xFE00 <= point <= 0xFE0F:
+            # These are invisible, and only a zero-width space separates words.
             self[point] = " " * (point == 0x200B)
         else:
             self[point] = character if category[0] in "LNM" else " "
@@ -70,9 +69,8 @@ def word_count(text: str) -> float:
 class WordCounts(NamedTuple):
     """How often each word occurs in each of some texts."""
 
-    vocabulary: dict[
-        str, int
-    ]  # in alphabetical order, so that sums over words round alike in any order of rows
+    # Alphabetical, so that sums over words round alike in any order of rows.
+    vocabulary: dict[str, int]
     counts: Vectors
 
 

@@ -186,6 +186,13 @@ def test_wekas_xml_and_json(ibk, write, text):
     assert ibk("info", write(text[:-30], "b")).fails_with(1, "cut short")
 
 
+@pytest.mark.parametrize("weight", ["-1", "NaN"])
+def test_an_attribute_weight_must_be_0_or_more(ibk, write, weight):
+    metadata = f'<metadata><property name="weight">{weight}</property></metadata>'
+    text = XRFF.replace('type="numeric"/>', f'type="numeric">{metadata}</attribute>')
+    assert ibk("info", write(text, "b")).fails_with(1, "the weight of 'span' must be a number, 0 or more")
+
+
 def zipped(members):
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():

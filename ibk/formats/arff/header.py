@@ -10,7 +10,7 @@ from ibk.formats.source import Source
 
 TARGET_COMMENT = "% ibk target: "  # written where another column's name would make that the target
 
-_CHECKED_EVERY = 100_000  # attributes, just past each multiple
+_CHECKED_EVERY = 100_000  # the number of attributes is checked just past each multiple of this
 
 
 class Header:

@@ -66,10 +66,8 @@ def _sparse_sheet(name: str, converters: Sequence[Converter], parts: Sequence[Sp
     from ibk.formats.sparse_columns import SparseColumn, SparseMatrix
 
     matrix = SparseMatrix(Vectors.join([part.rows for part in parts]), len(converters))
-    lines, weights = (
-        np.concatenate([part.lines for part in parts]),
-        np.concatenate([part.weights for part in parts]),
-    )
+    lines = np.concatenate([part.lines for part in parts])
+    weights = np.concatenate([part.weights for part in parts])
     sheet = Sheet(name, [], len(lines), lines, weights, is_sparse=True)
     sheet.require_cells(sum(each.attribute.kind != "numeric" for each in converters))
     columns = [

@@ -33,7 +33,7 @@ class Rows(NamedTuple):
 
 
 class SparseRows(NamedTuple):
-    """The same by row, without the zeros."""
+    """The values of a block by row, without the zeros, with each row's line and weight."""
 
     rows: "Vectors"
     lines: Ints
@@ -73,15 +73,13 @@ class RowReader:
         return Rows(list(np.ascontiguousarray(rows.matrix(self._width).T)), lines, weights)
 
     def read_sparse(self, text: str, line: int) -> SparseRows:
-        """The same as sparse vectors. This reads any block, and can name the line of a fault."""
+        """The rows in a block of text, as sparse vectors. This reads any block, and can name the line of a fault."""
         from ibk.core.vectors import Vectors
 
         text, line = _trimmed(text, line)
         entries = self._plain_sparse_entries(text, line) or self._entries(text, line)
-        owners, tokens = (
-            np.repeat(np.arange(len(entries.lines)), entries.counts),
-            np.array(entries.tokens, object),
-        )
+        owners = np.repeat(np.arange(len(entries.lines)), entries.counts)
+        tokens = np.array(entries.tokens, object)
         values = np.empty(len(tokens))
         # All numeric attributes convert alike, so they go together.
         kinds = np.where(self._is_numeric[entries.columns], np.argmax(self._is_numeric), entries.columns)

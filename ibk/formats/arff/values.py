@@ -10,10 +10,10 @@ from ibk.core.arrays import Floats
 from ibk.core.dataset import Attribute
 from ibk.errors import quoted, suggestion
 from ibk.formats.arff.tokens import unquote
+from ibk.formats.columns.numbers import plain_numbers
 
 _DECIMAL = re.compile(r"([+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|Infinity|NaN))[dDfF]?")
 _HEXADECIMAL = re.compile(r"([+-]?0[xX][0-9a-fA-F.]+[pP][+-]?[0-9]{1,3})[dDfF]?")
-_NOT_IN_PLAIN_NUMBERS = re.compile(r"[^0-9.eE+\- ]")
 
 
 class BadValue(Exception):
@@ -38,12 +38,7 @@ class Converter:
 
     def plain_numbers(self, cells: Sequence[str]) -> Floats | None:
         """The values of a numeric attribute if every cell is a plain number or ?, and otherwise None."""
-        if self.attribute.kind != "numeric" or _NOT_IN_PLAIN_NUMBERS.search("".join(cells).replace("?", "")):
-            return None
-        try:
-            return np.array([np.nan if cell == "?" else float(cell) for cell in cells])
-        except ValueError:
-            return None
+        return plain_numbers(cells, {"?"}) if self.attribute.kind == "numeric" else None
 
     def values(self, tokens: Sequence[str]) -> Floats:
         """Each token's value, with NaN for ?. Raises BadValue."""

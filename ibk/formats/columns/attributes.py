@@ -22,7 +22,7 @@ class AttributeReader:
         self, sheet: Sheet, options: DataOptions, choices: ColumnChoices, parser: ColumnParser
     ) -> None:
         self._sheet, self._options, self._choices, self.parser = sheet, options, choices, parser
-        self.weights = np.ones(sheet.size) if sheet.weights is None else sheet.weights
+        self.weights = sheet.row_weights()
         self._has_classes = True
 
     def input(self, index: int, column: Column) -> ParsedColumn:
@@ -33,17 +33,14 @@ class AttributeReader:
             return self.parser.labels(column)
         if index in self._choices.place or (index in self._choices.numeric and not column.declared):
             return self.parser.values(column, is_demanded=True)
-        attribute, values = self.parser.infer(column, codes=index not in self._choices.discretize)
-        if index in self._choices.discretize:
-            if attribute.has_labels:
-                note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
-            elif self._options.binning == "mdl" and not self._has_classes:
-                raise UsageError(
-                    "--binning mdl needs classes, and the target is numeric; use width or frequency"
-                )
-            else:
-                attribute = attribute._replace(binning=(self._options.binning, self._options.bins))
-        return ParsedColumn(attribute, values)
+        if index not in self._choices.discretize:
+            return self.parser.infer(column)
+        attribute, values = self._to_discretize(column)
+        if attribute.has_labels:
+            return ParsedColumn(attribute, values)
+        if self._options.binning == "mdl" and not self._has_classes:
+            raise UsageError("--binning mdl needs classes, and the target is numeric; use width or frequency")
+        return ParsedColumn(attribute._replace(binning=(self._options.binning, self._options.bins)), values)
 
     def target(self, column: Column) -> ParsedColumn:
         """The column as the target: classes or numbers."""
@@ -94,11 +91,17 @@ class AttributeReader:
             )
         return typed
 
+    def _to_discretize(self, column: Column) -> ParsedColumn:
+        """A column that --discretize names, before it is cut. One of labels gets a note, since it will not be."""
+        typed = self.parser.infer(column, codes=False)
+        if typed.attribute.has_labels:
+            note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
+        return typed
+
     def _cut_target(self, column: Column) -> ParsedColumn:
         """The target cut into bins. This is done once, on the whole file, since the bins define the task."""
-        attribute, values = self.parser.infer(column, codes=False)
+        attribute, values = self._to_discretize(column)
         if attribute.has_labels:
-            note(f"--discretize leaves column {quoted(column.name)} as it is, since it holds labels")
             return ParsedColumn(attribute, values)
         if self._options.binning == "mdl":
             raise UsageError(

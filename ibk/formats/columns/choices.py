@@ -62,9 +62,8 @@ def resolve_choices(
     unused = {index for index in free if names[index] in sheet.unused}
     text, place = set(find_columns(options.text, names, "--text")), _place_columns(options.place, names)
     if has_target is None:
-        shown = [index for index, name in enumerate(names) if name == sheet.target] or named_like_targets(
-            names
-        )
+        declared = [index for index, name in enumerate(names) if name == sheet.target]
+        shown = declared or named_like_targets(names)
         is_shown = len(shown) == 1 and shown[0] in free and shown[0] not in used
         has_target = is_shown or options.target is not None or options.task is not None
     if not has_target:
@@ -85,16 +84,14 @@ def resolve_choices(
         raise UsageError(f"--id: {quoted(names[id_column])} is also given to --use")
     inputs = [index for index in used or sorted(set(free) - unused) if index != target]
     if not used and (left_out := sorted(unused - {target})):
-        marked, remedy = (
-            listed(names[index] for index in left_out),
-            use_option(sorted(inputs + left_out), options),
-        )
+        marked = listed(names[index] for index in left_out)
+        remedy = use_option(sorted(inputs + left_out), options)
         note(f"{sheet.name} marks {marked} as no input ({remedy} overrides)")
     if not inputs and len(names) > 1:
         raise UsageError("the options leave no column to use as an input")
     if not inputs:
         raise error_at(
-            sheet.name, f"there is only one column, and a target needs inputs; {_for_one_column(sheet)}"
+            sheet.name, f"there is only one column, and a target needs inputs; {_one_column_remedy(sheet)}"
         )
     choices = ColumnChoices(
         target,
@@ -108,31 +105,33 @@ def resolve_choices(
         text,
         place,
     )
-    for flag, compound in (("--text", text), ("--place", set(place))):
-        if idle := sorted(compound.difference(inputs)) if compound else ():
+    _check_contradictions(choices, names, options.task)
+    return choices
+
+
+def _check_contradictions(choices: ColumnChoices, names: list[str], task: str | None) -> None:
+    """Refuses options that ask for two types of one column, or make text or a place of what is no input."""
+    retyped = Counter([*choices.nominal, *choices.ordinal, *choices.discretize])
+    for flag, compound, others in (
+        ("--text", choices.text, {*retyped, *choices.place, *choices.numeric}),
+        ("--place", set(choices.place), set(retyped)),
+    ):
+        if idle := sorted(compound.difference(choices.inputs)) if compound else ():
             raise UsageError(f"{flag}: {quoted(names[idle[0]])} is not an input")
-        others = {
-            *choices.nominal,
-            *choices.ordinal,
-            *choices.discretize,
-            *(place if compound is text else ()),
-        }
-        if both := sorted(compound & (others | choices.numeric if compound is text else others)):
+        if both := sorted(compound & others):
             raise UsageError(
                 f"{flag} contradicts another option that says how to read {quoted(names[both[0]])}"
             )
-    retyped = Counter([*choices.nominal, *choices.ordinal, *choices.discretize])
     if twice := [names[index] for index, count in retyped.items() if count > 1]:
         raise UsageError(
             f"{quoted(twice[0])} is given to more than one of --nominal, --ordinal and --discretize"
         )
     if both := sorted(choices.numeric & {*choices.nominal, *choices.ordinal}):
         raise UsageError(f"--numeric contradicts turning {quoted(names[both[0]])} into labels")
-    if options.task == "classify" and target in choices.numeric:
+    if task == "classify" and choices.target in choices.numeric:
         raise UsageError("--task classify contradicts giving the target to --numeric")
-    if options.task == "regress" and target in retyped:
+    if task == "regress" and choices.target in retyped:
         raise UsageError("--task regress contradicts turning the target into labels")
-    return choices
 
 
 def _place_columns(lists: Sequence[str], names: list[str]) -> list[int]:
@@ -154,7 +153,7 @@ def use_option(inputs: Sequence[int], options: DataOptions) -> str:
     return f"--use {column_ranges(inputs)}" + " in place of --ignore" * bool(options.ignore)
 
 
-def _for_one_column(sheet: Sheet) -> str:
+def _one_column_remedy(sheet: Sheet) -> str:
     """The remedy for a file of one column: a delimiter that its first cells all hold equally often, if there is one."""
     cells = sheet.columns[0].texts.cells[:20] if sheet.delimiter and sheet.columns else ()
     for mark in ",;\t|:~^#!&*=/ ":

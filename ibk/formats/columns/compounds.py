@@ -74,12 +74,13 @@ def _from_values(
     matrix = np.column_stack(values)
     if attribute.kind != "sparse":
         return with_vectors(attribute, Vectors.of_matrix(matrix))
-    return _sparse_test(sheet, attribute, columns, Vectors.of_non_zeros(matrix))
+    return _finite_sparse(sheet, attribute, columns, Vectors.of_non_zeros(matrix))
 
 
-def _sparse_test(
+def _finite_sparse(
     sheet: Sheet, trained: Attribute, columns: Sequence[Column], rows: Vectors
 ) -> tuple[Attribute, Floats]:
+    """The sparse attribute with these test rows as its vectors, and each row's code. A gap is an error."""
     if not (finite := np.isfinite(rows.values)).all():
         entry = int(np.argmin(finite))
         problem = (
@@ -106,7 +107,7 @@ def read_compound(
         columns += [extra[name] for name in takewhile(extra.__contains__, further)]
     sparse = [column for column in columns if isinstance(column, SparseColumn)]
     if trained.kind == "sparse" and len(sparse) == len(columns):
-        return _sparse_test(sheet, trained, columns, sparse_rows(sparse))
+        return _finite_sparse(sheet, trained, columns, sparse_rows(sparse))
     sheet.require_cells(len(columns))
     return _from_values(
         sheet, trained, columns, [parser.values(each, trained=Attribute("")).values for each in columns]

@@ -58,7 +58,7 @@ def match_schema(
         schema._replace(inputs=tuple(attribute for attribute, _ in inputs), target=target),
         stack_columns([values for _, values in inputs], sheet.size),
         actual,
-        np.ones(sheet.size) if sheet.weights is None else sheet.weights,
+        sheet.row_weights(),
         sheet.numbered_rows(first_row),
         ids,
     )
@@ -93,12 +93,11 @@ def match_columns(sheet: Sheet, schema: Schema) -> dict[str, Column]:
 
 
 def _lacking(attribute: Attribute, found: Collection[str]) -> list[str]:
-    """The columns of an input that were not found. Series may all end early."""
+    """The columns of an input that were not found. A series may lack its last steps."""
     absent = [name for name in attribute.column_names if name not in found]
-    ends_early = attribute.kind == "series" and attribute.components[
-        len(attribute.components) - len(absent) :
-    ] == tuple(absent)
-    return [] if ends_early and len(absent) < len(attribute.components) else absent
+    present = len(attribute.components) - len(absent)
+    ends_early = attribute.kind == "series" and attribute.components[present:] == tuple(absent)
+    return [] if ends_early and present else absent
 
 
 def shared_inputs(sheet: Sheet, schema: Schema) -> Schema:

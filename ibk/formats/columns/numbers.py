@@ -1,7 +1,7 @@
 """Numbers as people write them: 1.5, 1,5, 1 234,50, 12%, $4.99, (3.20), and times such as 10:30:00."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cache
 from typing import NamedTuple
 
@@ -36,19 +36,17 @@ def is_infinity(cell: str) -> bool:
     return cell.strip().lstrip("+-−").casefold() in ("inf", "infinity", "∞")
 
 
-def plain_numbers(cells: Sequence[str]) -> Floats | None:
-    """The cells' values if each is missing or written as a program would write it, and otherwise None."""
-    if cells and cells[0] not in _EXACT_MISSING and _NOT_PLAIN.search(cells[0]):
+def plain_numbers(cells: Sequence[str], gaps: Set[str] = _EXACT_MISSING) -> Floats | None:
+    """The cells' values if each is one of the `gaps` or written as a program would write it, and otherwise None."""
+    if cells and cells[0] not in gaps and _NOT_PLAIN.search(cells[0]):
         return None
-    present = (
-        cells if _EXACT_MISSING.isdisjoint(cells) else [cell for cell in cells if cell not in _EXACT_MISSING]
-    )
+    present = cells if gaps.isdisjoint(cells) else [cell for cell in cells if cell not in gaps]
     if _NOT_PLAIN.search("".join(present)):
         return None
     try:
         if present is cells:
             return np.fromiter(map(float, cells), float, len(cells))
-        return np.array([np.nan if cell in _EXACT_MISSING else float(cell) for cell in cells])
+        return np.array([np.nan if cell in gaps else float(cell) for cell in cells])
     except ValueError:
         return None
 

@@ -175,8 +175,7 @@ class ColumnParser:
         if declared and declared.has_labels:
             cleaned, gaps = texts.cells, self._missing
         else:
-            cleaned, gaps = [clean_label(cell) for cell in texts.cells], {"", "?", *self._missing}
-            gaps |= {cell for cell, value in column.typed.items() if value != value}
+            cleaned, gaps = [clean_label(cell) for cell in texts.cells], self._gap_labels(column)
             if column.gap and (
                 self._file_order or (trained and column.gap in known and trained.spelling != column.gap)
             ):
@@ -202,7 +201,7 @@ class ColumnParser:
         from ibk.preprocessing.words import Documents
 
         self._check_usable(column)
-        gaps = {"", "?", *self._missing, *(cell for cell, value in column.typed.items() if value != value)}
+        gaps = self._gap_labels(column)
         cleaned = list(map(clean_label, column.texts.cells))
         codes = {
             text: code
@@ -211,6 +210,10 @@ class ColumnParser:
         values = column.texts.spread([codes.get(text, np.nan) for text in cleaned])
         weight = column.declared.weight if column.declared else 1.0
         return ParsedColumn(Attribute(column.name, "text", Documents(codes), weight=weight), values)
+
+    def _gap_labels(self, column: Column) -> set[str]:
+        """The cells that are missing even among labels: blanks, ?, the user's marks and a workbook's errors."""
+        return {"", "?", *self._missing, *(cell for cell, value in column.typed.items() if value != value)}
 
     def _unified(self, cells: Sequence[str], known: Sequence[str], keep_spelling: bool) -> list[str]:
         """Each cell as the `known` label that it equals, as "" if it marks a gap, or else with 1.0 spelled as 1."""

@@ -117,7 +117,7 @@ class _InputReader:
         reader: AttributeReader,
         guesses: bool,
     ) -> None:
-        """Unless it `guesses`, an input is compound only where an option says so."""
+        """Without `guesses`, text, series and sparse inputs are made only where an option asks for them."""
         self._sheet, self._columns, self._options = sheet, columns, options
         self._choices, self._reader, self._guesses = choices, reader, guesses
         named = (

@@ -48,7 +48,7 @@ def is_total_label(cell: str) -> bool:
 
 
 def may_end_in_footer(rows: Sequence[Row]) -> bool:
-    """A quick test on a file's last rows, which passes whenever `footer_size` could find something."""
+    """Whether `footer_size` could find anything in a file's last rows. This test is much quicker."""
     return len(rows) > 2 and (_is_note(rows[-1]) or _may_be_totals(rows[-1], rows[:-1]))
 
 

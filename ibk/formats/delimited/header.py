@@ -72,7 +72,7 @@ def _has_row_names(cells: Row, below: Sequence[Row]) -> bool:
         return False
     numbers = column_cells(below, 0)
     is_counted = any(numbers == [str(first + n) for n in range(len(numbers))] for first in (0, 1))
-    # their names for a nameless one
+    # R calls a single unnamed column x, and pandas calls it 0.
     is_vector = cells[1:] in (["x"], ["0"]) and len(set(numbers)) == len(below)
     return len(numbers) > 1 and (
         is_vector

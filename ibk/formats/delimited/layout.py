@@ -28,15 +28,15 @@ from ibk.formats.sheet import Column, Sheet, Texts
 from ibk.options import DataOptions
 
 
-class Above(NamedTuple):
-    """What lies above some rows: the rows that a pipe sent just before, and the totals of all earlier ones."""
+class EarlierRows(NamedTuple):
+    """What precedes a block, for judging its footer: the rows that a pipe last sent, and the totals before those."""
 
     rows: list[Row]
     lines: list[int]
     totals: Totals | None
 
 
-NOTHING_ABOVE = Above([], [], None)
+_NO_EARLIER_ROWS = EarlierRows([], [], None)
 
 
 class Layout(NamedTuple):
@@ -140,14 +140,14 @@ class Layout(NamedTuple):
                 raise error_at(self.source, problem, lines[index])
             rows[index] = [*row, *[""] * (width - len(row))][:width]
 
-    def footer_size(self, rows: list[Row], lines: list[int], above: Above) -> int:
+    def footer_size(self, rows: list[Row], lines: list[int], above: EarlierRows) -> int:
         """How many of these rows would be the footer, if they were the last of the file."""
         if self.footer_rows is not None:
             return min(len(rows), self.footer_rows)
         size = footer_size(above.rows + rows, above.lines + lines, self.least_cells, above.totals)
         return min(len(rows), size)
 
-    def _skipped_footer(self, rows: list[Row], lines: list[int], earlier: Above) -> int:
+    def _skipped_footer(self, rows: list[Row], lines: list[int], earlier: EarlierRows) -> int:
         """How many of the last rows to skip, with a note of them, and a warning of a total that is kept."""
         size = self.footer_size(rows, lines, earlier)
         if self.footer_rows is not None:
@@ -168,7 +168,12 @@ class Layout(NamedTuple):
         return size
 
     def sheet(
-        self, rows: list[Row], lines: list[int], numbers: list[int], last: bool, above: Above = NOTHING_ABOVE
+        self,
+        rows: list[Row],
+        lines: list[int],
+        numbers: list[int],
+        last: bool,
+        above: EarlierRows = _NO_EARLIER_ROWS,
     ) -> Sheet:
         """A Sheet of data rows that are not blank, given with their lines and their row numbers.
 

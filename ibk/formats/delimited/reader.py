@@ -17,7 +17,7 @@ from ibk.formats.columns.labels import undefused
 from ibk.formats.columns.numbers import MISSING_MARKS, is_too_long, plain_numbers, starts_whole
 from ibk.formats.delimited.dialect import Dialect, declared_delimiter, find_dialect, phrase_words
 from ibk.formats.delimited.footer import Totals, may_end_in_footer
-from ibk.formats.delimited.layout import Above, Layout, text_column
+from ibk.formats.delimited.layout import EarlierRows, Layout, text_column
 from ibk.formats.delimited.quoting import (
     mark_quoted_na,
     quotes_all_text,
@@ -36,7 +36,7 @@ _HEAD_LINES = 300
 _LEAST_HEAD_LINES = 8
 _HEAD_CHARACTERS = 1 << 19
 _FEW_VALUES = 30
-_CELLS_ABOVE, _LEAST_ROWS_ABOVE = 1 << 17, 1000  # that are kept of what a pipe has sent
+_CELLS_ABOVE, _LEAST_ROWS_ABOVE = 1 << 17, 1000  # how much of what a pipe has sent is kept
 
 
 def read_delimited(
@@ -171,7 +171,7 @@ class _BlockReader:
         self._quotes_text = quotes_all_text("".join(head), dialect)
         self._counted = 0
         self._totals: Totals | None = None
-        self._above = Above([], [], None)
+        self._above = EarlierRows([], [], None)
         # How many of the rows above to forget next, and the totals up to there.
         self._halfway: tuple[int, Totals] | None = None
         self._held: tuple[list[Row], list[int], list[int]] = [], [], []  # rows, their lines and their numbers
@@ -189,7 +189,7 @@ class _BlockReader:
         else:
             self._counted += sheet.size
         if not block.last:
-            self._count_in(sheet, block.paused)
+            self._add_to_totals(sheet, block.paused)
         if self._quotes_text:
             sheet = sheet._replace(columns=list(map(with_bare_na_missing, sheet.columns)))
         if self._dialect.keeps_spaces and self._layout.header:
@@ -220,15 +220,15 @@ class _BlockReader:
             self._above.lines.extend(lines[:end])
         return sheet
 
-    def _count_in(self, sheet: Sheet, is_paused: bool) -> None:
+    def _add_to_totals(self, sheet: Sheet, is_paused: bool) -> None:
         """Adds the sheet to the totals, and forgets the rows above that are not needed to judge a footer."""
         self._totals = Totals.of(sheet, self._totals)
         rows, lines, _ = self._above
         if not is_paused:
-            self._above, self._halfway = Above([], [], self._totals), None
+            self._above, self._halfway = EarlierRows([], [], self._totals), None
         elif self._halfway and len(rows) > 2 * self._halfway[0]:
             (count, totals), self._halfway = self._halfway, None
-            self._above = Above(rows[count:], lines[count:], totals)
+            self._above = EarlierRows(rows[count:], lines[count:], totals)
         elif not self._halfway and len(rows) > max(_LEAST_ROWS_ABOVE, _CELLS_ABOVE // len(sheet.columns)):
             self._halfway = len(rows), self._totals
 
