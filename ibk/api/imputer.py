@@ -42,7 +42,7 @@ class KNNImputer(NeighbourEstimator):
         self._cells: dict[int, tuple[Floats, Array]] = {}
         if not _is_plain(table, rows):
             frame = inputs.named_frame(table)
-            for column, place in enumerate(_places(table, rows)):
+            for column, place in _places(table, rows).items():
                 attribute = rows.schema.inputs[column]
                 if attribute.kind in ("nominal", "ordinal") or frame.dtypes.iloc[place].kind not in "fiu":
                     values, firsts = np.unique(rows.inputs[:, column], return_index=True)
@@ -62,7 +62,7 @@ class KNNImputer(NeighbourEstimator):
             return filled
         frame = inputs.named_frame(table).copy()
         is_new = np.isnan(queries.inputs) & ~np.isnan(filled)
-        for column, place in enumerate(_places(table, queries)):
+        for column, place in _places(table, queries).items():
             if len(rows := np.flatnonzero(is_new[:, column])):
                 values: Array = filled[rows, column]
                 if column in self._cells:
@@ -110,12 +110,17 @@ def _is_plain(table: Any, rows: Dataset) -> bool:
     return is_numbers and all(attribute.kind == "numeric" for attribute in rows.schema.inputs)
 
 
-def _places(table: Any, rows: Dataset) -> list[int]:
-    """The position of each of the rows' inputs among the table's columns."""
+def _places(table: Any, rows: Dataset) -> dict[int, int]:
+    """For each input's index, its position among the table's columns. The parts of a column of lists have none."""
     from ibk.formats.columns.matching import match_columns
 
-    found = match_columns(inputs.as_sheet(table[:1]), rows.schema)
-    return [found[attribute.column_names[0]].position - 1 for attribute in rows.schema.inputs]
+    sheet, titles = inputs.as_sheet(table), list(map(str, inputs.named_frame(table[:1]).columns))
+    shared = set(titles).intersection(column.title for column in sheet.columns)
+    whole = [column for column in sheet.columns if column.title in shared]
+    places = dict(zip(whole, (place for place, title in enumerate(titles) if title in shared), strict=True))
+    found = match_columns(sheet, rows.schema)
+    columns = (found[attribute.column_names[0]] for attribute in rows.schema.inputs)
+    return {index: places[column] for index, column in enumerate(columns) if column in places}
 
 
 def _with_values(series: "pd.Series[Any]", rows: Ints, values: Array) -> Any:

@@ -217,3 +217,10 @@ def test_a_loaded_regressor(ibk):
         "KNNRegressor(k='auto')",
         api.KNNRegressor("auto").fit(api.load("cpu")).k_,
     )
+
+
+def test_the_imputer_fills_the_columns_beside_one_of_lists():
+    frame = pd.DataFrame({"vector": [None, [1.0, 2], [1, 3], [9, 9]], "size": [5, 1.5, np.nan, 9]})
+    filled = api.KNNImputer(1, gaps="farthest").fit_transform(frame)
+    assert filled["size"].tolist() == [5, 1.5, 1.5, 9]
+    assert filled["vector"].tolist() == frame["vector"].tolist()
