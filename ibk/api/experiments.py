@@ -20,7 +20,7 @@ from ibk.experiments.result import ExperimentResult
 from ibk.experiments.run import review_experiment, run_experiment
 from ibk.experiments.store import open_results
 from ibk.experiments.worker import Runner
-from ibk.inspection.cautions import review_comparison
+from ibk.inspection.cautions import review_testing
 from ibk.options.experiment import RunOptions
 from ibk.report.experiment.report import ExperimentReport
 
@@ -83,7 +83,7 @@ def experiment(
         if not result.comparisons:
             raise error
         caution(f"{error}; that data set is left out")
-    review_experiment(result, review_comparison)
+    review_experiment(result, review_testing)
     return ExperimentView(result, output)
 
 

@@ -52,7 +52,7 @@ def experiment(
     from ibk.experiments.local import run_locally
     from ibk.experiments.run import review_experiment, run_experiment
     from ibk.experiments.worker import Runner
-    from ibk.inspection.cautions import review_comparison
+    from ibk.inspection.cautions import review_testing
 
     start(output)
     context = click.get_current_context()
@@ -80,7 +80,7 @@ def experiment(
         result = run_experiment(definition, store, runner, with_areas=output.format in ("csv", "json"))
     if result.comparisons:
         if not output.quiet:
-            review_experiment(result, review_comparison)
+            review_experiment(result, review_testing)
         _emit(result, output)
         before_output()
     for error in result.failures.values():

@@ -8,7 +8,7 @@ import numpy as np
 from ibk.core.arrays import Floats, magnitude
 from ibk.core.dataset import Dataset
 from ibk.evaluation import sums
-from ibk.evaluation.formulas import majority
+from ibk.evaluation.baseline import Baseline, baseline_of
 from ibk.evaluation.scores import COST_SCORES, REGION_SCORES, SCORES, Score, find_score, scores_for
 from ibk.evaluation.statistics import Statistic, Statistics
 
@@ -34,7 +34,7 @@ class Summary(Mapping[str, float]):
 
     def __init__(self, data: Dataset, repeats: Sequence[Statistics], stored: Floats) -> None:
         """`stored` has, for each model that was fitted, the share of its training rows that it keeps."""
-        self._repeats, self._stored = repeats, stored
+        self._data, self._repeats, self._stored = data, repeats, stored
         self.statistics = Statistics.join(repeats)  # the folds of the first repeat, then those of the second…
         every = scores_for(data).values()
         self.scores = {score.name: score for score in every if score.is_in(self.statistics)}
@@ -63,39 +63,25 @@ class Summary(Mapping[str, float]):
         return score_deviation(np.array([score.overall(repeat) for repeat in self._repeats]))
 
     @property
-    def majority(self) -> int:
-        """The class that the baseline always predicts."""
-        return majority(self.statistics.pooled().sums[sums.priors_by_class.__name__])
-
-    @property
     def has_uneven_classes(self) -> bool:
         """Whether one tested class is at least twice as large as another, so that accuracy can mislead."""
-        return bool(self._class_sizes.max(initial=0) >= _UNEVEN * self._class_sizes.min(initial=np.inf))
-
-    @property
-    def balanced_baseline(self) -> float:
-        """The balanced accuracy of always predicting one class."""
-        return 1 / max(1, len(self._class_sizes))
-
-    @cached_property
-    def _class_sizes(self) -> Floats:
-        """The weight of the tested rows of each class that has any."""
         sizes = self.statistics.sums.get(sums.labelled_by_class.__name__, np.zeros((0, 1))).sum(axis=-1)
-        return sizes[sizes > 0]
+        return bool(sizes.max(initial=0) >= _UNEVEN * sizes.min(where=sizes > 0, initial=np.inf))
 
-    def beats_baseline(self, is_cost_sensitive: bool = False) -> bool:
-        """Whether the headline score is better than the baseline's by more than rounding.
+    def main_score(self, is_cost_sensitive: bool) -> Score:
+        """The headline; or balanced accuracy for a cost-sensitive model, which gives up accuracy on purpose."""
+        return self.scores.get("balanced_accuracy", self.headline) if is_cost_sensitive else self.headline
 
-        A cost-sensitive model gives up accuracy on purpose, so it is judged by its balanced accuracy.
-        """
-        if is_cost_sensitive and "balanced_accuracy" in self:
-            return self["balanced_accuracy"] > self.balanced_baseline * (1 + _ROUNDING)
-        own, baseline = self[self.headline.name], self["baseline"]
-        return (
-            own > baseline * (1 + _ROUNDING)
-            if self.headline.direction == "higher"
-            else own < baseline * (1 - _ROUNDING)
-        )
+    def baseline(self, score: Score) -> Baseline:
+        """The same score for a model that ignores the inputs."""
+        return baseline_of(score, self.statistics, self._data)
+
+    def beats_baseline(self, score: Score) -> bool:
+        """Whether the score is better than its baseline by more than rounding."""
+        own, baseline = self[score.name], self.baseline(score).value
+        if score.direction == "higher":
+            return own > baseline + _ROUNDING
+        return own < baseline - _ROUNDING * abs(baseline)
 
 
 def score_deviation(values: Floats) -> float:

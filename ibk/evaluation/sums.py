@@ -83,19 +83,43 @@ def cost(rows: ScoredRows) -> Floats:
 
 
 def log_error(rows: ScoredRows) -> Floats:
-    """Σ −ln p of the actual class. As in scikit-learn, a probability of 0 counts as 2⁻⁵², which costs 36."""
-    return rows.sum(-np.log(rows.probability_of_actual.clip(_EPSILON, 1 - _EPSILON)))
+    """Σ −ln p of the actual class."""
+    return rows.sum(_log_losses(rows.probability_of_actual))
+
+
+def prior_log_error(rows: ScoredRows) -> Floats:
+    return rows.sum(_log_losses(rows.tested.priors[rows.tested.prior_of_row, rows.codes]), rows.labelled)
+
+
+def _log_losses(probabilities: Floats) -> Floats:
+    """−ln p. As in scikit-learn, a probability of 0 counts as 2⁻⁵², which costs 36."""
+    return -np.log(probabilities.clip(_EPSILON, 1 - _EPSILON))
 
 
 def brier_error(rows: ScoredRows) -> Floats:
     """Σ (p − 0 or 1)² over the classes; or for two classes that of one, which is half."""
-    return rows.sum(rows.squared_errors) * (1 if rows.classes == 2 else rows.classes)
+    return squared_error(rows) * _brier_classes(rows)
+
+
+def prior_brier_error(rows: ScoredRows) -> Floats:
+    return prior_squared_error(rows) * _brier_classes(rows)
+
+
+def _brier_classes(rows: ScoredRows) -> int:
+    return 1 if rows.classes == 2 else rows.classes
 
 
 def relative_error(rows: ScoredRows) -> Floats:
     """Σ |error / actual|, which is infinite once an actual 0 is missed."""
-    errors = rows.absolute_errors
-    return rows.sum(np.where(errors == 0, 0, errors / np.abs(rows.actual)))
+    return rows.sum(_over_actual(rows.absolute_errors, rows))
+
+
+def prior_relative_error(rows: ScoredRows) -> Floats:
+    return rows.sum(_over_actual(rows.prior_errors[0], rows), rows.labelled)
+
+
+def _over_actual(errors: Floats, rows: ScoredRows) -> Floats:
+    return np.where(errors == 0, 0, errors / np.abs(rows.actual))
 
 
 def covered(rows: ScoredRows) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats
 from ibk.core.dataset import Dataset
+from ibk.evaluation.baseline import Baseline
 from ibk.evaluation.scores import Score
 from ibk.evaluation.statistics import Statistics
 from ibk.evaluation.summary import Summary, score_deviation
@@ -44,6 +45,11 @@ class FoldResults:
     def value(self) -> float:
         """The score over all folds and repeats."""
         return self.summary[self.score.name]
+
+    @property
+    def baseline(self) -> Baseline:
+        """The same score for a model that ignores the inputs."""
+        return self.summary.baseline(self.score)
 
     @cached_property
     def fold_values(self) -> Floats:

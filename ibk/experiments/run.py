@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ibk.core.dataset import Dataset
-from ibk.errors import IbkError, recorded_notes
+from ibk.errors import IbkError, listed, recorded_notes
 from ibk.experiments.definition import DataSource, Experiment
 from ibk.experiments.fold_plan import FoldPlan
+from ibk.experiments.grid import Setting
 from ibk.experiments.local import run_locally
 from ibk.experiments.measure import Measurements, reissue_notes, with_data_name
 from ibk.experiments.result import Comparison, ExperimentResult
@@ -19,9 +20,8 @@ from ibk.runtime import progress
 if TYPE_CHECKING:
     from ibk.experiments.store import ResultsFile
 
-# Warns of what could mislead, given the data, any test rows, the best setting, the number of folds, the names of the
-# settings that do no better than the baseline, and the number of all settings.
-Review = Callable[[Dataset, Dataset | None, ModelOptions, int | None, Sequence[str], int], None]
+# Warns of what could mislead in how rows are tested, given the data, any test rows, a setting and the number of folds.
+Review = Callable[[Dataset, Dataset | None, ModelOptions, int | None], None]
 
 
 def run_experiment(
@@ -66,18 +66,31 @@ def run_experiment(
 
 
 def review_experiment(result: ExperimentResult, review: Review) -> None:
-    """Has each data set reviewed, and names it in the warnings."""
+    """Warns, for each data set by name, of what `review` finds and of settings that do not beat the baseline."""
     settings, sampling = result.experiment.settings, result.experiment.sampling
     for each in result.comparisons:
-        weak = [
-            setting.short_name
-            for setting, results in zip(settings, each.results, strict=True)
-            if not results.summary.beats_baseline(setting.options.is_cost_sensitive)
-        ]
         with recorded_notes() as notes:
-            folds = None if sampling.loo else sampling.folds
-            review(each.data, each.test, settings[each.best].options, folds, weak, len(settings))
+            review(
+                each.data, each.test, settings[each.best].options, None if sampling.loo else sampling.folds
+            )
+            _review_gains(each, settings)
         reissue_notes(each.data.name, notes)
+
+
+def _review_gains(comparison: Comparison, settings: Sequence[Setting]) -> None:
+    """Warns of the settings that do no better than the baseline of the score that they are compared by."""
+    weak = []
+    for setting, results in zip(settings, comparison.results, strict=True):
+        summary, score = results.summary, results.score
+        if score == summary.headline:
+            score = summary.main_score(setting.options.is_cost_sensitive)
+        if not summary.beats_baseline(score):
+            weak.append(setting.short_name)
+    baseline = comparison.results[0].baseline
+    if len(weak) == len(settings):
+        baseline.warn_of_no_gain("the model does" if len(weak) == 1 else "all the settings do")
+    elif weak:
+        baseline.warn_of_no_gain(f"{listed(weak, 4)} {'does' if len(weak) == 1 else 'do'}")
 
 
 def _fold_plan(experiment: Experiment, source: DataSource, weka: bool, with_areas: bool) -> FoldPlan:

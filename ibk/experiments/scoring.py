@@ -9,6 +9,7 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints
 from ibk.core.conventions import conventions_for
 from ibk.evaluation.areas import area_sums, mean_areas, stack_ranking
+from ibk.evaluation.baseline import PRIOR_ERRORS
 from ibk.evaluation.folds import Split
 from ibk.evaluation.predictions import OutOfFoldPredictions
 from ibk.evaluation.priors import prior
@@ -45,6 +46,7 @@ class FitScorer:
         self._score = fold_plan.score(variants[0])
         self._ranks = bool(data.schema.classes) and (fold_plan.with_areas or self._score.is_area)
         self._all = needed_by(scores_for(data, data.costs is not None, bool(variants[0].confidence)).values())
+        self._all += [PRIOR_ERRORS[each] for each in self._score.statistics if each in PRIOR_ERRORS]
 
     def fold(self, split: Split) -> FitResults:
         """Every statistic, on one fold."""

@@ -71,22 +71,6 @@ def review_evaluation(evaluation: Evaluation) -> None:
         _review_gaps(evaluation)
 
 
-def review_comparison(
-    data: Dataset,
-    test: Dataset | None,
-    best: ModelOptions,
-    folds: int | None,
-    weak: Sequence[str],
-    settings: int,
-) -> None:
-    """Warns of the same for an experiment. `weak` names those of the settings that fail to beat the baseline."""
-    review_testing(data, test, best, folds)
-    if len(weak) == settings:
-        _caution_of_no_gain("the model does" if settings == 1 else "all the settings do", data)
-    elif weak:
-        _caution_of_no_gain(f"{listed(weak, 4)} {'does' if len(weak) == 1 else 'do'}", data)
-
-
 def review_testing(data: Dataset, test: Dataset | None, options: ModelOptions, folds: int | None) -> None:
     """Warns of the inputs, and of how the rows are tested: on folds, or else on `test`."""
     review_inputs(data, options)
@@ -124,16 +108,11 @@ def review_folds(data: Dataset, options: ModelOptions, folds: int | None) -> Non
 
 def review_gain(evaluation: Evaluation) -> None:
     """Warns if the model does no better than the baseline."""
-    if evaluation.performance.instances > 1 and not evaluation.summary.beats_baseline(
-        evaluation.options.is_cost_sensitive
-    ):
-        _caution_of_no_gain("the model does", evaluation.data)
-
-
-def _caution_of_no_gain(subject: str, data: Dataset) -> None:
-    """Raises that warning. `subject` names what was tested, with its verb, as in 'k = 5 does'."""
-    guess = "mean" if data.schema.is_regression else "commonest class"
-    caution(f"{subject} no better than the baseline, which always predicts the {guess}")
+    if evaluation.performance.instances > 1:
+        summary = evaluation.summary
+        score = summary.main_score(evaluation.options.is_cost_sensitive)
+        if not summary.beats_baseline(score):
+            summary.baseline(score).warn_of_no_gain("the model does")
 
 
 def _review_copies(data: Dataset, options: ModelOptions, test: Dataset | None) -> None:

@@ -18,6 +18,7 @@ from ibk.options.registry import DISTANCE
 from ibk.report.sections import Line, Span, format_value
 
 if TYPE_CHECKING:
+    from ibk.evaluation.summary import Summary
     from ibk.model.evaluate import Evaluation
     from ibk.model.fit import Model
 
@@ -50,6 +51,18 @@ def with_error_unit(text: str, schema: Schema, joint: str = " ") -> str:
     """The text, followed by the unit of the errors if that is not the target's own."""
     unit = error_unit(schema).name
     return text + joint + unit if unit else text
+
+
+def score_value(value: float, score: Score, schema: Schema, deviation: float | None = None) -> str:
+    """A value of a score in its style, with any deviation, and with its unit if that is not the target's own."""
+    text = " ± ".join(format_value(each, score.style) for each in (value, deviation) if each is not None)
+    return with_error_unit(text, schema) if score.in_target_unit else text
+
+
+def baseline_text(summary: "Summary", score: Score, schema: Schema) -> str:
+    """The baseline of a score and what it predicts, such as '70.00% (always good)'."""
+    baseline = summary.baseline(score)
+    return f"{score_value(baseline.value, score, schema)} (always {baseline.prediction})"
 
 
 def title_in_sentence(score: Score) -> str:

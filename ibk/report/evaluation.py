@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ibk.errors import counted
+from ibk.evaluation.scores import Score
 from ibk.options import DataOptions, Options
 from ibk.report.describe import (
+    baseline_text,
     data_fields,
-    error_text,
     evaluation_title,
     figure_fields,
     option_fields,
+    score_value,
     target_fields,
-    with_error_unit,
 )
 from ibk.report.learners.summary import model_summary
 from ibk.report.sections import (
@@ -136,47 +137,36 @@ class EvaluationReport:
 
     def _headlines(self) -> list[Line]:
         """The main score; then balanced accuracy where the classes are uneven, and the cost where there is one."""
-        summary, lines = self.evaluation.summary, [self._headline()]
+        summary = self.evaluation.summary
+        lines = [self._headline(summary.headline, self._rows_tested())]
         if summary.has_uneven_classes:
-            own, baseline = (
-                format_value(each, "percent")
-                for each in (summary["balanced_accuracy"], summary.balanced_baseline)
-            )
-            is_good = summary.beats_baseline(is_cost_sensitive=True)
             lines.append(
-                _scored(f"Balanced accuracy {own}", is_good, "the mean recall of the classes", baseline)
+                self._headline(summary.scores["balanced_accuracy"], "the mean recall of the classes")
             )
-        if (costs := self.evaluation.repeats[0].data.cost_matrix) is not None:
-            constant = self._performance.class_figures["instances"] @ costs  # of always predicting each class
-            total, least = (format_value(each, "count") for each in (summary["total_cost"], constant.min()))
-            average = f"{format_value(summary['average_cost'], 'number')} a row"
-            baseline = f"{least} (always {self._schema.classes[constant.argmin()]})"
-            lines.append(
-                _scored(f"Total cost {total}", summary["total_cost"] < constant.min(), average, baseline)
-            )
+        if "total_cost" in summary:
+            average = format_value(summary["average_cost"], "number")
+            lines.append(self._headline(summary.scores["total_cost"], f"{average} a row"))
         return lines
 
-    def _headline(self) -> Line:
+    def _headline(self, score: Score, remark: str) -> Line:
+        """A score beside its baseline, in a colour that says which is better."""
         summary = self.evaluation.summary
-        name, title, style, *_ = summary.headline
-        spread = f" ± {format_value(summary[f'{name}_sd'], style)}" if f"{name}_sd" in summary else ""
-        score, baseline = (
-            format_value(summary[name], style) + spread,
-            format_value(summary["baseline"], style),
-        )
-        instances = format_value(summary["instances"], "count")
-        if self._schema.is_regression:
-            score, baseline = (with_error_unit(text, self._schema) for text in (score, baseline))
-            parts = [f"{title} {score}", f"over {instances} rows", f"{baseline} (always the mean)"]
-        else:
-            majority = self._schema.classes[summary.majority]
-            correct = f"{format_value(summary['correct'], 'count')} of {instances} correct"
-            parts = [f"{title} {score}", correct, f"{baseline} (always {majority})"]
-        if self._performance.unclassified:
-            parts[1] += f", {format_value(self._performance.unclassified, 'count')} unanswered"
+        text = score_value(summary[score.name], score, self._schema, summary.get(f"{score.name}_sd"))
         # A cost-sensitive model gives up accuracy on purpose.
-        is_good = summary.beats_baseline() or (None if self.evaluation.options.is_cost_sensitive else False)
-        return _scored(parts[0], is_good, *parts[1:])
+        is_excused = score == summary.headline and self.evaluation.options.is_cost_sensitive
+        tone = "good" if summary.beats_baseline(score) else "strong" if is_excused else "bad"
+        baseline = Span(f"baseline {baseline_text(summary, score, self._schema)}", "quiet")
+        return Line([Span(f"{score.title} {text}", tone), remark, baseline], "   ")
+
+    def _rows_tested(self) -> str:
+        """How many rows were tested, and how many of them were right or got no answer."""
+        summary, unanswered = self.evaluation.summary, self._performance.unclassified
+        rows = format_value(summary["instances"], "count")
+        if self._schema.is_regression:
+            text = f"over {rows} rows"
+        else:
+            text = f"{format_value(summary['correct'], 'count')} of {rows} correct"
+        return f"{text}, {format_value(unanswered, 'count')} unanswered" if unanswered else text
 
     def _side_figures(self) -> list[Figures]:
         """Every score that the headlines have not shown, in paragraphs of those that belong together."""
@@ -197,9 +187,8 @@ class EvaluationReport:
         """The title, value and style of each of these scores that the summary has."""
         summary, items = self.evaluation.summary, list[tuple[str, float | str, str]]()
         for score in (summary.scores[name] for name in names if name in summary):
-            value, has_unit = summary[score.name], score.in_target_unit and self._schema.is_regression
             title = "Classes per set" if score.name == "width" and self._schema.classes else score.title
-            items.append((title, error_text(value, self._schema) if has_unit else value, score.style))
+            items.append((title, score_value(summary[score.name], score, self._schema), score.style))
         return items
 
     def _confusion(self) -> Section:
@@ -249,9 +238,3 @@ class EvaluationReport:
 
         table = predictions_table(tested.data.take(tested.rows[listed]), tested.prediction.take(listed))
         return [table._replace(title=f"{counted(len(places), 'row')} without a label", remark=remark)]
-
-
-def _scored(score: str, is_good: bool | None, remark: str, baseline: str) -> Line:
-    """A headline, in a colour that says whether the score beats its baseline, unless `is_good` is None."""
-    tone = "strong" if is_good is None else "good" if is_good else "bad"
-    return Line([Span(score, tone), remark, Span(f"baseline {baseline}", "quiet")], "   ")

@@ -81,6 +81,7 @@ class ExperimentReport:
         return {
             **data_fields(comparison.data),
             "figure": comparison.score.name,
+            "baseline_score": comparison.results[0].baseline.value,
             "results": [
                 {
                     "setting": name,

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from ibk.core.dataset import Schema
 from ibk.evaluation.scores import Score
 from ibk.experiments.fold_results import FoldResults
-from ibk.report.describe import title_in_sentence, with_error_unit
-from ibk.report.sections import Heading, Span, TableSection, format_value
+from ibk.report.describe import with_error_unit
+from ibk.report.sections import Heading, Span, TableSection
 
 
 def score_title(score: Score) -> str:
@@ -29,13 +29,6 @@ def score_text(results: FoldResults, schema: Schema, with_deviation: bool, with_
         text = f"{text}%" if score.style == "percent" else f"{score.title.removeprefix('Average ')} {text}"
     text = with_error_unit(text, schema) if score.in_target_unit else text
     return f"{text} ± {deviation}" if with_deviation else text
-
-
-def baseline_text(results: FoldResults, schema: Schema) -> str:
-    """The score of predicting without the inputs, as `crossval` reports it."""
-    baseline, score = results.summary["baseline"], results.summary.headline
-    guess = "the mean" if schema.is_regression else schema.classes[results.summary.majority]
-    return f"{title_in_sentence(score)} {with_error_unit(format_value(baseline, score.style), schema)} (always {guess})"
 
 
 def aligned(cells: Sequence[Span]) -> list[Span]:

@@ -9,7 +9,8 @@ from ibk.errors import counted
 from ibk.experiments.fold_results import FoldResults
 from ibk.experiments.grid import value_text, varying
 from ibk.experiments.result import Comparison, ExperimentResult
-from ibk.report.experiment.scores import aligned, baseline_text, in_parts, score_text, score_title
+from ibk.report.describe import baseline_text, title_in_sentence
+from ibk.report.experiment.scores import aligned, in_parts, score_text, score_title
 from ibk.report.names import data_names, shared_values
 from ibk.report.sections import Heading, Line, Section, Span, TableSection
 
@@ -52,10 +53,10 @@ class ExperimentTables:
         return Line(parts, " · ")
 
     def _targets(self) -> TableSection:
-        rows = [
-            (name, each.data.schema.target.name, baseline_text(each.results[0], each.data.schema))
-            for name, each in zip(self._data_names, self._comparisons, strict=True)
-        ]
+        rows = []
+        for name, each in zip(self._data_names, self._comparisons, strict=True):
+            baseline = baseline_text(each.results[0].summary, each.score, each.data.schema)
+            rows.append((name, each.data.schema.target.name, f"{title_in_sentence(each.score)} {baseline}"))
         return TableSection("", [Heading("Data"), Heading("Target"), Heading("Baseline score")], rows)
 
     def _scores(self) -> Iterator[TableSection]:

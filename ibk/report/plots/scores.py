@@ -9,12 +9,11 @@ from ibk.core.dataset import Dataset
 from ibk.errors import UsageError
 from ibk.experiments.grid import named_settings
 from ibk.options import FoldOptions
-from ibk.report.describe import data_phrases, title_in_sentence, with_error_unit
+from ibk.report.describe import data_phrases, score_value, title_in_sentence, with_error_unit
 from ibk.report.names import shared_values
 from ibk.report.plots.axes import Axis, count_axis, number_axis
 from ibk.report.plots.marks import Curve, Mark, Panel, Plot, Series, horizontal_line, lettered_legend
 from ibk.report.plots.palette import DISTINCT
-from ibk.report.sections import format_value
 
 if TYPE_CHECKING:
     from ibk.experiments.curves import Curves
@@ -70,14 +69,11 @@ def _plot(
     along_k: bool,
     also_shown: Sequence[float] = (),
 ) -> Plot:
-    """The curves with their error bars, and the baseline if the score has one and it is near."""
+    """The curves with their error bars, and the baseline if it is near."""
     points = [results for curve in curves.values() for results in curve.values()]
-    score, summary = points[-1].score, points[-1].summary
+    score, (baseline, rule, _) = points[-1].score, points[-1].baseline
     reach = [results.value + side * results.standard_error for results in points for side in (-1, 1)]
-    baseline, has_baseline = summary["baseline"], score == summary.headline
-    near = has_baseline and max(min(reach) - baseline, baseline - max(reach)) <= _FAR * (
-        max(reach) - min(reach)
-    )
+    near = max(min(reach) - baseline, baseline - max(reach)) <= _FAR * (max(reach) - min(reach))
     title = title_in_sentence(score)
     title = with_error_unit(title, data.schema, ", ") if score.in_target_unit else title
     y = number_axis(title, [*reach, *[baseline] * near, *also_shown], percent=score.style == "percent")
@@ -90,18 +86,15 @@ def _plot(
     names = [setting.short_name for setting in named_settings(list(curves))]
     if along_k:
         for series, curve in enumerate(curves.values()):
-            k, best = (min if score.direction == "lower" else max)(
-                curve.items(), key=lambda point: point[1].value
-            )
-            names[series] += f": {format_value(best.value, score.style)} at k = {k}"
+            choose = min if score.direction == "lower" else max
+            k, best = choose(curve.items(), key=lambda point: point[1].value)
+            names[series] += f": {score_value(best.value, score, data.schema)} at k = {k}"
 
     caption = (
         f"Bars are ± one standard error of the {'test rows' if getattr(sampling, 'test', None) else 'folds'}."
     )
-    if has_baseline:
-        guess = "the mean" if data.schema.is_regression else "the commonest class"
-        where, level_text = "is dashed" if near else "lies off the scale", format_value(baseline, score.style)
-        caption += f" The baseline, always {guess}, {where} at {with_error_unit(level_text, data.schema)}."
+    where = "is dashed" if near else "lies off the scale"
+    caption += f" The baseline, always {rule}, {where} at {score_value(baseline, score, data.schema)}."
     return Plot(
         [
             *data_phrases(data),
