@@ -111,7 +111,7 @@ def _numeric_leaks(data: Dataset) -> Iterator[Leak]:
         else:
             # Ranks cover any rescaling that keeps the order. Values cover noise on a skewed target, but a few
             # extreme rows could make them agree, so the ranks must come near.
-            strength = _r_squared(_ranks(values), _ranks(target))
+            strength = rank_r_squared(values, target)
             if strength >= _LEAST_IN_RANKS:
                 strength = max(strength, _r_squared(values, target))
         if strength >= _LEAST_VARIANCE_EXPLAINED:
@@ -242,7 +242,13 @@ def _variance_between(groups: Ints, values: Floats) -> float:
     return float(np.nan_to_num(1 - divide(within, values.var(ddof=1)), neginf=0))
 
 
+def rank_r_squared(first: Floats, second: Floats) -> float:
+    """The square of Spearman's correlation."""
+    return _r_squared(_ranks(first), _ranks(second))
+
+
 def _r_squared(first: Floats, second: Floats) -> float:
+    """The square of Pearson's correlation; 0 if either side is constant."""
     x, y = (scaled - scaled.mean() for scaled in (first / magnitude(first), second / magnitude(second)))
     return min(1.0, float(np.nan_to_num(divide((x @ y) ** 2, (x @ x) * (y @ y)))))
 

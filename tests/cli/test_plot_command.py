@@ -150,3 +150,10 @@ def test_experiment_draws_ranks(ibk):
     assert ibk("experiment", "iris", "labor", "-k", "1,3", *quick, "-o", "ranks.svg").fails_with(2, "replace")
     assert "Ranking" in ibk("experiment", "iris", "labor", "-k", "1,3", *quick).out
     assert {"k=1", "k=3"} <= set(texts_of("ranks.svg"))
+
+
+def test_the_second_input_is_no_copy_of_the_first(ibk, write):
+    rows = (f"{n % 20},{n % 20 * 2.54},{n * 7 % 11},{'ab'[n % 20 > 9]}" for n in range(60))
+    path = write(" / ".join(["inches,cm,other,y", *rows]))
+    assert "drawing 'cm' and 'other'" in ibk("plot", "regions", path).err
+    assert "drawing 'other'" in ibk("plot", "regions", path, "-x", "inches").err

@@ -11,8 +11,11 @@ from ibk.core.dataset import Attribute, Dataset
 from ibk.distance.space import FeatureSpace
 from ibk.errors import DataError, UsageError, counted, listed, note, quoted
 from ibk.feature_weights.information import information_weights
+from ibk.inspection.leaks import rank_r_squared
 from ibk.model.fit import Model
 from ibk.options import ModelOptions
+
+_REDUNDANT = 0.95  # the r² of ranks from which two inputs would draw the rows along one curve
 
 
 def plotted_rows(data: Dataset, wanted: Mapping[str, str | None], numbers_only: bool = False) -> Dataset:
@@ -110,10 +113,21 @@ def _best_inputs(data: Dataset, flags: list[str], taken: set[int], numbers_only:
     bits = information_weights(data, space).round(9)
     # A constant or mostly empty column would make an empty picture.
     poor = (space.scaler.extent.low >= space.scaler.extent.high) | (np.isnan(data.inputs).mean(axis=0) > 0.5)
-    best = sorted(free, key=lambda c: (poor[c], inputs[c].has_labels, -bits[c], inputs[c].name))[: len(flags)]
+    ranked = sorted(free, key=lambda c: (poor[c], inputs[c].has_labels, -bits[c], inputs[c].name))
+    chosen: list[int] = []
+    for _ in flags:
+        apart = (c for c in ranked if not any(_are_redundant(data, c, other) for other in (*taken, *chosen)))
+        chosen.append(next((c for c in apart if not poor[c]), ranked[0]))
+        ranked.remove(chosen[-1])
     if len(free) > len(flags):
-        among_numbers = not any(inputs[c].has_labels for c in best) and any(a.has_labels for a in inputs)
+        among_numbers = not any(inputs[c].has_labels for c in chosen) and any(a.has_labels for a in inputs)
         noun = ("numeric input" if among_numbers else "input") + "s" * (len(flags) > 1)
-        names = " and ".join(quoted(inputs[column].name) for column in best)
+        names = " and ".join(quoted(inputs[column].name) for column in chosen)
         note(f"drawing {names}, the most informative {noun}; choose with {' and '.join(flags)}")
-    return dict(zip(flags, best, strict=True))
+    return dict(zip(flags, chosen, strict=True))
+
+
+def _are_redundant(data: Dataset, first: int, second: int) -> bool:
+    pairs = data.inputs[:, [first, second]]
+    pairs = pairs[~np.isnan(pairs).any(axis=1)]
+    return len(pairs) > 2 and rank_r_squared(*pairs.T) >= _REDUNDANT
