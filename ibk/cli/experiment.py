@@ -22,7 +22,8 @@ from ibk.options.plot import RankPlotOptions
 if TYPE_CHECKING:
     from ibk.experiments.result import ExperimentResult
 
-_PAGE_WIDTHS = {"latex": 72, "html": 100}  # in characters, so that tables fit on paper
+# In characters, so that tables fit on paper. LaTeX shrinks one to the line, which six settings survive.
+_PAGE_WIDTHS = {"latex": 110, "html": 100}
 
 
 @command(

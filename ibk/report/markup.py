@@ -93,7 +93,7 @@ def _escaped(sections: Iterable[Section], escape: Callable[[str], str]) -> Itera
                 section.remark and f" ({text(section.remark)})",
                 list(map(text, titles)),
                 [list(map(text, row, styles)) for row in (*section.rows, section.footer) if row],
-                [style == "text" for style in styles],
+                [style in ("text", "bar") for style in styles],
             )
 
 

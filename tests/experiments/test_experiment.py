@@ -336,9 +336,16 @@ def test_ninety_settings_fit_a_page(ibk):
 
 
 def test_wide_tables_are_split_for_a_page_but_not_for_a_pipe(ibk):
-    words = ("experiment", "iris", "glass", "labor", "vote", "soybean", "-k", "1..6", "--no-nested", *QUICK)
-    assert ibk(*words).out.count("\nk=6 ") == 2  # among the scores, and in the ranking
-    assert ibk(*words, "--format", "latex").out.count("\nk=6 ") == 3
+    data = ("iris", "glass", "labor", "vote", "soybean", "diabetes", "credit-g")
+    words = ("experiment", *data, "--no-nested", *QUICK)
+    assert ibk(*words, "-k", "1..7").out.count("\nvote ") == 3  # among the scores, the targets and the best
+    assert ibk(*words, "-k", "1..7", "--format", "latex").out.count("\nvote ") == 4
+    assert ibk(*words, "-k", "1..5", "--format", "latex").out.count("\nvote ") == 3
+
+
+def test_the_plot_of_ranks_names_its_score(ibk):
+    page = ibk("experiment", "iris", "labor", "-k", "1,3", "--score", "kappa", *QUICK, "--format", "html").out
+    assert "Mean ranks by kappa" in page
 
 
 def test_a_long_latex_table_continues_on_the_next_page(ibk):

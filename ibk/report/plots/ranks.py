@@ -8,14 +8,13 @@ import numpy as np
 from ibk.errors import DataError, UsageError, counted
 from ibk.experiments.definition import Experiment
 from ibk.experiments.result import ExperimentResult
-from ibk.report.names import data_names
+from ibk.report.describe import title_in_sentence
 from ibk.report.plots.axes import label_axis, number_axis
 from ibk.report.plots.marks import Panel, Plot, Points, Segments
 from ibk.report.plots.output import check_image
 from ibk.report.sections import Span, format_value
 
 _MOST_SETTINGS = 100
-_MOST_TARGETS = 12
 
 
 def check_ranks_plot(path: str, experiment: Experiment, other_files: Sequence[str]) -> None:
@@ -25,14 +24,6 @@ def check_ranks_plot(path: str, experiment: Experiment, other_files: Sequence[st
     if os.path.realpath(path) in map(os.path.realpath, other_files):
         raise UsageError(f"--plot would replace {path}, which this command also uses; choose another name")
     check_image(path, experiment.files)
-
-
-def _targets(result: ExperimentResult) -> str:
-    sets = [comparison.data for comparison in result.comparisons]
-    names = data_names([data.name for data in sets])
-    each = [f"{data.schema.target.name} ({name})" for data, name in zip(sets, names, strict=True)]
-    rest = len(each) - _MOST_TARGETS
-    return ", ".join(each[:_MOST_TARGETS]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def ranks_plot(result: ExperimentResult, most: int | str) -> Plot:
@@ -54,11 +45,12 @@ def ranks_plot(result: ExperimentResult, most: int | str) -> Plot:
     caption = (
         f"Each bar is as long as Nemenyi's critical difference, {format_value(difference, 'number')} at α = {alpha:g}. "
         "Settings whose bars do not overlap differ, so any bar wholly right of the dashed line is worse than "
-        f"the best. Friedman's p = {p:.3g}. Targets: {_targets(result)}."
+        f"the best. Friedman's p = {p:.3g}."
     )
     which = counted(len(settings), "setting")
+    scores = dict.fromkeys(title_in_sentence(comparison.score) for comparison in result.comparisons)
     title: list[Span | str] = [
-        Span("Mean ranks", "title"),
+        Span(f"Mean ranks by {' or '.join(scores)}", "title"),
         counted(len(result.comparisons), "data set"),
         which if len(order) == len(settings) else f"the best {len(order)} of {which}",
     ]
