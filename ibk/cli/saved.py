@@ -35,7 +35,7 @@ from ibk.options.output import ClusterOptions
 from ibk.options.registry import ADJUSTABLE
 from ibk.report.machine import write_json_list
 from ibk.report.predictions import prediction_columns, predictions_table, with_empty_rows
-from ibk.report.training import ModelReport
+from ibk.report.training import TrainingReport
 
 
 @command("ibk train iris -k auto -o iris.ibk", "ibk train today.csv --update sales.ibk --window 5000")
@@ -80,7 +80,7 @@ def train(
         rows = with_rows_of(data, model.train, reading, model.options.weka).judged_like(model.train)
         model = Model(with_class_options(rows, classes), model.options.updated(given))
     save_model(model, destination)
-    emit(ModelReport(model, destination), output)
+    emit(TrainingReport(model, destination), output)
 
 
 @command("ibk predict iris.ibk new.csv", "cat new.csv | ibk predict iris.ibk -k 5 --weighting inverse")

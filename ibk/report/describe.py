@@ -13,7 +13,7 @@ from ibk.errors import counted
 from ibk.evaluation.scores import Score
 from ibk.evaluation.summary import FIGURES
 from ibk.evaluation.units import error_unit
-from ibk.options import ModelOptions, Options
+from ibk.options import DataOptions, ModelOptions, Options
 from ibk.options.registry import DISTANCE
 from ibk.report.sections import Line, Span, format_value
 
@@ -183,6 +183,11 @@ def distance_fields(options: ModelOptions) -> dict[str, Any]:
     return {name: value for name, value in option_fields(options).items() if name in DISTANCE}
 
 
+def model_fields(model: "Model") -> dict[str, Any]:
+    """The training data and the options of a fitted model, for JSON."""
+    return {"data": data_fields(model.train), "options": option_fields(model.options)}
+
+
 def model_title(model: "Model") -> Line:
     """The first line of a report on one fitted model."""
     return Line([*data_phrases(model.train), model_phrase(model.options, [model.fitted_params()])], " · ")
@@ -197,6 +202,14 @@ def evaluation_title(evaluation: "Evaluation") -> list[Span | str]:
 def figure_fields(summary: Mapping[str, float]) -> dict[str, float | None]:
     """Every figure for CSV, blank where a summary lacks it. There `width` is already the name of an option."""
     return {"mean_width" if name == "width" else name: summary.get(name) for name in FIGURES}
+
+
+def score_record(
+    data: Dataset, options: Mapping[str, Any], reading: DataOptions, figures: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A CSV row of scores, with the same columns for `crossval` and `experiment`."""
+    typed = " ".join(reading.arguments())
+    return {"data": data.name, **options, "data_options": typed, **figures, **target_fields(data)}
 
 
 def option_fields(*groups: Options) -> dict[str, Any]:

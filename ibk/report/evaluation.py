@@ -14,8 +14,8 @@ from ibk.report.describe import (
     evaluation_title,
     figure_fields,
     option_fields,
+    score_record,
     score_value,
-    target_fields,
 )
 from ibk.report.learners.summary import model_summary
 from ibk.report.sections import (
@@ -116,16 +116,8 @@ class EvaluationReport:
 
     def records(self) -> list[Mapping[str, Any]]:
         evaluation = self.evaluation
-        reading = {"data_options": " ".join(self._reading.arguments())}
-        return [
-            {
-                "data": evaluation.data.name,
-                **option_fields(evaluation.options, self._sampling),
-                **reading,
-                **figure_fields(evaluation.summary),
-                **target_fields(evaluation.data),
-            }
-        ]
+        options = option_fields(evaluation.options, self._sampling)
+        return [score_record(evaluation.data, options, self._reading, figure_fields(evaluation.summary))]
 
     def class_records(self) -> list[dict[str, Any]]:
         """The label and the figures of each class."""

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from ibk.errors import shell_word
 from ibk.formats.table import TypedColumn
-from ibk.report.describe import model_title, option_fields
+from ibk.report.describe import model_title
 from ibk.report.info import InfoReport
-from ibk.report.learners.summary import model_summary
 from ibk.report.rows import text_field
 from ibk.report.sections import Heading, Line, Section, Span, TableSection
+from ibk.report.training import learned_sections, saved_model_fields
 
 if TYPE_CHECKING:
     from ibk.model.fit import Model
@@ -21,7 +21,7 @@ class ModelInfoReport:
     """A model's settings and what it has learned, and then its training rows as `info` shows a file's."""
 
     def __init__(self, model: "Model", path: str) -> None:
-        self._model, self._path, self._summary = model, path, model_summary(model.options)
+        self._model, self._path = model, path
         self._data_report = InfoReport(_fields(model), model.train, [])
         names = [attribute.name for attribute in model.stored.schema.inputs]
         self._weights = dict(zip(names, model.attribute_weights.tolist(), strict=True))
@@ -38,22 +38,14 @@ class ModelInfoReport:
         return [
             model_title(model),
             Line(parts, "   "),
-            *self._summary.model_sections(model, brief=True),
-            *self._summary.choice_sections([model.fitted_params()]),
+            *learned_sections(model, brief=True),
             *self._weight_sections(),
             *self._data_report.sections()[1:],
         ]
 
     def document(self) -> dict[str, Any]:
-        model = self._model
-        return {
-            "model": self._path,
-            "options": option_fields(model.options),
-            "learned": model.fitted_params(),
-            "weights": self._weights,
-            **self._summary.model_document(model),
-            **self._data_report.document(),
-        }
+        fields = saved_model_fields(self._model, self._path)
+        return {**fields, "weights": self._weights, **self._data_report.document()}
 
     def records(self) -> Sequence[Mapping[str, Any]]:
         return [

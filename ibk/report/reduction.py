@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ibk.errors import counted
-from ibk.report.describe import data_fields, data_phrases, option_fields, step_phrases
+from ibk.report.describe import data_phrases, model_fields, step_phrases
 from ibk.report.sections import Heading, Line, Section, Span, TableSection
 from ibk.report.suspects import suspect_records, suspect_section
 
@@ -34,7 +34,7 @@ class ReductionReport:
 
     def document(self) -> dict[str, Any]:
         model = self._model
-        document: dict[str, Any] = {"data": data_fields(model.train), "options": option_fields(model.options)}
+        document = model_fields(model)
         if self._path:
             document |= {
                 "stored": model.fitted_params()["stored"],

@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING, Any
 from ibk.core.arrays import Floats, Mask
 from ibk.core.dataset import Attribute
 from ibk.evaluation.scores import find_score
-from ibk.report.describe import data_fields, data_phrases, model_phrase, option_fields, with_error_unit
+from ibk.report.describe import (
+    data_phrases,
+    model_fields,
+    model_phrase,
+    with_error_unit,
+)
 from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 
 if TYPE_CHECKING:
@@ -19,8 +24,7 @@ _CHANCE = "chance: a shuffled copy of a column could score as well"
 def weight_fields(model: "Model", records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """What the JSON of `weights` has for every model."""
     return {
-        "data": data_fields(model.train),
-        "options": option_fields(model.options),
+        **model_fields(model),
         "weights": {record["attribute"]: record["weight"] for record in records},
         "scores": {record["attribute"]: record["score"] for record in records},
     }

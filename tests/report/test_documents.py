@@ -91,3 +91,11 @@ def test_both_hold_the_labels_and_the_figures(ibk, table, kind):
 
 def test_html_carries_the_warnings(ibk):
     assert "fewer rows than the 10 folds" in ibk("crossval", "glass", "--format", "html").out
+
+
+def test_train_and_info_describe_a_model_alike(ibk):
+    trained = ibk("train", "iris", "--model", "nnge", "-o", "m.ibk", "--format", "json").json
+    assert (trained["model"], trained["data"]["rows"], trained["options"]["model"]) == ("m.ibk", 150, "nnge")
+    assert trained["learned"]["stored"] == pytest.approx(len(trained["rules"]) / 150)
+    described = ibk("info", "m.ibk", "--format", "json").json
+    assert {name: described[name] for name in trained} == trained

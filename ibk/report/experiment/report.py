@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ibk.experiments.fold_results import FoldResults
 from ibk.experiments.result import Comparison, ExperimentResult
 from ibk.options.experiment import RunOptions
-from ibk.report.describe import data_fields, figure_fields, option_fields, target_fields
+from ibk.report.describe import data_fields, figure_fields, option_fields, score_record
 from ibk.report.experiment.tables import ExperimentTables
 from ibk.report.sections import Section
 
@@ -15,16 +15,8 @@ if TYPE_CHECKING:
 
 _MOST_PLOTTED_SETS, _MOST_PLOTTED_SETTINGS = 24, 40
 _FOLD_FIGURES = (
-    "instances",
-    "correct",
-    "accuracy",
-    "mae",
-    "rmse",
-    "rae",
-    "rrse",
-    "stored",
-    "total_cost",
-    "average_cost",
+    *("instances", "correct", "accuracy", "mae", "rmse", "rae", "rrse"),
+    *("stored", "total_cost", "average_cost"),
 )
 
 
@@ -103,26 +95,15 @@ class ExperimentReport:
     def records(self) -> list[Mapping[str, Any]]:
         """A record for each data set and setting, or each fold: the columns of `crossval`, then the setting's name."""
         experiment, records = self._experiment, list[Mapping[str, Any]]()
+        by_fold = self._output.format == "folds"
         sources = {source.name: source for source in experiment.data}
         for name, comparison in zip(self._result.names, self._result.comparisons, strict=True):
-            reading = {"data_options": " ".join(sources[name].reading.arguments())}
             for setting, results in zip(experiment.settings, comparison.results, strict=True):
-                start = {
-                    "data": comparison.data.name,
-                    **option_fields(setting.options, experiment.sampling),
-                    **reading,
-                }
-                del start["test"]
-                rows = (
-                    _fold_figures(results)
-                    if self._output.format == "folds"
-                    else [figure_fields(results.summary)]
-                )
-                end = {
-                    **target_fields(comparison.data),
-                    "setting": setting.name,
-                }
-                records += ({**start, **figures, **end} for figures in rows)
+                options = option_fields(setting.options, experiment.sampling)
+                del options["test"]
+                for figures in _fold_figures(results) if by_fold else [figure_fields(results.summary)]:
+                    record = score_record(comparison.data, options, sources[name].reading, figures)
+                    records.append(record | {"setting": setting.name})
         return records
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ibk.formats.cells import cell_values
 from ibk.options.registry import imported
-from ibk.report.describe import data_fields, model_title, option_fields
+from ibk.report.describe import model_fields, model_title
 from ibk.report.explain.breakdown import input_values, value_text
 from ibk.report.explain.decision import DecisionReport
 from ibk.report.explain.tables import is_wide
@@ -63,8 +63,7 @@ class ExplanationReport:
     def document(self) -> dict[str, Any]:
         explanation = self._explanation
         return {
-            "data": data_fields(self._model.train),
-            "options": option_fields(self._model.options),
+            **model_fields(self._model),
             "query": input_values(self._query, 0),
             "actual": self._actual,
             "predicted": self._predicted,
