@@ -88,7 +88,8 @@ class Estimator(BaseEstimator):
         """
         from ibk.api.results import ExplanationResult, one_row
         from ibk.formats.query import mentioned_only
-        from ibk.inspection.explanation import explain, on_inputs_of
+        from ibk.inspection.explanation import explain
+        from ibk.inspection.queries import on_inputs_of
 
         model, table = self._fitted(), inputs.as_table(one_row(row))
         schema = model.train.schema

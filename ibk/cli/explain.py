@@ -10,7 +10,7 @@ from ibk.cli.saved import adjusted_model
 from ibk.errors import UsageError
 from ibk.formats.load import read_test, read_training
 from ibk.inspection.explanation import explain as explain_prediction
-from ibk.inspection.explanation import named_row, on_inputs_of, row_title, without_row
+from ibk.inspection.queries import named_row, on_inputs_of, row_title, without_row
 from ibk.model.fit import Model
 from ibk.model.store import is_model
 from ibk.options import ClassOptions, DataOptions, ModelOptions, OutputOptions

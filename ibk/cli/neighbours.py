@@ -34,7 +34,7 @@ from ibk.formats.query import parse_query
 from ibk.formats.sheet import Sheet
 from ibk.formats.source import locate
 from ibk.inspection.cautions import review_numbering
-from ibk.inspection.explanation import named_row, narrowed_to, row_title
+from ibk.inspection.queries import named_row, narrowed_to, row_title
 from ibk.model.fit import Model
 from ibk.model.neighbour_model import NeighbourModel, distance_options
 from ibk.model.store import is_model

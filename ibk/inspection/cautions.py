@@ -10,7 +10,7 @@ from ibk.distance.space import given_weights
 from ibk.errors import caution, counted, listed, note, quoted
 from ibk.evaluation.units import error_unit
 from ibk.formats.columns.cautions import has_own_classes, ignore_option
-from ibk.inspection.duplicates import find_copy_effect
+from ibk.inspection.copy_effect import find_copy_effect
 from ibk.inspection.leaks import Leak, find_leaks
 from ibk.inspection.numbering import row_counters, sample_numbers
 from ibk.model.evaluate import Evaluation

@@ -8,7 +8,7 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints, divide
 from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours
-from ibk.inspection.duplicates import GAP, near_copies
+from ibk.inspection.copy_effect import GAP, near_copies
 from ibk.search.graph import NeighbourGraph
 
 NEIGHBOURS = 20  # that the graph should have

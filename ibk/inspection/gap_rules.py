@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, magnitude
-from ibk.core.dataset import Dataset
+from ibk.core.arrays import Floats, Ints
 from ibk.core.prediction import Estimate
 from ibk.evaluation.predictions import OutOfFoldPredictions
-from ibk.inspection.sampling import evenly, sample_by_content
+from ibk.inspection.sampling import evenly, headline_score, is_clearly_better, row_losses, sample_by_content
 from ibk.model.fit import Model, trainable_rows
 from ibk.options import ModelOptions
 from ibk.search import NeighbourBatch
@@ -46,26 +45,20 @@ def find_better_rule(tested: OutOfFoldPredictions, options: ModelOptions) -> Bet
     rows = rows[~np.isnan(predicted[usable[rows]])]
 
     def losses(rule: str, rows: Ints) -> Floats:
-        return _losses(train, rows, _left_out(Model(train, replace(options, gaps=rule), decides=False), rows))
+        model = Model(train, replace(options, gaps=rule), decides=False)
+        return row_losses(_left_out(model, rows), train.target[rows], train)
 
     for size, standard_errors in _SCREENS:
         some = evenly(rows, size)
-        if not _gains(
-            _losses(train, some, predicted[usable[some]]), losses(others[0], some), standard_errors
-        ):
+        own = row_losses(predicted[usable[some]], train.target[some], train)
+        if not _gains(own, losses(others[0], some), standard_errors):
             return None
     before, after = losses(options.gaps, rows), {rule: losses(rule, rows) for rule in others}
     rule = min(after, key=lambda rule: after[rule].mean())
     if not _gains(before, after[rule], _LEAST_STANDARD_ERRORS):
         return None
-    if data.schema.is_regression:
-        score, own_score = (
-            math.sqrt(each.mean()) * magnitude(train.target) for each in (after[rule], before)
-        )
-        matters = score <= (1 - _LEAST_SHARE_OF_RMSE) * own_score
-    else:
-        score, own_score = 1 - float(after[rule].mean()), 1 - float(before.mean())
-        matters = score - own_score >= _LEAST_ACCURACY
+    score, own_score = (headline_score(each, train) for each in (after[rule], before))
+    matters = is_clearly_better(score, own_score, train, _LEAST_ACCURACY, _LEAST_SHARE_OF_RMSE)
     return BetterRule(rule, score, own_score, len(rows)) if matters else None
 
 
@@ -86,11 +79,3 @@ def _left_out(model: Model, rows: Ints) -> Floats:
 
     model.search.run(model.search.space.queries(train.take(rows))._replace(own_rows=rows), voting[0], vote)
     return model.decision.decide(estimate).values
-
-
-def _losses(train: Dataset, rows: Ints, predicted: Floats) -> Floats:
-    """The error of the prediction for each of these rows, squared for a number."""
-    if not train.schema.is_regression:
-        return (predicted != train.target[rows]) * 1.0
-    unit = magnitude(train.target)
-    return (predicted / unit - train.target[rows] / unit) ** 2

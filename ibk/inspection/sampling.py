@@ -1,8 +1,10 @@
-"""Samples that need no random numbers."""
+"""Samples that need no random numbers, and the score of predictions on one."""
+
+import math
 
 import numpy as np
 
-from ibk.core.arrays import Ints
+from ibk.core.arrays import Floats, Ints, magnitude
 from ibk.core.content_order import scaled_content
 from ibk.core.dataset import Dataset
 
@@ -24,3 +26,25 @@ def sample_by_content(data: Dataset, most: int) -> Ints:
     direction[by_name] = 2 + np.sin(np.arange(len(attributes)) ** 2.0)
     places = scaled_content(data) @ direction
     return evenly(np.argsort(places), most)
+
+
+@np.errstate(over="ignore")
+def row_losses(predicted: Floats, actual: Floats, train: Dataset) -> Floats:
+    """Each row's error: 0 or 1 for a class, or squared for a number, on a scale that keeps it finite."""
+    if not train.schema.is_regression:
+        return (predicted != actual) * 1.0
+    unit = magnitude(train.target)
+    return (predicted / unit - actual / unit) ** 2
+
+
+def headline_score(losses: Floats, train: Dataset) -> float:
+    """The accuracy or the RMSE that these `row_losses` make."""
+    mean = float(losses.mean())
+    return math.sqrt(mean) * magnitude(train.target) if train.schema.is_regression else 1 - mean
+
+
+def is_clearly_better(
+    score: float, other: float, train: Dataset, accuracy: float, share_of_rmse: float
+) -> bool:
+    """Whether one `headline_score` beats another by at least so much accuracy, or such a share of the RMSE."""
+    return score <= (1 - share_of_rmse) * other if train.schema.is_regression else score - other >= accuracy

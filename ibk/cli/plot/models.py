@@ -123,8 +123,8 @@ def _plotted_rows(
 def _rows_and_query(request: Request, settings: list[ModelOptions]) -> tuple[Dataset, Dataset | None]:
     """The plotted rows, and the query or the row to show among them, which is then no longer one of them."""
     from ibk.formats.query import parse_query
-    from ibk.inspection.explanation import named_row, without_row
     from ibk.inspection.plots.view import plotted_query
+    from ibk.inspection.queries import named_row, without_row
 
     rows, drawing, query = request.rows().with_fixed_positive(), request.drawing, None
     if drawing.row is not None:

@@ -17,7 +17,7 @@ from ibk.core.neighbours import Neighbours
 from ibk.core.ties import tie_limit
 from ibk.distance.pairwise import PairwiseDistances
 from ibk.distance.space import FeatureSpace, Queries, given_weights
-from ibk.inspection.sampling import evenly, sample_by_content
+from ibk.inspection.sampling import evenly, headline_score, is_clearly_better, row_losses, sample_by_content
 from ibk.model.fit import trainable_rows
 from ibk.options import ModelOptions
 from ibk.runtime.blocks import row_blocks
@@ -154,13 +154,9 @@ class _CopySearch:
         worse, better = (after > before).sum(), (after < before).sum()
         if worse - better <= _LEAST_STANDARD_ERRORS * math.sqrt(worse + better):  # the sign test
             return None
-        if self._data.schema.is_regression:
-            scores = [math.sqrt(each.mean()) * magnitude(self._data.target) for each in (before, after)]
-            matters = scores[0] <= (1 - _LEAST_SHARE_OF_RMSE) * scores[1]
-        else:
-            scores = [1 - float(each.mean()) for each in (before, after)]
-            matters = scores[0] - scores[1] >= _LEAST_ACCURACY
-        return CopyEffect(float(copied.mean()), self._k, *scores) if matters else None
+        flattered, fair = (headline_score(each, self._data) for each in (before, after))
+        matters = is_clearly_better(flattered, fair, self._data, _LEAST_ACCURACY, _LEAST_SHARE_OF_RMSE)
+        return CopyEffect(float(copied.mean()), self._k, flattered, fair) if matters else None
 
     def _queries(self, rows: Ints) -> Queries:
         return self._space.queries(self._tested.take(rows))
@@ -246,9 +242,4 @@ class _CopySearch:
         voters = replace(self._distinct, weights=self._counts * 1.0)
         estimate = VoteAggregator(voters, TEXTBOOK).estimate(neighbours.where(votes > 0), votes[votes > 0])
         predicted = DecisionRule(voters, TEXTBOOK).decide(estimate).values
-        actual = self._tested.target[rows]
-        if not self._data.schema.is_regression:
-            return (predicted != actual) * 1.0
-        unit = magnitude(self._data.target)
-        with np.errstate(over="ignore"):
-            return (predicted / unit - actual / unit) ** 2
+        return row_losses(predicted, self._tested.target[rows], self._data)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ibk as library
-from ibk.inspection.duplicates import find_copy_effect
+from ibk.inspection.copy_effect import find_copy_effect
 from ibk.options import ModelOptions
 
 
