@@ -3,7 +3,7 @@
 import click
 
 from ibk.cli.command import Group, options
-from ibk.cli.common import emit, resolve_data, show, start, text_output
+from ibk.cli.common import check_single_pipe, emit, resolve_data, show, start, text_output
 from ibk.errors import UsageError, counted
 from ibk.formats.output import check_output
 from ibk.options import ClassOptions, DataOptions, OutputOptions
@@ -57,8 +57,7 @@ def solve(base: str, query: str, solving: SolveOptions, reading: DataOptions, ou
     from ibk.report.cases.solution import SolutionReport
 
     start(output)
-    if base == query == "-":
-        raise UsageError("BASE and QUERY cannot both come from standard input")
+    check_single_pipe(base, query, "BASE and QUERY")
     facts = read_one(query, "query", reading.encoding)
     emit(SolutionReport(solver.solve(open_base(base, solving, reading), facts, solving.k), solving), output)
 
@@ -146,8 +145,7 @@ def design(query: str, designing: DesignOptions, reading: DataOptions, output: O
     from ibk.report.cases.dot import dot_lines
 
     start(output)
-    if query == designing.library == "-":
-        raise UsageError("QUERY and --library cannot both come from standard input")
+    check_single_pipe(query, designing.library, "QUERY and --library")
     if designing.dot == "-" and output.format != "table":
         raise UsageError("--format applies only without --dot -")
     if designing.dot is not None:

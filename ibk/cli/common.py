@@ -51,10 +51,10 @@ def resolve_data(context: click.Context, _: click.Parameter, given: str | None) 
 data_argument = click.argument("data", required=False, callback=resolve_data, shell_complete=complete_data)
 
 
-def check_single_pipe(data: str, test: str | None) -> None:
-    """Refuses to read both files from standard input."""
-    if data == test == "-":
-        raise UsageError("DATA and --test cannot both come from standard input")
+def check_single_pipe(first: str, second: str | None, names: str = "DATA and --test") -> None:
+    """Refuses to read two files from standard input."""
+    if first == second == "-":
+        raise UsageError(f"{names} cannot both come from standard input")
 
 
 def start(output: OutputOptions) -> None:

@@ -10,6 +10,7 @@ from ibk.cli.command import command, options
 from ibk.cli.common import (
     REPORT_OPTIONS,
     check_rows_output,
+    check_single_pipe,
     connect,
     data_argument,
     emit,
@@ -113,8 +114,7 @@ def predict(
     Piped CSV or ARFF is answered as it arrives.
     """
     start(output)
-    if model_file == data == "-":
-        raise UsageError("MODEL and DATA cannot both come from standard input")
+    check_single_pipe(model_file, data, "MODEL and DATA")
     kind, inputs = (
         kind or ("json" if named_format(destination) == "json" else None),
         [model_file, data, classes.cost_file],

@@ -141,7 +141,7 @@ def _typed(spec: OptionSpec, value: Any) -> Any:
     return getattr(ModelOptions.restore({spec.name: value}), spec.name)
 
 
-def value_text(options: ModelOptions, name: str) -> str:
+def option_text(options: ModelOptions, name: str) -> str:
     """An option's value as it would be typed; or '' if the option does not apply to this setting."""
     value, kind = getattr(options, name), options.specs()[name].kind
     if not options.takes(name) or (
@@ -159,13 +159,13 @@ def varying(every: Sequence[ModelOptions]) -> list[str]:
     return [
         name
         for name in ModelOptions.specs()
-        if name in changed and len({value_text(options, name) for options in every}) > 1
+        if name in changed and len({option_text(options, name) for options in every}) > 1
     ]
 
 
-def value_texts(options: ModelOptions, names: Iterable[str]) -> dict[str, str]:
-    """The `value_text` of each named option that applies."""
-    return {name: text for name in names if (text := value_text(options, name))}
+def option_texts(options: ModelOptions, names: Iterable[str]) -> dict[str, str]:
+    """The `option_text` of each named option that applies."""
+    return {name: text for name in names if (text := option_text(options, name))}
 
 
 def in_words(values: Mapping[str, str]) -> str:
@@ -185,7 +185,7 @@ def in_words(values: Mapping[str, str]) -> str:
 def named_settings(every: Sequence[ModelOptions], title: str = "") -> list[Setting]:
     """The settings, each named by the values in which it differs from the others."""
     names = varying(every)
-    return [Setting(title, value_texts(options, names), options) for options in every]
+    return [Setting(title, option_texts(options, names), options) for options in every]
 
 
 def find_baseline(settings: Sequence[Setting], wanted: str | None) -> int:

@@ -118,7 +118,7 @@ class Comparison:
         return FoldResults(self.data, self.score, repeats)
 
 
-class Ranking(NamedTuple):
+class RankTests(NamedTuple):
     """Friedman's test of the settings over all data sets, and Nemenyi's critical difference in mean rank."""
 
     friedman: Significance
@@ -144,12 +144,12 @@ class ExperimentResult:
         return np.mean([comparison.ranks for comparison in self.comparisons], axis=0)
 
     @cached_property
-    def ranking(self) -> Ranking | None:
+    def ranking(self) -> RankTests | None:
         """The tests of the ranks; or None with fewer than two data sets or two settings."""
         table = np.array([comparison.ranks for comparison in self.comparisons])
         if min(table.shape) < 2:
             return None
-        return Ranking(
+        return RankTests(
             friedman(table), critical_difference(table.shape[1], len(table), self.experiment.comparison.alpha)
         )
 

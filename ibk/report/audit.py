@@ -9,8 +9,7 @@ from ibk.errors import counted
 from ibk.formats.cells import cell_values
 from ibk.formats.columns.cautions import ignore_option
 from ibk.report.describe import data_fields, data_phrases, distance_fields, distance_phrases
-from ibk.report.explain.breakdown import value_text
-from ibk.report.rows import figure_column, row_columns, row_records, value_column
+from ibk.report.rows import figure_column, row_columns, row_records, value_column, value_text
 from ibk.report.sections import Heading, Line, Section, Span, TableSection
 from ibk.report.suspects import suspect_records, suspect_section
 

@@ -8,7 +8,8 @@ import numpy as np
 from ibk.core.dataset import Dataset
 from ibk.errors import counted
 from ibk.formats.cells import cell_values
-from ibk.report.explain.breakdown import distance_unit, input_values, value_text
+from ibk.report.explain.breakdown import distance_unit
+from ibk.report.rows import input_values, value_text
 from ibk.report.sections import Heading, Span, TableSection, format_value
 
 if TYPE_CHECKING:

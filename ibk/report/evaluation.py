@@ -19,6 +19,7 @@ from ibk.report.describe import (
 )
 from ibk.report.learners.summary import model_summary
 from ibk.report.sections import (
+    MOST_MATRIX_CLASSES,
     ConfusionMatrix,
     Figures,
     Heading,
@@ -48,7 +49,6 @@ _CLASS_FIGURES = {
     "roc_area": "ROC",
     "prc_area": "PRC",
 }
-_MOST_MATRIX_CLASSES = 100
 _MOST_LISTED = 20
 
 
@@ -186,7 +186,7 @@ class EvaluationReport:
     def _confusion(self) -> Section:
         """The confusion matrix; or its commonest errors, if there are too many classes to draw."""
         labels, counts = self._schema.classes, self._performance.confusion
-        if len(labels) <= _MOST_MATRIX_CLASSES:
+        if len(labels) <= MOST_MATRIX_CLASSES:
             return ConfusionMatrix(labels, counts)
         errors = [(a, b) for a, b in np.argwhere(counts).tolist() if a != b]
         errors.sort(key=lambda cell: -counts[cell])

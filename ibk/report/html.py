@@ -11,6 +11,8 @@ from ibk.report.plots.marks import Plot
 from ibk.report.plots.palette import colours
 from ibk.report.plots.svg import DASHES, panel_svg
 from ibk.report.sections import (
+    MATRIX_REMARK,
+    MATRIX_TITLE,
     ConfusionMatrix,
     Figures,
     Line,
@@ -76,9 +78,7 @@ def _block(section: Section | Plot) -> str:
         )
         return f"<dl>{''.join(items)}</dl>"
     if isinstance(section, ConfusionMatrix):
-        return _titled(
-            "Confusion matrix", "rows are actual classes, columns predicted", "".join(_matrix(section))
-        )
+        return _titled(MATRIX_TITLE, MATRIX_REMARK, "".join(_matrix(section)))
     if isinstance(section, TableSection):
         return _titled(section.title, section.remark, "".join(_table(section)))
     if section.separator.startswith("  "):  # its parts stand apart, and wrap as wholes

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ibk.errors import note
 from ibk.report.sections import (
+    MATRIX_REMARK,
+    MATRIX_TITLE,
     ConfusionMatrix,
     Figures,
     Heading,
@@ -107,20 +109,14 @@ def _as_line_or_table(section: Section) -> Line | TableSection:
             (Heading(label, "count"), counts)
             for label, counts in zip(section.labels, section.counts.T, strict=True)
         ]
-        remark = "rows are actual classes, columns predicted"
-        return TableSection.of_columns("Confusion matrix", [(Heading(""), section.labels), *columns], remark)
+        return TableSection.of_columns(MATRIX_TITLE, [(Heading(""), section.labels), *columns], MATRIX_REMARK)
     return section
 
 
 def _markdown_table(grid: _Grid) -> str:
     rule = ["---" if left else "--:" for left in grid.left]
-    title = (
-        [f"**{grid.title}**{grid.remark}", ""]
-        if grid.title
-        else [grid.remark.strip(), ""]
-        if grid.remark
-        else []
-    )
+    heading = (f"**{grid.title}**" * bool(grid.title) + grid.remark).strip()
+    title = [heading, ""] if heading else []
     return "\n".join([*title, *(f"| {' | '.join(row)} |" for row in (grid.head, rule, *grid.body))])
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from ibk.experiments.grid import in_words, value_text, value_texts
+from ibk.experiments.grid import in_words, option_text, option_texts
 from ibk.options import ModelOptions
 
 
@@ -18,7 +18,7 @@ def shared_values(every: Sequence[ModelOptions], with_k: bool = False) -> list[s
     names = [name for name in ModelOptions.specs() if name in every[0].changed() or (with_k and name == "k")]
     values = {
         name: text
-        for name, text in value_texts(every[0], names).items()
-        if all(value_text(options, name) == text for options in every)
+        for name, text in option_texts(every[0], names).items()
+        if all(option_text(options, name) == text for options in every)
     }
     return [in_words(values)] if values else []

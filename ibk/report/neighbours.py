@@ -15,9 +15,17 @@ from ibk.formats.listed_rows import ListedRows
 from ibk.options import ModelOptions
 from ibk.report.comparison import MOST_ACROSS, Row, comparison_table, value_row
 from ibk.report.describe import data_fields, data_phrases, distance_fields, step_phrases
-from ibk.report.explain.breakdown import distance_unit, input_values, value_text
+from ibk.report.explain.breakdown import distance_unit
 from ibk.report.explain.tables import neighbour_table
-from ibk.report.rows import Listing, figure_column, row_columns, text_field, value_column
+from ibk.report.rows import (
+    Listing,
+    figure_column,
+    input_values,
+    row_columns,
+    text_field,
+    value_column,
+    value_text,
+)
 from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 from ibk.runtime.blocks import slices
 

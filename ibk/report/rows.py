@@ -7,7 +7,7 @@ from ibk.core.arrays import Array, Floats
 from ibk.core.dataset import Attribute, Dataset
 from ibk.formats.cells import cell_values
 from ibk.formats.sheet import Texts
-from ibk.report.sections import Column, Heading, Style
+from ibk.report.sections import Column, Heading, Style, format_value
 
 
 class Listing(NamedTuple):
@@ -58,3 +58,14 @@ def row_records(rows: Dataset, **fields: Iterable[Any]) -> list[dict[str, Any]]:
 def records_of(columns: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     """A record for each row of some named columns."""
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
+def input_values(data: Dataset, row: int) -> dict[str, Any]:
+    """The inputs of one row by name, as labels, numbers or dates."""
+    return {a.name: cell_values(a, data.inputs[row, [i]])[0] for i, a in enumerate(data.schema.inputs)}
+
+
+def value_text(value: Any, most: int | None = None) -> str:
+    """A value as in the file, or ? if it is missing. It is cut to at `most` so many characters."""
+    text = "?" if value is None else format_value(value, "value")
+    return text if most is None or len(text) <= most else text[: most - 1] + "…"

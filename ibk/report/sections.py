@@ -63,6 +63,10 @@ class ConfusionMatrix(NamedTuple):
     counts: Floats
 
 
+MATRIX_TITLE, MATRIX_REMARK = "Confusion matrix", "rows are actual classes, columns predicted"
+MOST_MATRIX_CLASSES = 100  # that a report or a plot draws
+
+
 Section = Line | TableSection | Figures | ConfusionMatrix
 
 

@@ -8,6 +8,7 @@ from ibk.errors import DataError, UsageError, note
 from ibk.model.evaluate import Evaluation, cross_validate, evaluate_on
 from ibk.options import ModelOptions
 from ibk.options.sampling import FoldOrTestOptions
+from ibk.report.sections import MOST_MATRIX_CLASSES
 
 if TYPE_CHECKING:
     from ibk.experiments.fold_plan import FoldPlan
@@ -53,7 +54,7 @@ def learning(request: Request) -> "Plot":
 @_plot_of_one_test("ibk plot confusion soybean -o confusion.pdf")
 def confusion(request: Request) -> "Plot":
     """The confusion matrix of a cross-validation."""
-    from ibk.report.plots.classes import MOST_MATRIX_CLASSES, confusion_plot
+    from ibk.report.plots.classes import confusion_plot
 
     return confusion_plot(_evaluation(request, "classify", MOST_MATRIX_CLASSES))
 

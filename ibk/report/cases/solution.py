@@ -14,6 +14,7 @@ from ibk.cases.solve import Solution
 from ibk.errors import counted
 from ibk.options.cases import SolveOptions
 from ibk.report.describe import option_fields
+from ibk.report.rows import value_text
 from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 from ibk.runtime.blocks import slices
 
@@ -198,8 +199,7 @@ def _held(fact: Fact, row: int) -> str:
 
 
 def _short(value: Value) -> str:
-    text = written(value) or "none"
-    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+    return value_text(written(value) or "none", _LONGEST_CELL)
 
 
 def _some(names: Sequence[str]) -> str:

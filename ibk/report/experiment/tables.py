@@ -7,7 +7,7 @@ import numpy as np
 
 from ibk.errors import counted
 from ibk.experiments.fold_results import FoldResults
-from ibk.experiments.grid import value_text, varying
+from ibk.experiments.grid import option_text, varying
 from ibk.experiments.result import Comparison, ExperimentResult
 from ibk.report.describe import baseline_text, title_in_sentence
 from ibk.report.experiment.scores import aligned, in_parts, score_text, score_title
@@ -146,7 +146,7 @@ class ExperimentTables:
         for name in self._varying:
             ranks = defaultdict(list)
             for options, rank in zip(self._options, self._result.mean_ranks, strict=True):
-                if text := value_text(options, name):
+                if text := option_text(options, name):
                     ranks[text].append(rank)
             means = sorted(
                 ((float(np.mean(each)), text) for text, each in ranks.items()), key=lambda pair: pair[0]

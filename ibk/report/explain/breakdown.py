@@ -6,8 +6,9 @@ import numpy as np
 
 from ibk.core.dataset import Attribute, Dataset
 from ibk.errors import counted
-from ibk.formats.cells import cell_values
+from ibk.evaluation.units import DAYS
 from ibk.report.explain import compounds
+from ibk.report.rows import input_values, value_text
 from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 
 if TYPE_CHECKING:
@@ -15,18 +16,6 @@ if TYPE_CHECKING:
 
 _MOST_ATTRIBUTES = 25
 _LONGEST_CELL, _LONGEST_TEXT = 20, 400  # characters of a compound value, in a table and on its own
-_DAY = 86_400_000
-
-
-def input_values(data: Dataset, row: int) -> dict[str, Any]:
-    """The inputs of one row by name, as labels, numbers or dates."""
-    return {a.name: cell_values(a, data.inputs[row, [i]])[0] for i, a in enumerate(data.schema.inputs)}
-
-
-def value_text(value: Any, most: int | None = None) -> str:
-    """A value as in the file, or ? if it is missing. It is cut to at `most` so many characters."""
-    text = "?" if value is None else format_value(value, "value")
-    return text if most is None or len(text) <= most else text[: most - 1] + "…"
 
 
 def attribute_records(breakdown: "DistanceBreakdown", place: int, train: Dataset) -> list[dict[str, Any]]:
@@ -116,7 +105,7 @@ def _arithmetic(breakdown: "DistanceBreakdown", column: int, row: int, attribute
     if len(pair) < 2:  # as far away as possible
         pair = [high, low] if not pair else [pair[0], low if pair[0] - low > high - pair[0] else high]
     if attribute.kind == "date" and breakdown.space.scaler.normalize in ("range", "zscore"):
-        return f"{abs(pair[0] - pair[1]) / _DAY:.6g} / {span / _DAY:.6g} days"
+        return f"{abs(pair[0] - pair[1]) / DAYS.size:.6g} / {span / DAYS.size:.6g} days"
     gap = f"{max(pair):.7g} − {min(pair):.7g}" if min(pair) >= 0 else f"{max(pair):.7g} + {-min(pair):.7g}"
     return gap if span == 1 else f"({gap}) / {span:.6g}"
 

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 from ibk.formats.cells import cell_values
 from ibk.options.registry import imported
 from ibk.report.describe import model_fields, model_title
-from ibk.report.explain.breakdown import input_values, value_text
 from ibk.report.explain.decision import DecisionReport
 from ibk.report.explain.tables import is_wide
-from ibk.report.rows import value_style
+from ibk.report.rows import input_values, value_style, value_text
 from ibk.report.sections import Line, Report, Section, Span, format_value
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ import numpy as np
 
 from ibk.errors import counted
 from ibk.evaluation.units import error_unit
-from ibk.report.explain.breakdown import input_values, value_text
 from ibk.report.explain.tables import (
     MOST_LISTED,
     class_table,
@@ -14,7 +13,7 @@ from ibk.report.explain.tables import (
     neighbour_records,
     neighbour_table,
 )
-from ibk.report.rows import figure_column
+from ibk.report.rows import figure_column, input_values, value_text
 from ibk.report.sections import Heading, Line, Section, Span, format_value
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from ibk.core.arrays import Floats, divide
 from ibk.core.conventions import conventions_for
 from ibk.errors import counted
 from ibk.report.comparison import comparison_table
-from ibk.report.explain.breakdown import attribute_records, breakdown_sections, formula, value_text
+from ibk.report.explain.breakdown import attribute_records, breakdown_sections, formula
 from ibk.report.explain.tables import MOST_LISTED, class_table, is_wide, neighbour_records, neighbour_table
-from ibk.report.rows import figure_column
+from ibk.report.rows import figure_column, value_text
 from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ import numpy as np
 from ibk.core.dataset import Dataset
 from ibk.errors import counted
 from ibk.evaluation.units import error_unit
-from ibk.report.explain.breakdown import breakdown_sections, formula, input_values, value_text
+from ibk.report.explain.breakdown import breakdown_sections, formula
 from ibk.report.explain.tables import MOST_LISTED, fitted_subject, fitted_table
+from ibk.report.rows import input_values, value_text
 from ibk.report.sections import Heading, Line, Section, Span, TableSection
 
 if TYPE_CHECKING:

@@ -26,15 +26,14 @@ from ibk.report.terminal.plot_text import truncated
 if TYPE_CHECKING:
     from ibk.model.evaluate import Evaluation
 
-MOST_MATRIX_CLASSES = 100
 _DIAGONAL = Segments(np.array([[[0.0, 0.0], [1.0, 1.0]]]), "dashed")
 
 
 def confusion_plot(evaluation: "Evaluation") -> Plot:
     """The confusion matrix, with the headline score and its baseline in the caption."""
     summary, score = evaluation.summary, evaluation.summary.headline
-    own, baseline = (format_value(summary[name], score.style) for name in (score.name, "baseline"))
-    caption = f"{score.title} {own}, against {baseline} for always the commonest class."
+    own, baseline = format_value(summary[score.name], score.style), summary.baseline(score)
+    caption = f"{score.title} {own}, against {format_value(baseline.value, score.style)} for always {baseline.rule}."
     matrix = ConfusionMatrix(evaluation.performance.schema.classes, evaluation.performance.confusion)
     return Plot(evaluation_title(evaluation), matrix, caption=caption)
 

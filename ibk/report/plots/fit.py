@@ -10,7 +10,16 @@ from ibk.report.describe import data_phrases, error_text, with_error_unit
 from ibk.report.names import shared_values
 from ibk.report.plots.axes import attribute_axis, number_axis
 from ibk.report.plots.maps import axes_of, jittered, panel_names
-from ibk.report.plots.marks import MOST_POINTS, Curve, Panel, Plot, Points, Series, horizontal_line
+from ibk.report.plots.marks import (
+    MOST_POINTS,
+    SAMPLE_REMARK,
+    Curve,
+    Panel,
+    Plot,
+    Points,
+    Series,
+    horizontal_line,
+)
 
 if TYPE_CHECKING:
     from ibk.inspection.plots.fit import FittedCurve
@@ -41,6 +50,6 @@ def fit_plot(data: Dataset, curves: "Sequence[FittedCurve]") -> Plot:
         stacks.append([above, below])
     caption = "The curve is fitted to this input alone. Each residual comes from a model that lacked its row."
     if len(marked) < data.size:
-        caption += f" A sample of {MOST_POINTS:,} rows is marked."
+        caption += SAMPLE_REMARK
     title = [*data_phrases(data), *shared_values(settings, with_k=True), "fit"]
     return Plot(title, stacks, [Series("prediction", "─")], caption)

@@ -19,6 +19,7 @@ from ibk.report.names import shared_values
 from ibk.report.plots.axes import Axis, attribute_axis
 from ibk.report.plots.marks import (
     MOST_POINTS,
+    SAMPLE_REMARK,
     Labels,
     Mark,
     Panel,
@@ -224,7 +225,7 @@ def _remarks(maps: "Sequence[PredictionMap]") -> str:
     if any(attribute.has_labels for attribute in data.schema.inputs):
         remarks += " Rows are scattered within the band of their label."
     if data.size > MOST_POINTS:
-        remarks += f" A sample of {MOST_POINTS:,} rows is marked."
+        remarks += SAMPLE_REMARK
     for column, attribute in enumerate(data.schema.inputs):
         if not any(each.is_used[column] for each in maps):
             remarks += f" The distance gives {quoted(attribute.name)} no weight."

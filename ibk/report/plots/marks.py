@@ -10,6 +10,7 @@ from ibk.report.plots.axes import Axis
 from ibk.report.sections import ConfusionMatrix, Span
 
 MOST_POINTS = 2000  # rows that a plot marks
+SAMPLE_REMARK = f" A sample of {MOST_POINTS:,} rows is marked."
 
 
 class Series(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from ibk.errors import DataError, quoted
 from ibk.report.describe import error_text, evaluation_title
 from ibk.report.plots.axes import attribute_axis
-from ibk.report.plots.marks import MOST_POINTS, Mark, Panel, Plot, Points, Segments
+from ibk.report.plots.marks import MOST_POINTS, SAMPLE_REMARK, Mark, Panel, Plot, Points, Segments
 from ibk.report.sections import format_value
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def predicted_plot(evaluation: "Evaluation") -> Plot:
         f"Right answers lie on the dashed line. RMSE {error}, R² {format_value(summary['r2'], 'decimal')}."
     )
     if len(shown) < len(scored):
-        caption += f" A sample of {MOST_POINTS:,} rows is marked."
+        caption += SAMPLE_REMARK
     if region is not None:
         few = shown[:_MOST_INTERVALS]
         marks.insert(0, Segments(np.stack([rows.target[few, None].repeat(2, axis=1), region[few]], axis=-1)))

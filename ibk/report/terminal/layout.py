@@ -12,6 +12,8 @@ from typing import Any
 from rich.cells import cell_len, set_cell_size
 
 from ibk.report.sections import (
+    MATRIX_REMARK,
+    MATRIX_TITLE,
     ConfusionMatrix,
     Figures,
     Line,
@@ -40,7 +42,7 @@ def lines(sections: Iterable[Section], width: int = UNLIMITED) -> Iterator[Spans
             items = [[Span(name + " ", "quiet"), _span(value, style)] for name, value, style in section.items]
             yield from _flow(items, "   ", width)
         elif isinstance(section, ConfusionMatrix):
-            yield from _title("Confusion matrix", "rows are actual classes, columns predicted", width)
+            yield from _title(MATRIX_TITLE, MATRIX_REMARK, width)
             yield from matrix_lines(section, width)
         elif section.title:
             yield from _title(section.title, section.remark, width)
