@@ -1,4 +1,4 @@
-"""The list of commands, and the one way out of the program."""
+"""The list of commands, and turning their errors into a message and an exit status."""
 
 import importlib
 import os

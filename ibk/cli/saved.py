@@ -115,10 +115,8 @@ def predict(
     """
     start(output)
     check_single_pipe(model_file, data, "MODEL and DATA")
-    kind, inputs = (
-        kind or ("json" if named_format(destination) == "json" else None),
-        [model_file, data, classes.cost_file],
-    )
+    kind = kind or ("json" if named_format(destination) == "json" else None)
+    inputs = [model_file, data, classes.cost_file]
     if kind is None:
         check_rows_output(destination, inputs)
     else:

@@ -100,5 +100,5 @@ def mean_area(areas: Floats) -> Floats:
     return areas[..., 0, :] / areas[..., 1, :]
 
 
-def same(total: Floats) -> Floats:
+def identity(total: Floats) -> Floats:
     return total

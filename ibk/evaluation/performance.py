@@ -18,7 +18,7 @@ from ibk.evaluation.units import OWN_UNIT, ErrorUnit
 
 
 class Performance:
-    """Predictions are pooled over folds and repeats, and every sum uses row weights."""
+    """The figures of some predictions, pooled over folds and repeats. Every sum uses row weights."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class Performance:
 
     @cached_property
     def _areas_by_repeat(self) -> list[Floats]:
-        """Each repeat's `Ranking.areas`, whose mean the summary has. An experiment could not keep more of a repeat."""
+        """Each repeat's `Ranking.areas`. The summary has their mean, as that of an experiment does."""
         return [self._ranking_of(tested).areas() for tested in self._repeats if self.schema.classes]
 
     def _ranking_of(self, tested: OutOfFoldPredictions) -> Ranking:

@@ -35,9 +35,8 @@ class OutOfFoldPredictions(NamedTuple):
 
     data: Dataset
     rows: Ints
-    prediction: (
-        Prediction  # for each of `rows`. Its probabilities may be a `SparseTable`, so take rows of them
-    )
+    # For each of `rows`. Its probabilities may be a `SparseTable`, so index them by rows.
+    prediction: Prediction
     priors: Floats  # a row for each training set: what to predict without looking at the inputs
     prior_of_row: Ints  # for each of `rows`, its row of `priors`
     fitted_params: Sequence[Mapping[str, Any]]  # of each model

@@ -58,7 +58,7 @@ class Ranking(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def shifted(self, first: int) -> "Ranking":
-        """With its curves numbered from `first`, to be joined with those of other settings."""
+        """The same ranking with its curves numbered from `first`, to be joined with those of other settings."""
         return self._replace(curves=self.curves + first)
 
     def steps(self) -> "Ranking":
@@ -82,10 +82,8 @@ class Ranking(NamedTuple):
         curves, _, positives, negatives = self.steps()
         starts = np.flatnonzero(np.diff(curves, prepend=-1))
         sizes, others = np.add.reduceat(positives, starts), np.add.reduceat(negatives, starts)
-        found, mistaken = (
-            _running_totals(positives, starts, sizes),
-            _running_totals(negatives, starts, others),
-        )
+        found = _running_totals(positives, starts, sizes)
+        mistaken = _running_totals(negatives, starts, others)
         precisions = np.where(positives > 0, divide(found, found + mistaken), 0)
         totals = np.add.reduceat(
             [negatives * (found - positives / 2), precisions * positives], starts, axis=1

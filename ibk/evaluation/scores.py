@@ -22,14 +22,14 @@ class Score(NamedTuple):
     name: str  # in JSON, CSV, --print and --score
     title: str
     style: str  # how reports show it: percent, number or count
-    # which is better; higher means up to 1. None for a mere fact
+    # Which values are better; a higher score is at most 1. None for a figure that models are not compared by.
     direction: Literal["higher", "lower"] | None
     target: Literal["classes", "numbers", "any"]
     # An area under a curve has none, since it is no sum over rows. `area_sums` supplies one under the score's name.
     statistics: tuple[Statistic, ...]
     formula: Callable[..., Floats]  # of the sums of those statistics, in their order
     in_target_unit: bool = False  # whether it is measured in the unit of a numeric target
-    # False if it reads only the probabilities, which spares tuners the choosing
+    # False if it reads only the probabilities, which saves tuners from choosing a class
     uses_chosen_class: bool = True
     # If the formula gives a value for each class, the codes of those that the score is the mean of; () for all.
     positive: tuple[int, ...] | None = None
@@ -77,13 +77,16 @@ def _of_positive(name: str, title: str, formula: Callable[..., Floats]) -> Score
     return Score(name, title, "number", "higher", "classes", statistics, formula, positive=())
 
 
-def _of_probabilities(name: str, title: str, *statistics: Statistic) -> Score:
-    """The mean loss of the probabilities; or with no statistic, an area."""
-    if statistics:
-        return Score(
-            name, title, "number", "lower", "classes", (*statistics, sums.scored), divide, False, False
-        )
-    return Score(name, title, "number", "higher", "classes", (), formulas.mean_area, False, False)
+def _mean_loss(name: str, title: str, loss: Statistic) -> Score:
+    """The mean of a loss of the probabilities."""
+    return Score(
+        name, title, "number", "lower", "classes", (loss, sums.scored), divide, uses_chosen_class=False
+    )
+
+
+def _area(name: str, title: str) -> Score:
+    """The area under a curve of the probabilities."""
+    return Score(name, title, "number", "higher", "classes", (), formulas.mean_area, uses_chosen_class=False)
 
 
 _AGREEMENT = (sums.correct, sums.scored, sums.scored_by_class, sums.predicted_by_class)
@@ -92,8 +95,8 @@ _PRIOR_SQUARED = (sums.prior_squared_error, sums.labelled)
 
 # In the order in which reports list them.
 SCORES = (
-    Score("instances", "Rows", "count", None, "any", (sums.labelled,), formulas.same),
-    Score("correct", "Correct", "count", None, "classes", (sums.correct,), formulas.same),
+    Score("instances", "Rows", "count", None, "any", (sums.labelled,), formulas.identity),
+    Score("correct", "Correct", "count", None, "classes", (sums.correct,), formulas.identity),
     Score("accuracy", "Accuracy", "percent", "higher", "classes", (sums.correct, sums.labelled), divide),
     Score("kappa", "Kappa", "number", "higher", "classes", _AGREEMENT, formulas.kappa),
     Score(
@@ -137,13 +140,13 @@ SCORES = (
         formulas.balanced_accuracy,
     ),
     Score("mcc", "MCC", "number", "higher", "classes", _AGREEMENT, formulas.matthews),
-    _of_probabilities("log_loss", "Log loss", sums.log_error),
-    _of_probabilities("brier", "Brier score", sums.brier_error),
+    _mean_loss("log_loss", "Log loss", sums.log_error),
+    _mean_loss("brier", "Brier score", sums.brier_error),
     _of_positive("precision", "Precision", formulas.precision),
     _of_positive("recall", "Recall", formulas.recall),
     _of_positive("f_measure", "F1", formulas.f_measure),
-    _of_probabilities("roc_area", "ROC area"),
-    _of_probabilities("prc_area", "PRC area"),
+    _area("roc_area", "ROC area"),
+    _area("prc_area", "PRC area"),
     Score(
         "r2",
         "R²",
@@ -164,7 +167,7 @@ SCORES = (
     ),
 )
 COST_SCORES = (
-    Score("total_cost", "Total cost", "count", None, "classes", (sums.cost,), formulas.same),
+    Score("total_cost", "Total cost", "count", None, "classes", (sums.cost,), formulas.identity),
     Score("average_cost", "Average cost", "number", "lower", "classes", (sums.cost, sums.labelled), divide),
 )
 REGION_SCORES = (

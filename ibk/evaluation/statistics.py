@@ -148,7 +148,7 @@ class ScoredRows:
         return self._in_unit(self.tested.priors[self.tested.prior_of_row, 0])
 
     def _in_unit(self, predicted: Floats) -> Floats:
-        """Over `unit`. A mean of equal targets is off by rounding, which relative errors would blow up to a score."""
+        """The predictions divided by `unit`, and exact for a constant target, lest relative errors magnify rounding."""
         predicted = predicted / self.unit
         return (
             np.where(np.isclose(predicted, self.centre, 1e-12, 0), self.centre, predicted)
@@ -162,11 +162,11 @@ class ScoredRows:
         return np.fmax(self.actual, 0).astype(np.intp)
 
     def _absolute_class_errors(self, right: Floats) -> Floats:
-        """The wrong classes' probabilities sum to 1 − right, so the absolute errors sum to twice that."""
+        """Each row's absolute error per class. The wrong classes' probabilities sum to 1 − right, as does the miss."""
         return 2 * (1 - right) / self.classes
 
     def _squared_class_errors(self, right: Floats, squares: Floats) -> Floats:
-        """From the probability of the right class, and the sum of the squares of all the probabilities."""
+        """Each row's squared error per class, from its own class's probability and the sum of all their squares."""
         return (np.maximum(squares - right**2, 0) + (1 - right) ** 2) / self.classes
 
 
@@ -179,8 +179,8 @@ class Statistics(NamedTuple):
     sums: dict[str, Floats]
     unit: float  # what an error in the sums is multiplied by, to be in the unit that reports use
 
+    # An error that is too large for a float becomes infinite.
     @classmethod
-    # an error too large for a float is infinite
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def collect(
         cls, rows: ScoredRows, statistics: Iterable[Statistic], by_fold: Collection[Statistic] = ()
@@ -209,11 +209,11 @@ class Statistics(NamedTuple):
 
     @np.errstate(over="ignore", invalid="ignore")
     def plus(self, other: "Statistics") -> "Statistics":
-        """The sums if each fold also held the rows of the other's same fold."""
+        """The sums of both, added fold by fold."""
         return Statistics({name: sums + other.sums[name] for name, sums in self.sums.items()}, self.unit)
 
     def with_sums(self, more: Mapping[str, Floats]) -> "Statistics":
-        """With further sums, by name."""
+        """These statistics with further sums, by name."""
         return Statistics({**self.sums, **more}, self.unit)
 
     def of_folds(self, folds: Ints | slice, count: int) -> "Statistics":

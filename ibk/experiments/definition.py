@@ -92,7 +92,7 @@ def make_experiment(
 
 
 def _replaced_by(given: Mapping[str, Any]) -> set[str]:
-    """The file's options that go, because the command line tests in another way."""
+    """The TOML file's options to drop, because the command line asks for another way of testing."""
     conflicts = {
         "loo": ("folds", "repeats"),
         "folds": ("loo",),

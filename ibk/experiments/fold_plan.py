@@ -30,13 +30,12 @@ class FoldPlan:
     data: Dataset
     sampling: FoldOptions
     nested: bool = False
-    # A fold trains on a sample of this size, and a larger sample holds a smaller.
+    # For a learning curve, the size of the sample that a fold trains on. A larger sample contains a smaller one.
     training_rows: int | None = None
     # Rows to test in place of folds. They are scored in parts, which show how much a score varies.
     test: Dataset | None = None
-    with_areas: bool = (
-        False  # whether to work out ROC and PRC areas that nothing is compared by, which takes time
-    )
+    # Whether to work out ROC and PRC areas even if settings are not compared by them, which takes time.
+    with_areas: bool = False
 
     def __post_init__(self) -> None:
         data = vars(self)["data"] = self.data.with_fixed_positive()
@@ -97,9 +96,8 @@ class FoldPlan:
         """
         if self.test is not None or self.fits_once(options):
             return [ALL_FOLDS]
-        if (
-            not self.nested or self.data.times is not None
-        ):  # forward, a fold's inner folds are the earlier ones
+        # Forward in time, a fold's inner folds are the earlier ones, so they need no further fits.
+        if not self.nested or self.data.times is not None:
             return [(fold,) for fold in range(self.folds)]
         # Within a block, a model fitted without two folds tests each on behalf of the other.
         inner_folds = min(_ENOUGH_INNER_FOLDS, -(-_ENOUGH_INNER_ROWS * self.folds // self.data.size))

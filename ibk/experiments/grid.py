@@ -41,8 +41,6 @@ class Setting(NamedTuple):
 class _Refused(Exception):
     """An option does not apply to a setting. The arguments are the option's name, and the error for the user."""
 
-    pass
-
 
 class _DiagnosedOptions(ModelOptions):
     """Model options that raise `_Refused`, so that the caller learns which option does not apply."""

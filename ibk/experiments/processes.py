@@ -71,7 +71,7 @@ def _ignoring_interrupts() -> Iterator[None]:
 
 
 def _serve(function: Callable[..., Any], pipe: Connection) -> None:
-    """A worker's life: it answers calls until it is killed, or until its parent is."""
+    """Answers calls in a worker process, until that process or its parent is killed."""
 
     def exit_with_parent() -> None:
         parent = multiprocessing.parent_process()

@@ -40,12 +40,10 @@ class Comparison:
     """The results of every setting on one data set, and how they compare."""
 
     def __init__(self, fold_plan: "FoldPlan", results: Sequence[FoldResults], experiment: Experiment) -> None:
-        self.data, self.test, self.results, self._experiment = (
-            fold_plan.data,
-            fold_plan.test,
-            results,
-            experiment,
-        )
+        self.data = fold_plan.data
+        self.test = fold_plan.test
+        self.results = results
+        self._experiment = experiment
         self.score = results[0].score
         self._sign = 1 if self.score.direction == "higher" else -1
 
@@ -77,8 +75,8 @@ class Comparison:
         }
         adjusted = holm(np.array([test.p for test in tests.values()])).tolist()
         return {
-            index: Difference(t, p, held, self._verdict(t, held))
-            for (index, (t, p)), held in zip(tests.items(), adjusted, strict=True)
+            index: Difference(t, p, adjusted_p, self._verdict(t, adjusted_p))
+            for (index, (t, p)), adjusted_p in zip(tests.items(), adjusted, strict=True)
         }
 
     @property

@@ -44,13 +44,15 @@ class FitScorer:
         self._variants = [options_for_folds(each, data, fold_plan.sampling) for each in variants]
         self._shared = _shared_index(fold_plan, max(variants, key=lambda options: options.k == "auto"))
         self._score = fold_plan.score(variants[0])
-        self._ranks = bool(data.schema.classes) and (fold_plan.with_areas or self._score.is_area)
-        self._all = needed_by(scores_for(data, data.costs is not None, bool(variants[0].confidence)).values())
-        self._all += [PRIOR_ERRORS[each] for each in self._score.statistics if each in PRIOR_ERRORS]
+        self._with_areas = bool(data.schema.classes) and (fold_plan.with_areas or self._score.is_area)
+        self._statistics = needed_by(
+            scores_for(data, data.costs is not None, bool(variants[0].confidence)).values()
+        )
+        self._statistics += [PRIOR_ERRORS[each] for each in self._score.statistics if each in PRIOR_ERRORS]
 
     def fold(self, split: Split) -> FitResults:
         """Every statistic, on one fold."""
-        return self._test(split, None, self._all, self._ranks)
+        return self._test(split, None, self._statistics, self._with_areas)
 
     def pair(self, fold_of_row: Ints, split: Split) -> FitResults | None:
         """The statistics of the compared score, on two folds whose rows come in turn; None if nothing can train."""
@@ -63,7 +65,7 @@ class FitScorer:
         test, parts = self._fold_plan.tested, np.empty(self._fold_plan.tested.size, np.intp)
         parts[np.argsort(test.target, kind="stable")] = np.arange(test.size) % self._fold_plan.folds
         order = np.argsort(parts, kind="stable")
-        return self._test(Split(train, order), parts[order], self._all, self._ranks)
+        return self._test(Split(train, order), parts[order], self._statistics, self._with_areas)
 
     def leave_one_out(self) -> FitResults:
         """Every statistic, on a fold for each row. There is only one variant."""
@@ -79,24 +81,24 @@ class FitScorer:
         )
         stored = np.resize([params["stored"] for params in tested.fitted_params], (1, len(order)))
         ranking = (
-            stack_ranking(tested.data.take(tested.rows), stack.probabilities, [0]) if self._ranks else None
+            stack_ranking(tested.data.take(tested.rows), stack.probabilities, [0])
+            if self._with_areas
+            else None
         )
-        return FitResults(self._collect(tested, self._all), stored, ranking)
+        return FitResults(self._collect(tested, self._statistics), stored, ranking)
 
     def _test(
-        self, split: Split, folds: Ints | None, statistics: Iterable[Statistic], ranks: bool
+        self, split: Split, folds: Ints | None, statistics: Iterable[Statistic], with_areas: bool
     ) -> FitResults:
         """Fits a model on the training rows of a split, and collects these statistics for every variant."""
         data, first = self._fold_plan.tested, np.zeros_like(split.test)
-        train, test, classes = (
-            self._fold_plan.data.take(split.train),
-            data.take(split.test),
-            len(data.schema.classes),
-        )
+        train = self._fold_plan.data.take(split.train)
+        test = data.take(split.test)
+        classes = len(data.schema.classes)
         model = Model(train, self._variants[0], shared=self._shared)
         priors = prior(train, classes, conventions_for(model.options.weka))[None]
         order, parts, rankings, stored = list[int](), [], [], list[float]()
-        # which is predicted in its own order, as WEKA's ranges need
+        # A test file is predicted in its own order, which WEKA's running ranges depend on.
         is_file = self._fold_plan.test is not None
         for some in slices(len(self._variants), _MOST_PROBABILITIES // (test.size * (classes + 1))):
             for indices, stack, params in model.predict_variants(
@@ -108,13 +110,13 @@ class FitScorer:
                 parts.append(self._collect(tested, statistics))
                 order += [some.start + index for index in indices]
                 stored += [each["stored"] for each in params]
-                if ranks:
+                if with_areas:
                     rankings.append(stack_ranking(test, stack.probabilities, order[-len(indices) :]))
         places = np.argsort(order)
         return FitResults(
             Statistics.join(parts, axis=0).of_settings(places),
             np.array(stored)[places, None].repeat(self._fold_plan.folds if is_file else 1, axis=1),
-            Ranking.join(rankings) if ranks else None,
+            Ranking.join(rankings) if with_areas else None,
         )
 
     def _collect(self, tested: OutOfFoldPredictions, statistics: Iterable[Statistic]) -> Statistics:

@@ -29,9 +29,8 @@ class FitTask(NamedTuple):
     """Some fits of one repeat. It can be pickled, and gives the same results wherever it runs."""
 
     fold_plan: FoldPlan
-    variants: tuple[
-        ModelOptions, ...
-    ]  # settings that share a fitted model, being equal `without_query_options`
+    # Settings that share a fitted model, because they are equal `without_query_options`.
+    variants: tuple[ModelOptions, ...]
     seed: int
     fits: tuple[HeldOut, ...]
 
@@ -42,7 +41,7 @@ class FitTask(NamedTuple):
             if self.fold_plan.test is None:
                 results = scorer.leave_one_out()
             else:
-                results = scorer.test_file(self._shrunk(np.arange(self.fold_plan.data.size), 0))
+                results = scorer.test_file(self._sampled(np.arange(self.fold_plan.data.size), 0))
             on_fit()
             return {ALL_FOLDS: results}
         folds = self.fold_plan.draw(self.seed)
@@ -109,10 +108,10 @@ class FitTask(NamedTuple):
             folds.splits(conventions_for(self.variants[0].weka).shuffles_training_rows)
         ):
             if (fold,) in wanted:
-                yield (fold,), split._replace(train=self._shrunk(split.train, fold))
+                yield (fold,), split._replace(train=self._sampled(split.train, fold))
 
-    def _shrunk(self, train: Ints, fold: int) -> Ints:
-        """Only a sample of a fold's training rows, if the plan is a learning curve's."""
+    def _sampled(self, train: Ints, fold: int) -> Ints:
+        """A fold's training rows; or for a learning curve, a sample of them."""
         if self.fold_plan.training_rows is None:
             return train
         train = train[self.fold_plan.data.has_label[train]]

@@ -83,7 +83,7 @@ def _check_validates(test: Dataset, data: Dataset) -> None:
 
 
 def _is_plain(model: NeighbourModel) -> bool:
-    """Whether its distance is the one by which copies are judged. Bins or learned weights would make false ones."""
+    """Whether the model's distance is the one that finds copies. Bins or learned weights would find false ones."""
     changed = {name: value for name, value in model.options.changed().items() if name != "weights"}
     return changed == {"gaps": TOLERANT_GAPS} and not any(each.binning for each in model.rows.schema.inputs)
 

@@ -209,7 +209,7 @@ class _CopySearch:
         return bool(np.mean(neighbours.total(copies * differing)[among] > 0) > 0.5)
 
     def _recur_naturally(self, rows: Ints, neighbours: Neighbours, copies: Mask, among: Mask) -> Mask:
-        """Whether a new row would meet such copies too, so that they flatter nothing.
+        """For each row, whether new data would have such copies too, so that they do not inflate the score.
 
         It would if they make up much of their class, which is then just a tight cluster; or if their values
         are so common that independent columns would bring them together by chance.

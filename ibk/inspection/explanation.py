@@ -29,7 +29,7 @@ class Explanation(NamedTuple):
 
     @property
     def of_learner(self) -> "Explanation":
-        """The same with the learner's own answer as its prediction, which is what the `details` account for."""
+        """This explanation with the learner's own answer as its prediction, since that is what `details` explain."""
         if self.decision is None:
             return self
         learner = self.model.learner

@@ -67,7 +67,7 @@ def without_row(data: Dataset, number: int) -> Dataset:
 
 
 def on_inputs_of(query: Dataset, train: Dataset, options: ModelOptions) -> Model:
-    """A model of only the inputs that a partial query has. As gaps, the others would favour the most average rows."""
+    """A model of only the inputs that a partial query has. Treating the others as missing would favour average rows."""
     return Model(*narrowed_to(query, train, options))
 
 

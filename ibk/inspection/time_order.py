@@ -45,10 +45,8 @@ def _is_regular(times: Floats, counts: Ints) -> bool:
     """Whether most distinct times are a usual step apart, and most have the usual number of rows."""
     gaps = np.diff(times / 2)
     usual_gap = np.sort(gaps)[len(gaps) // 2]
-    evenly_spaced, evenly_filled = (
-        np.abs(gaps - usual_gap) <= 0.1 * usual_gap,
-        counts == np.bincount(counts).argmax(),
-    )
+    evenly_spaced = np.abs(gaps - usual_gap) <= 0.1 * usual_gap
+    evenly_filled = counts == np.bincount(counts).argmax()
     return bool(min(evenly_spaced.mean(), evenly_filled.mean()) >= _LEAST_SHARE_REGULAR)
 
 

@@ -121,10 +121,8 @@ def _matrix(matrix: ConfusionMatrix) -> Iterator[str]:
     for actual, (name, counts) in enumerate(zip(names, matrix.counts.tolist(), strict=True)):
         yield f'<tr><th class="text">{name}</th>'
         for predicted, count in enumerate(counts):
-            hue, depth = (
-                "0,114,178" if predicted == actual else "230,140,0",
-                0.5 * (count / (sum(counts) or 1)) ** 0.5,
-            )
+            hue = "0,114,178" if predicted == actual else "230,140,0"
+            depth = 0.5 * (count / (sum(counts) or 1)) ** 0.5
             shaded = f'<td style="background:rgba({hue},{depth:.2f})">{_text(count, "count")}</td>'
             yield shaded if count else '<td class="quiet">·</td>'
         yield "</tr>\n"

@@ -21,10 +21,8 @@ class ImportanceReport:
         self._model, self._importances, self._weights = model, importances, weights
 
     def sections(self) -> list[Section]:
-        records, most = (
-            sorted(self.records(), key=lambda record: -record["score"]),
-            self._importances.max() or 1,
-        )
+        records = sorted(self.records(), key=lambda record: -record["score"])
+        most = self._importances.max() or 1
         headings = [Heading("Attribute"), Heading("Importance", "percent"), Heading("", "bar")]
         rows = [(record["attribute"], record["score"], record["score"] / most) for record in records]
         return [model_title(self._model), TableSection("", headings, rows), Line([Span(_MEANING, "quiet")])]

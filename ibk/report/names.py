@@ -1,4 +1,4 @@
-"""Data sets, settings and folds in few words, for tables and plots."""
+"""Data sets and settings in few words, for tables and plots."""
 
 import os
 from collections.abc import Sequence

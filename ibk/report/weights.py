@@ -10,7 +10,7 @@ from ibk.report.describe import (
     data_phrases,
     model_fields,
     model_phrase,
-    with_error_unit,
+    score_value,
 )
 from ibk.report.sections import Heading, Line, Section, Span, TableSection, format_value
 
@@ -71,8 +71,7 @@ class WeightsReport:
         ]
         before, after = (each.summary[score.name] for each in (self._before, self._after))
         better = after >= before if score.direction == "higher" else after <= before
-        change = f"{score.title} {format_value(before, score.style)} → {format_value(after, score.style)}"
-        change = with_error_unit(change, model.train.schema) if score.in_target_unit else change
+        change = f"{score.title} {format_value(before, score.style)} → {score_value(after, score, model.train.schema)}"
         return [
             Line([*data_phrases(model.train), model_phrase(model.options)], " · "),
             TableSection("", headings, rows),

@@ -1,4 +1,4 @@
-"""What IBk does for a command line, in the order in which it does it."""
+"""`ibk weka`, which fits, tests and prints in the same order as IBk."""
 
 import time
 from collections.abc import Callable, Iterator

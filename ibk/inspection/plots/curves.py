@@ -37,10 +37,8 @@ def learned_curves(model: Model, only: str | None = None) -> list[LearnedCurve]:
     for column, each in warp.items():
         attribute, values = rows.schema.inputs[column], rows.inputs[:, column]
         if isinstance(each, NumberWarp):
-            curve, placed = (
-                LearnedCurve(attribute, each.values, each.heights),
-                each.heights_at(values) * each.extent,
-            )
+            curve = LearnedCurve(attribute, each.values, each.heights)
+            placed = each.heights_at(values) * each.extent
         else:
             codes = np.nan_to_num(values, nan=len(attribute.labels)).astype(np.intp)
             counts = np.bincount(codes, minlength=len(each.radii))

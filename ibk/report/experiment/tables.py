@@ -65,10 +65,8 @@ class ExperimentTables:
         if self._partial:
             listed = self._ranked
             remark = f"{len(listed)} of {len(self._names):,} settings, by rank; --show all lists all"
-        names, every = (
-            list(map(self._name, listed)),
-            list(zip(self._data_names, self._comparisons, strict=True)),
-        )
+        names = list(map(self._name, listed))
+        every = list(zip(self._data_names, self._comparisons, strict=True))
         for title in sorted({score_title(comparison.score) for comparison in self._comparisons}):
             sets = {name: comparison for name, comparison in every if score_title(comparison.score) == title}
             cells = [[self._marked(each, index) for index in listed] for each in sets.values()]

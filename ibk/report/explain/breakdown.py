@@ -48,7 +48,8 @@ def attribute_records(breakdown: "DistanceBreakdown", place: int, train: Dataset
 
 def formula(breakdown: "DistanceBreakdown") -> Line:
     """The sentences that say how numbers are scaled and terms become a distance."""
-    space, transform = breakdown.space, breakdown.space.scaler.transform
+    scaler = breakdown.space.scaler
+    space, transform = breakdown.space, scaler.transform
     weight = "weight × " if (breakdown.scale.weight != 1).any() else ""
     term, total = space.distance.term_formula, space.distance.total_formula
     scale = {
@@ -57,20 +58,20 @@ def formula(breakdown: "DistanceBreakdown") -> Line:
         "rank": "Numbers are replaced by their training quantiles.",
         "learned": "Numbers go through their learned curves, from 0 to 1.",
         "none": "Numbers are not scaled.",
-    }[space.scaler.normalize]
+    }[scaler.normalize]
     parts = [
         f"Each term is {weight}{term}, and the distance is {total} of the terms."
         * (not _is_lone_compound(breakdown)),
-        scale if space.scaler.numeric.any() and not (transform and space.scaler.normalize == "none") else "",
+        scale if scaler.numeric.any() and not (transform and scaler.normalize == "none") else "",
         transform.formula if transform else "",
-        *dict.fromkeys(measure.formula for measure in space.scaler.measures.values()),
+        *dict.fromkeys(measure.formula for measure in scaler.measures.values()),
         {
             "farthest": "",
             "expected": "A gap in the query is left out, and one in a row has the mean difference from its column.",
             "skip": "Gaps are left out"
-            + ", and the other terms raised to make up for them" * space.scaler.averages
+            + ", and the other terms raised to make up for them" * scaler.averages
             + ".",
-        }[space.scaler.gaps],
+        }[scaler.gaps],
     ]
     return Line([Span(part, "quiet") for part in parts if part], " ")
 
@@ -88,23 +89,20 @@ def distance_unit(breakdown: "DistanceBreakdown") -> str:
 
 def _arithmetic(breakdown: "DistanceBreakdown", column: int, row: int, attribute: Attribute) -> str:
     """How one attribute's difference is worked out, such as '(5.1 − 4.9) / 3.6'."""
+    scaler = breakdown.space.scaler
     pair = [value for value in (breakdown.query[column], breakdown.space.rows[row, column]) if value == value]
     low, high, span, _, constant = (field[column] for field in breakdown.scale)
-    if len(pair) < 2 and breakdown.space.scaler.gaps != "farthest":
-        return "expected" if breakdown.space.scaler.gaps == "expected" else "nothing shared"
+    if len(pair) < 2 and scaler.gaps != "farthest":
+        return "expected" if scaler.gaps == "expected" else "nothing shared"
     if len(pair) < 2 and (attribute.kind == "nominal" or constant):
         return "missing"
     if attribute.kind == "nominal":
-        return (
-            "differ"
-            if breakdown.space.scaler.nominal[column]
-            else "learned"
-            if breakdown.space.scaler.warp
-            else "by class"
-        )
+        if scaler.nominal[column]:
+            return "differ"
+        return "learned" if scaler.warp else "by class"
     if len(pair) < 2:  # as far away as possible
         pair = [high, low] if not pair else [pair[0], low if pair[0] - low > high - pair[0] else high]
-    if attribute.kind == "date" and breakdown.space.scaler.normalize in ("range", "zscore"):
+    if attribute.kind == "date" and scaler.normalize in ("range", "zscore"):
         return f"{abs(pair[0] - pair[1]) / DAYS.size:.6g} / {span / DAYS.size:.6g} days"
     gap = f"{max(pair):.7g} − {min(pair):.7g}" if min(pair) >= 0 else f"{max(pair):.7g} + {-min(pair):.7g}"
     return gap if span == 1 else f"({gap}) / {span:.6g}"
@@ -114,11 +112,9 @@ def breakdown_sections(
     title: str, breakdown: "DistanceBreakdown", place: int, train: Dataset, query: Dataset
 ) -> list[Section]:
     """The working of one distance, and then the details of each compound input."""
-    details, attributes, is_lone = (
-        breakdown.details(place),
-        breakdown.space.scaler.attributes,
-        _is_lone_compound(breakdown),
-    )
+    details = breakdown.details(place)
+    attributes = breakdown.space.scaler.attributes
+    is_lone = _is_lone_compound(breakdown)
     if is_lone:
         distance = format_value(breakdown.distances[place], "number") + distance_unit(breakdown)
         value = value_text(input_values(train, breakdown.rows[place])[attributes[0].name], _LONGEST_TEXT)

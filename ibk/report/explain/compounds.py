@@ -31,13 +31,8 @@ def detail_fields(attribute: Attribute, details: Any) -> dict[str, Any]:
         return {}
     if attribute.kind in ("place", "series"):
         return {"kilometres": details} if attribute.kind == "place" else {"path": details.path + 1}
-    key = (
-        "shared_words"
-        if attribute.kind == "text"
-        else "shared_columns"
-        if details.are_shared
-        else "differing_columns"
-    )
+    columns = "shared_columns" if details.are_shared else "differing_columns"
+    key = "shared_words" if attribute.kind == "text" else columns
     return {key: dict(zip(details.names, details.terms, strict=True))}
 
 
@@ -69,10 +64,8 @@ def _components_line(attribute: Attribute, found: "Components", owner: str) -> L
 def _alignment_table(alignment: "Alignment", owner: str) -> TableSection:
     """Both series on one scale, which way the path leans between them, and the row as the path maps it to the query."""
     query, row, (asked, met) = alignment.query, alignment.row, alignment.path.T
-    longest, ends = (
-        max(len(query), len(row)),
-        np.array([min(query.min(), row.min()), max(query.max(), row.max())]),
-    )
+    longest = max(len(query), len(row))
+    ends = np.array([min(query.min(), row.min()), max(query.max(), row.max())])
     width = min(longest, _DRAWN_STEPS)
 
     def means(steps: Ints, values: Floats) -> Floats:

@@ -87,10 +87,8 @@ class DecisionReport:
         if details.expected_costs is not None:
             reason = f"{predicted} has the least expected cost."
         elif details.positive is not None:
-            label, share = (
-                self._schema.classes[details.positive],
-                self._prediction.probabilities[0, details.positive],
-            )
+            label = self._schema.classes[details.positive]
+            share = self._prediction.probabilities[0, details.positive]
             verb = "reaches" if label == predicted else "is below"
             reason = f"{label}, at {share:.4g}, {verb} the threshold of {details.threshold:.4g}."
         if details.least_in_set is None:

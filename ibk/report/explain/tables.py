@@ -34,7 +34,7 @@ def neighbour_table(
 
 
 def neighbour_records(rows: Dataset, **figures: Iterable[Any]) -> list[dict[str, Any]]:
-    """The same as `neighbour_table`, for JSON and CSV."""
+    """Each row's number, ID and target, and then the given figures, for JSON and CSV."""
     return row_records(rows, target=cell_values(rows.schema.target, rows.target), **figures)
 
 

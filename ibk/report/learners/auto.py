@@ -30,10 +30,8 @@ class ContributionsExplanation:
     def __init__(self, explanation: "Explanation", breakdowns: int) -> None:
         self._explanation, self._listed = explanation, max(breakdowns, MOST_LISTED)
         self._details: ContributionDetails = explanation.details
-        self._rows, self._schema = (
-            explanation.model.stored.take(self._details.rows),
-            explanation.model.train.schema,
-        )
+        self._rows = explanation.model.stored.take(self._details.rows)
+        self._schema = explanation.model.train.schema
         unit = error_unit(self._schema).size
         self._contributions, self._base = self._details.contributions / unit, self._details.base / unit
 

@@ -50,10 +50,10 @@ class KNNExplanation:
             )
         else:
             sections.append(formula(neighbours))
-        breakdowns = [(neighbours, place) for place in range(min(self._breakdowns, len(neighbours.rows)))]
-        for each, place in breakdowns:
-            sections += breakdown_sections(self._name(each, place), each, place, self._train, self._query)
-        if len(breakdowns) < len(neighbours.rows):
+        for place in range(min(self._breakdowns, len(neighbours.rows))):
+            title = self._name(neighbours, place)
+            sections += breakdown_sections(title, neighbours, place, self._train, self._query)
+        if self._breakdowns < len(neighbours.rows):
             sections.append(
                 Line([Span(f"--show {len(neighbours.rows)} works out every neighbour.", "quiet")])
             )
@@ -93,10 +93,8 @@ class KNNExplanation:
         return f"Row {record['row']}{identity}, {value_text(record['target'])}"
 
     def _neighbour_table(self) -> TableSection:
-        details, most = (
-            self._details,
-            max(MOST_LISTED if is_wide(self._query) else _MOST_VOTERS, self._breakdowns),
-        )
+        details = self._details
+        most = max(MOST_LISTED if is_wide(self._query) else _MOST_VOTERS, self._breakdowns)
         rows, count = self._train.take(details.neighbours.rows[:most]), len(details.votes)
         figures = [
             figure_column("Distance", "number", details.neighbours.distances[:most]),
@@ -127,8 +125,8 @@ class KNNExplanation:
     def _tally_sections(self) -> list[Section]:
         details = self._details
         if not self._target.has_labels:
-            breakdown = f"Σ share × {self._target.name} = {value_text(self._predicted)}"
-            return [Line([Span("Weighted mean", "strong"), breakdown], "  ")]
+            working = f"Σ share × {self._target.name} = {value_text(self._predicted)}"
+            return [Line([Span("Weighted mean", "strong"), working], "  ")]
         labels, tally = self._target.labels, details.tally
         voted = [code for code in np.argsort(-tally, kind="stable")[:_MOST_VOTERS] if tally[code]]
         remark = f"each class starts with 1/{self._train.size}" if self._smooth else ""

@@ -39,8 +39,8 @@ class RBFExplanation:
         self._unit = error_unit(schema).size  # a date's sums are shown in days
         self._bias, *self._weights = (self._activations.weights / self._unit).tolist()
         self._centres = Dataset.of("centres", schema, self._activations.units.centres)
-        self._order = self._activations.breakdown.rows
         self._breakdown = self._activations.breakdown
+        self._order = self._breakdown.rows
 
     def sections(self) -> list[Section]:
         activations, sections = self._activations, [self._unit_table(), *self._limits()]
@@ -85,11 +85,9 @@ class RBFExplanation:
         ]
 
     def _unit_table(self) -> Section:
-        records, most, bias = (
-            self.records(),
-            max(MOST_LISTED, self._breakdowns),
-            self._bias,
-        )
+        records = self.records()
+        most = max(MOST_LISTED, self._breakdowns)
+        bias = self._bias
         names = {"unit": "Unit"} | ({"row": "On row"} if self._activations.units.numbers.any() else {})
         rows: list[Sequence[Any]] = [[record[key] for key in names | _FIGURES] for record in records[:most]]
         adds, blanks = [record["contribution"] for record in records], [None] * (len(names | _FIGURES) - 2)

@@ -36,11 +36,9 @@ def fit_plot(data: Dataset, curves: "Sequence[FittedCurve]") -> Plot:
         with_error_unit("actual − predicted", data.schema, ", "),
         np.concatenate([[0], *(curve.residuals[marked] for curve in curves)]),
     )
-    settings, rows, stacks = (
-        [curve.options for curve in curves],
-        Points(np.column_stack([across, actual])),
-        [],
-    )
+    settings = [curve.options for curve in curves]
+    rows = Points(np.column_stack([across, actual]))
+    stacks = []
     for name, curve in zip(panel_names(settings), curves, strict=True):
         score, method = curve.summary.headline, curve.method.partition(",")[0]
         error = f"{score.title} {error_text(curve.summary[score.name], data.schema)}, {method}"

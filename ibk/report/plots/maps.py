@@ -89,7 +89,7 @@ def regions_grid(data: Dataset, query: Floats | None, panels: int, text_width: i
 
 
 def voronoi_grid(data: Dataset, cells: "VoronoiCells", text_width: int | None) -> Floats:
-    """The same for `voronoi_plot`. An image needs no points, since it draws the cells as polygons."""
+    """The points at which `voronoi_plot` needs predictions. An image needs none, as it draws polygons."""
     x, y = axes_of(data)
     frame = Panel(x, y, [], aspect=_drawn_aspect(cells))
     return frame.grid(0, 0) if text_width is None else frame.grid(*dots_in_panel(frame, 1, text_width))

@@ -18,11 +18,9 @@ def neighbours_plot(explanation: "Explanation", records: Sequence[Mapping[str, A
     """A point for each of the first rows that a learner's report lists; None if it lists something other than rows."""
     if not records or "row" not in records[0] or "vote" not in records[0]:
         return None
-    figure, records, train = (
-        "distance" if "distance" in records[0] else "vote",
-        records[:_MOST_ROWS],
-        explanation.model.stored,
-    )
+    figure = "distance" if "distance" in records[0] else "vote"
+    records = records[:_MOST_ROWS]
+    train = explanation.model.stored
     order = np.argsort(train.row_numbers)
     rows = order[np.searchsorted(train.row_numbers[order], [record["row"] for record in records])]
     across, values = np.array([record[figure] for record in records]).clip(max=1e300), train.target[rows]

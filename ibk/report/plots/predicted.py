@@ -24,10 +24,8 @@ def predicted_plot(evaluation: "Evaluation") -> Plot:
     if not len(scored):
         raise DataError(f"{rows.name}: no row has a value for {quoted(target.name)} to compare with")
     shown = scored[rows.take(scored).shuffled()[:MOST_POINTS]]
-    points, region = (
-        np.column_stack([rows.target[shown], tested.prediction.values[shown]]),
-        tested.prediction.region,
-    )
+    points = np.column_stack([rows.target[shown], tested.prediction.values[shown]])
+    region = tested.prediction.region
     axis = attribute_axis(target, points.ravel())
     marks: list[Mark] = [Segments(np.array([[[axis.low] * 2, [axis.high] * 2]]), "dashed"), Points(points)]
     error = error_text(summary["rmse"], rows.schema)

@@ -30,10 +30,8 @@ def k_plot(data: Dataset, curves: "Curves", training: "Curves", sampling: FoldOp
     lines = [np.array([(k, results.value) for k, results in curve.items()]) for curve in training.values()]
     values, is_single = np.vstack(lines)[:, 1].tolist(), len(lines) == 1
     plot = _plot(data, curves, x, sampling, along_k=True, also_shown=values * is_single)
-    (panel,), score = (
-        plot.panels,
-        next(results.score for curve in curves.values() for results in curve.values()),
-    )
+    (panel,) = plot.panels
+    score = next(results.score for curve in curves.values() for results in curve.values())
     caption = f"{plot.caption} On the training rows each is its own neighbour, which flatters a small k."
     if is_single:
         panel = panel._replace(marks=[*panel.marks, Curve(lines[0], 1, marked=True)])

@@ -32,10 +32,8 @@ def show_progress(file: TextIO, finished: Callable[[float], bool]) -> None:
             task = next((task for task in list(progress.running) if task.total > 1), None)
             if task is not current:
                 display.remove_task(bar)
-                bar, current = (
-                    display.add_task(task.title if task else "Working", total=task.total if task else None),
-                    task,
-                )
+                bar = display.add_task(task.title if task else "Working", total=task.total if task else None)
+                current = task
             display.update(bar, completed=task.done if task else 0, refresh=True)
             if finished(0.1):
                 return
