@@ -39,6 +39,24 @@ def stable_order(keys: Ints) -> Ints:
     return packed
 
 
+def places_in_groups(groups: Ints) -> Ints:
+    """For each item, how many before it are of its group. Groups are numbered from 0."""
+    sizes, places = np.bincount(groups), np.empty(len(groups), np.intp)
+    places[stable_order(groups)] = np.arange(len(groups)) - (sizes.cumsum() - sizes).repeat(sizes)
+    return places
+
+
+def by_first_appearance(values: Array) -> Ints:
+    """A code for each value, from 0 up in the order in which the distinct ones first appear."""
+    _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[codes]
+
+
+def product_by_row(left: Floats, right: Floats) -> Floats:
+    """left @ right, a row at a time, so that no row's rounding depends on the others."""
+    return (np.ascontiguousarray(left, float)[:, None, :] @ right)[:, 0]
+
+
 def label_codes(values: Floats) -> Ints:
     """Labels as integer codes, with −1 for a missing one."""
     return np.fmax(values, -1).astype(np.intp)

@@ -24,6 +24,15 @@ class Neighbours:
         self.tie_tolerance = tie_tolerance
         self._added: dict[tuple[int, ...], list[Ints]] = {}
 
+    @classmethod
+    def of_entries(
+        cls, parts: Iterable[tuple[Ints, Ints, Floats]], size: int, tolerance: float
+    ) -> "Neighbours":
+        """The lists of so many queries, from parts in any order that give each entry's query, row and distance."""
+        queries, rows, distances = map(np.concatenate, zip(*parts, strict=True))
+        order = stable_order(queries)
+        return cls(rows[order], distances[order], np.bincount(queries, minlength=size), tolerance)
+
     def __len__(self) -> int:
         return len(self.counts)
 
@@ -76,6 +85,10 @@ class Neighbours:
         """Only the entries that the mask keeps."""
         counts = np.add.reduceat(keep, self.offsets[:-1], dtype=np.intp)
         return Neighbours(self.rows[keep], self.distances[keep], counts, self.tie_tolerance)
+
+    def renumbered(self, positions: Ints) -> "Neighbours":
+        """The same lists, in which row i has become row positions[i]."""
+        return Neighbours(positions[self.rows], self.distances, self.counts, self.tie_tolerance)
 
     def truncate(self, k: int) -> "Neighbours":
         """Only each query's k nearest, and every row tied with the k-th."""

@@ -55,17 +55,14 @@ def _class_profiles(train: Dataset, codes: Ints, size: int) -> Floats:
     weights = divide(train.weights, train.weights.mean()) if train.weights.any() else np.ones(train.size)
     if train.schema.is_regression:
         target = train.target / magnitude(train.target)
-        sums = sum_by(codes, weights * np.nan_to_num(divide(target - target.mean(), 4 * target.std())), size)[
-            :, None
-        ]
+        scores = np.nan_to_num(divide(target - target.mean(), 4 * target.std()))
+        sums = sum_by(codes, weights * scores, size)[:, None]
     else:
         classes = len(train.schema.classes)
-        sums = sum_by(codes * classes + train.codes, weights, size * classes).reshape(
-            size, classes
-        ) / math.sqrt(2)
-    profiles = (sums + _SMOOTHING * sums.sum(axis=0) / train.size) / (
-        sum_by(codes, weights, size)[:, None] + _SMOOTHING
-    )
+        counts = sum_by(codes * classes + train.codes, weights, size * classes)
+        sums = counts.reshape(size, classes) / math.sqrt(2)
+    totals = sum_by(codes, weights, size)[:, None]
+    profiles = (sums + _SMOOTHING * sums.sum(axis=0) / train.size) / (totals + _SMOOTHING)
     return profiles / max(1, np.ptp(profiles))
 
 

@@ -17,7 +17,7 @@ class LeftOutSearch:
 
     def __init__(self, context: FitContext) -> None:
         self._context = context
-        self.equal_inputs = distinct_rows(context.train.inputs)
+        self._equal_inputs = distinct_rows(context.train.inputs)
 
     def run(self, rows: Ints, k: int, consume: Callable[[NeighbourBatch], None]) -> None:
         """Hands the k nearest others of the given rows, which are ascending, to `consume`, as `Search.run` does."""
@@ -33,6 +33,13 @@ class LeftOutSearch:
 
         search.run(queries, k + int(np.bincount(kinds).max()) - 1, without_copies, rows)
 
+    def distinct(self, rows: Ints) -> tuple[Ints, Ints]:
+        """`distinct_rows` of these rows, by inputs, target and weight. One of a kind can be tested for all."""
+        train, (leaders, kinds) = self._context.train, self._equal_inputs
+        if len(leaders) == train.size:
+            return np.arange(len(rows)), np.arange(len(rows))
+        return distinct_rows(np.column_stack([kinds[rows], train.target[rows], train.weights[rows]]))
+
     def left_out(self, rows: Ints) -> LeftOut:
         """Each of these rows, with the weight of its copies added."""
         train, kinds = self._context.train, self._copy_kinds
@@ -42,5 +49,5 @@ class LeftOutSearch:
     @cached_property
     def _copy_kinds(self) -> Ints | None:
         """A number for each row that it shares with its copies; None if there are none to leave out."""
-        leaders, kinds = copy_kinds(self._context.train, self.equal_inputs)
+        leaders, kinds = copy_kinds(self._context.train, self._equal_inputs)
         return None if self._context.conventions.plain_tuning or len(leaders) in (1, len(kinds)) else kinds

@@ -17,7 +17,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, distinct_rows, magnitude, sum_by
+from ibk.core.arrays import Floats, Ints, magnitude, sum_by
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Estimate, Prediction
 from ibk.core.ties import first_least
@@ -83,11 +83,8 @@ class LeaveOneOutTuner:
         weights = np.ones(len(rows)) if self._is_plain else train.weights[rows] / magnitude(train.weights)
         self._search = LeftOutSearch(context)
         self._decision = decision_rule(train, context.conventions, context.options)
-        if len(self._search.equal_inputs[0]) < train.size:
-            # Equal rows get equal estimates, so the first of them is tested for all.
-            extra_keys = [self._search.equal_inputs[1][rows], train.target[rows], train.weights[rows]]
-            leaders, kinds = distinct_rows(np.column_stack(extra_keys))
-            rows, weights = rows[leaders], sum_by(kinds, weights)
+        leaders, kinds = self._search.distinct(rows)
+        rows, weights = rows[leaders], sum_by(kinds, weights)
         self._rows, self._tested = rows, replace(train, weights=sum_by(rows, weights, train.size))
         self._scale, self._prior = (
             TargetScale.of(train),

@@ -126,9 +126,7 @@ class _Job:
         rows = np.flatnonzero(self._imputer.can_donate[column])
 
         def fill(batch: NeighbourBatch) -> None:
-            found = batch.neighbours
-            donors = Neighbours(rows[found.rows], found.distances, found.counts, found.tie_tolerance)
-            self._vote(column, batch, np.arange(len(found)), donors)
+            self._vote(column, batch, np.arange(len(batch.neighbours)), batch.neighbours.renumbered(rows))
 
         search = Search(self._imputer.model.space.take(rows))
         search.run(self._queries, self._imputer.k, fill, np.flatnonzero(self.is_open[:, column]))

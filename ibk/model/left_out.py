@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, distinct_rows, stable_order, sum_by
+from ibk.core.arrays import (
+    Floats,
+    Ints,
+    by_first_appearance,
+    places_in_groups,
+    stable_order,
+    sum_by,
+)
 from ibk.core.dataset import Dataset, weight_unit
 from ibk.errors import DataError
 from ibk.evaluation.folds import Split, forward_split
@@ -52,9 +59,8 @@ def _sample(train: Dataset, most: int) -> tuple[Ints, Floats]:
     if train.size <= most:
         return np.arange(train.size), train.weights
     codes = train.codes if train.schema.classes else np.zeros(train.size, np.intp)
-    sizes, order = np.bincount(codes), train.shuffled()
-    order = order[stable_order(codes[order])]
-    places = np.arange(train.size) - (np.cumsum(sizes) - sizes)[codes[order]]  # of each row within its class
+    order = train.shuffled()
+    places = places_in_groups(codes[order])
     rows = np.sort(order[places <= np.partition(places, most - 1)[most - 1]])
     whole, sampled = (sum_by(codes[each], train.weights[each]) for each in (slice(None), rows))
     return rows, train.weights[rows] * whole[codes[rows]] / sampled[codes[rows]]
@@ -62,10 +68,9 @@ def _sample(train: Dataset, most: int) -> tuple[Ints, Floats]:
 
 def _one_at_a_time(model: "Model", rows: Ints, k: int) -> LocalEstimate:
     """The votes of the other rows. Of rows that are equal in every way, only the first is searched."""
-    learner, train = model.learner, model.stored
+    learner = model.learner
     search = LeftOutSearch(learner.context)
-    keys = np.column_stack([search.equal_inputs[1][rows], train.target[rows], train.weights[rows]])
-    leaders, kinds = distinct_rows(keys)
+    leaders, kinds = search.distinct(rows)
     rows, found = rows[leaders], LocalEstimate.empty(len(leaders), learner)
     search.run(
         rows, k, lambda batch: found.record(np.searchsorted(rows, batch.query_indices), batch, learner, True)
@@ -97,8 +102,7 @@ def _splits(train: Dataset) -> Iterator[Split]:
     order = train.shuffled()
     if train.schema.classes:
         order = order[stable_order(np.argsort(train.schema.target.codes_by_name())[train.codes[order]])]
-    _, firsts, groups = np.unique(groups[order], return_index=True, return_inverse=True)
     folds = np.empty(train.size, np.intp)
-    folds[order] = np.argsort(np.argsort(firsts))[groups] % _FOLDS
+    folds[order] = by_first_appearance(groups[order]) % _FOLDS
     for fold in np.unique(folds):
         yield Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, distinct_rows, stable_order
+from ibk.core.arrays import Floats, Ints, distinct_rows, places_in_groups
 from ibk.core.dataset import Dataset
 from ibk.core.ties import ascending, tie_limit
 from ibk.distance.pairwise import distances_between
@@ -42,10 +42,7 @@ def drop3(train: Dataset, space: FeatureSpace) -> Ints:
 
 def _first_few_copies(rows: Floats) -> Ints:
     """The positions of the rows, less any copy beyond those that fill a list of neighbours, which decides nothing."""
-    kinds = distinct_rows(rows)[1]
-    order = stable_order(kinds)
-    copies_before = np.arange(len(rows)) - np.searchsorted(kinds[order], kinds[order])
-    return np.sort(order[copies_before < NEIGHBOURS + 2])
+    return np.flatnonzero(places_in_groups(distinct_rows(rows)[1]) < NEIGHBOURS + 2)
 
 
 def _verdict(classes: list[int]) -> int:

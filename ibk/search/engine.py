@@ -59,7 +59,7 @@ class Search:
         self, queries: Queries, k: int, consume: Callable[[NeighbourBatch], None], chosen: Ints
     ) -> None:
         """Searches for queries that one index can serve."""
-        # the widest
+        # Under running ranges, the last query's scale is the widest.
         scale = self.space.scaler.scale if queries.stages is None else queries.scale_for(chosen[-1:])
         index = None
         if self.space.distance.lower_bound and self.space.rows.size and is_short(first_count(k), self.space):
@@ -97,9 +97,8 @@ class Search:
         rows, distances = np.empty((len(leaders), k), np.intp), np.empty((len(leaders), k))
 
         def keep(batch: NeighbourBatch) -> None:
-            rows[kinds[batch.query_indices]], distances[kinds[batch.query_indices]] = batch.neighbours.first(
-                k
-            )
+            places = kinds[batch.query_indices]
+            rows[places], distances[places] = batch.neighbours.first(k)
 
         self.run(queries, k, keep, leaders)
         return (rows, distances) if len(leaders) == len(kinds) else (rows[kinds], distances[kinds])
@@ -114,11 +113,8 @@ class Search:
         """The neighbours of all the queries at once, in their order, with every tie. It suits few queries."""
         batches: list[NeighbourBatch] = []
         self.run(queries, k, batches.append)
-        owners = np.concatenate([batch.neighbours.spread(batch.query_indices) for batch in batches])
-        order = stable_order(owners)
-        rows = np.concatenate([batch.neighbours.rows for batch in batches])[order]
-        distances = np.concatenate([batch.neighbours.distances for batch in batches])[order]
-        return Neighbours(rows, distances, np.bincount(owners), self.space.scaler.conventions.tie_tolerance)
+        parts = ((found.spread(asked), found.rows, found.distances) for asked, found, *_ in batches)
+        return Neighbours.of_entries(parts, len(queries.values), self.space.scaler.conventions.tie_tolerance)
 
 
 def _sort_keys(index: Index, values: Floats, chosen: Ints) -> Ints:

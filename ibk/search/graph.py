@@ -83,15 +83,9 @@ class GraphSearch(Search):
                 return
             kinds, lists = kinds[usable], lists.take(usable).truncate(k)
             if len(usable := np.flatnonzero(lists.total(has_copies[lists.rows] * 1.0) == 0)):
-                asked, lists = askers[kinds[usable]], lists.take(usable)
-                found = Neighbours(
-                    self._places[lists.rows], lists.distances, lists.counts, lists.tie_tolerance
-                )
-                consume(
-                    NeighbourBatch(
-                        asked, found, PairwiseDistances(self.space, queries, asked), np.arange(len(asked))
-                    )
-                )
+                asked, found = askers[kinds[usable]], lists.take(usable).renumbered(self._places)
+                measurer = PairwiseDistances(self.space, queries, asked)
+                consume(NeighbourBatch(asked, found, measurer, np.arange(len(asked))))
                 is_done[asked] = True
 
         if queries.own_rows is not None:

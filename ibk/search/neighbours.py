@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, stable_order
+from ibk.core.arrays import Floats, Ints
 from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours
 from ibk.core.ties import TOLERANCE, tie_limit
@@ -112,6 +112,4 @@ class NeighbourIndex(NamedTuple):
                 raise _BlockTooLarge
             self.search.run(queries, k, keep, chosen)
             k *= 4
-        owners, rows, distances = map(np.concatenate, zip(*parts, strict=True))
-        order = stable_order(owners)
-        return Neighbours(rows[order], distances[order], np.bincount(owners, minlength=size), TOLERANCE)
+        return Neighbours.of_entries(parts, size, TOLERANCE)

@@ -23,9 +23,8 @@ class PlaceIndexes:
         assert isinstance(measure, GreatCircleMeasure)
         self._measure = measure
         left_out = [self._column, *(scaler.label_differences.columns if scaler.label_differences else ())]
-        if (
-            scaler.expected and len(space.rows) < scaler.fitted_rows
-        ):  # these rows would expect other differences
+        # These rows alone would expect other differences at their gaps.
+        if scaler.expected and len(space.rows) < scaler.fitted_rows:
             left_out += np.flatnonzero(scaler.has_missing).tolist()
         scale = scaler.scale
         self._others = np.setdiff1d(np.flatnonzero((scale.weight > 0) & ~scale.constant), left_out)

@@ -56,9 +56,8 @@ class DecisionRule:
         leading = leading_classes(estimate.outputs[:1], self._conventions.tie_tolerance)
         tied = np.flatnonzero(leading)
         steps = self._tie_breaks(leading, estimate, np.zeros(1, np.intp), None)
-        return tied, next(rule for rule, candidates in steps if candidates.sum() == 1) if len(
-            tied
-        ) > 1 else None
+        rules = (rule for rule, candidates in steps if candidates.sum() == 1)
+        return tied, next(rules) if len(tied) > 1 else None
 
     def _tie_breaks(
         self, candidates: Mask, estimate: Estimate, rows: Ints, left_out: LeftOut | None

@@ -134,13 +134,7 @@ def shared_queries(ibk):
     ]
 
 
-needs_dask = pytest.mark.skipif(
-    terminals.IS_WINE and sys.version_info < (3, 13),
-    reason="Dask spins until the clock gives the same time five times, as Windows' does and Wine's does not",
-)
-
-
-@needs_dask
+@pytest.mark.skipif(terminals.IS_WINE, reason="under Wine, Dask's scheduler can miss the death of a worker")
 def test_a_dask_cluster_gives_the_local_results_even_if_a_worker_is_killed(ibk, tmp_path):
     from distributed import Client
 
@@ -227,7 +221,10 @@ def test_a_call_that_answers_only_some_queries_is_followed_by_more(ibk, monkeypa
     assert ibk(*words, "--cluster", "here").out == expected
 
 
-@needs_dask
+@pytest.mark.skipif(
+    terminals.IS_WINE and sys.version_info < (3, 13),
+    reason="Dask spins until the clock gives the same time five times, as Windows' does and Wine's does not",
+)
 def test_an_unreachable_scheduler_is_one_error(ibk, monkeypatch):
     import socket
 

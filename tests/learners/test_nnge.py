@@ -5,7 +5,7 @@ import pytest
 from samples import mixed
 
 from ibk.learners.nnge import growth, nearest
-from ibk.learners.nnge.boxes import Boxes, Points
+from ibk.learners.nnge.boxes import Boxes, ScaledRows
 from ibk.model.fit import Model
 from ibk.options import ModelOptions
 
@@ -16,7 +16,7 @@ def random_points(seed, size, columns, steps):
     """Numbers on a grid, so that boxes touch and distances tie, and two nominal columns of three labels."""
     rng = np.random.default_rng(seed)
     numbers = rng.integers(0, steps, (size, columns)) / steps
-    return Points(numbers, rng.integers(0, 3, (size, 2)) + np.array([0, 3])), rng.integers(0, 3, size)
+    return ScaledRows(numbers, rng.integers(0, 3, (size, 2)) + np.array([0, 3])), rng.integers(0, 3, size)
 
 
 def obvious_boxes(points, codes):
@@ -65,7 +65,7 @@ def test_boxes_grow_as_if_every_box_were_tested(monkeypatch, columns, steps):
 
 
 def test_a_split_cuts_where_most_rows_stay_together():
-    points = Points(np.array([[0.0, 0], [1, 3], [3, 4], [4, 5], [2, 1]]), np.empty((5, 0), np.intp))
+    points = ScaledRows(np.array([[0.0, 0], [1, 3], [3, 4], [4, 5], [2, 1]]), np.empty((5, 0), np.intp))
     assert growth.pieces_without(points, [0, 1, 2, 3], 4) == [[0], [1, 2, 3]]
 
 

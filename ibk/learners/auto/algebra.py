@@ -45,8 +45,3 @@ def inverse(covariances: Floats, noise: Floats) -> Floats:
     result = np.add(lower, lower.T, order="C")
     np.fill_diagonal(result, lower.diagonal())
     return result
-
-
-def product_by_row(left: Floats, right: Floats) -> Floats:
-    """left @ right, a row at a time, so that no row's rounding depends on the others."""
-    return (np.ascontiguousarray(left, float)[:, None, :] @ right)[:, 0]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, sum_by
-from ibk.learners.auto.algebra import product_by_row, whitener
+from ibk.core.arrays import Floats, Ints, product_by_row, sum_by
+from ibk.learners.auto.algebra import whitener
 from ibk.learners.auto.cells import Cells
 from ibk.learners.auto.encoding import EncodedRows
 from ibk.learners.auto.kernel import Kernel

@@ -6,8 +6,7 @@ variances of the nearest rows, and add how much farther the query is from them t
 
 import numpy as np
 
-from ibk.core.arrays import Floats
-from ibk.learners.auto.algebra import product_by_row
+from ibk.core.arrays import Floats, product_by_row
 
 _NEAREST = 1e-3
 

@@ -42,6 +42,5 @@ def _of_labels(encoding: Encoding, rows: EncodedRows, standard: Floats) -> tuple
     owners, labels, columns = encoding.label_columns, rows.labels.ravel(), len(rows.labels)
     counts = np.bincount(labels, minlength=len(owners))
     squares = sum(sum_by(labels, np.tile(output, columns), len(owners)) ** 2 for output in standard.T)
-    return sum_by(owners, squares / np.maximum(counts, 1), columns), sum_by(
-        owners, 1.0 * (counts > 0), columns
-    ) - 1
+    statistics = sum_by(owners, squares / np.maximum(counts, 1), columns)
+    return statistics, sum_by(owners, 1.0 * (counts > 0), columns) - 1

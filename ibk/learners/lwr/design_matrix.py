@@ -74,9 +74,8 @@ class DesignMatrix:
 def _commonest(codes: Ints, weights: Floats, labels: tuple[str, ...]) -> list[int]:
     """The codes of the labels that get an indicator, commonest first."""
     totals = sum_by(codes, weights).round(9)
-    return sorted(np.flatnonzero(totals).tolist(), key=lambda code: (-totals[code], labels[code]))[
-        :_MOST_LABELS
-    ]
+    ranked = sorted(np.flatnonzero(totals).tolist(), key=lambda code: (-totals[code], labels[code]))
+    return ranked[:_MOST_LABELS]
 
 
 def _standardisation(values: Floats, weights: Floats) -> tuple[float, ...]:

@@ -10,14 +10,14 @@ from ibk.runtime.memory import require_memory
 SLACK = 1 + 1e-6  # a factor on distances that allows for ties and rounding
 
 
-class Points(NamedTuple):
+class ScaledRows(NamedTuple):
     """Rows as boxes see them."""
 
     numbers: Floats  # rows × numeric columns, scaled and weighted
     labels: Ints  # rows × nominal columns, as places in one list of all their labels
 
-    def take(self, rows: Ints | slice) -> "Points":
-        return Points(self.numbers[rows], self.labels[rows])
+    def take(self, rows: Ints | slice) -> "ScaledRows":
+        return ScaledRows(self.numbers[rows], self.labels[rows])
 
 
 class Boxes(NamedTuple):
@@ -29,7 +29,7 @@ class Boxes(NamedTuple):
     label_costs: Floats  # what an excluded label adds to a squared distance, for each nominal column
 
     @classmethod
-    def around(cls, points: Points, box_of_point: Ints, labels: int, label_costs: Floats) -> "Boxes":
+    def around(cls, points: ScaledRows, box_of_point: Ints, labels: int, label_costs: Floats) -> "Boxes":
         """The smallest box around each group of the points. `labels` is the length of the list of labels."""
         count, columns = int(box_of_point.max()) + 1, points.numbers.shape[1]
         require_memory(count * (16 * columns + labels), "the boxes of NNge")
@@ -50,12 +50,12 @@ class Boxes(NamedTuple):
             self.low.take(boxes, 1), self.high.take(boxes, 1), self.excludes.take(boxes, 1), self.label_costs
         )
 
-    def squared_distances(self, points: Points) -> Floats:
+    def squared_distances(self, points: ScaledRows) -> Floats:
         """The squared distance from each point to each box, points × boxes; 0 inside a box."""
         numbers = points.numbers[:, :, None]
         return self._squared_gaps(numbers, numbers, self.excludes[points.labels])
 
-    def lower_bounds(self, points: Points) -> Floats:
+    def lower_bounds(self, points: ScaledRows) -> Floats:
         """For each box, a squared distance that none of the points is nearer than."""
         excludes_all = [self.excludes[np.unique(labels)].all(axis=0) for labels in points.labels.T]
         return self._squared_gaps(

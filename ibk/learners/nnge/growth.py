@@ -8,7 +8,7 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints
 from ibk.core.ties import ascending
 from ibk.learners.nnge.bitmap_index import BitmapIndex, listed
-from ibk.learners.nnge.boxes import SLACK, Boxes, Points
+from ibk.learners.nnge.boxes import SLACK, Boxes, ScaledRows
 from ibk.runtime.blocks import slices
 from ibk.runtime.memory import require_memory
 from ibk.runtime.parallel import stop_if_abandoned
@@ -21,7 +21,7 @@ _TRIED_SINGLY = 4  # boxes of a shortlist, which is seldom longer
 
 
 @np.errstate(over="ignore")
-def grow(points: Points, label_costs: Floats, codes: Ints, order: Ints) -> list[list[int]]:
+def grow(points: ScaledRows, label_costs: Floats, codes: Ints, order: Ints) -> list[list[int]]:
     """The rows of each box, after taking the rows in order."""
     growth = _Growth(points, label_costs, codes)
     with in_progress("Growing boxes", len(order)) as progress:
@@ -37,7 +37,7 @@ class _Growth:
     Arrays have a row for each box, since boxes are read and changed one at a time.
     """
 
-    def __init__(self, points: Points, label_costs: Floats, codes: Ints) -> None:
+    def __init__(self, points: ScaledRows, label_costs: Floats, codes: Ints) -> None:
         self._points, self._label_costs, self._codes = points, label_costs, codes.tolist()
         labels = points.labels.max(initial=0) + 1
         require_memory(2 * points.numbers.nbytes + len(codes) * labels, "the boxes of NNge")
@@ -153,7 +153,7 @@ class _Growth:
         self._stretch(box, numbers.min(axis=0), numbers.max(axis=0), keys, list(chain(*allowed)))
 
 
-def pieces_without(points: Points, rows: list[int], outsider: int) -> list[list[int]]:
+def pieces_without(points: ScaledRows, rows: list[int], outsider: int) -> list[list[int]]:
     """The rows of a box, cut on the attribute that keeps most together until the outsider is outside every piece."""
     members, (numbers, labels) = np.array(rows), points
     sides = np.hstack([np.sign(numbers[members] - numbers[outsider]), labels[members] != labels[outsider]])

@@ -20,7 +20,7 @@ from ibk.core.dataset import Dataset
 from ibk.core.neighbours import Neighbours
 from ibk.core.prediction import Estimate
 from ibk.learners.learner import FitContext, Learner
-from ibk.learners.nnge.boxes import Boxes, Points
+from ibk.learners.nnge.boxes import Boxes, ScaledRows
 from ibk.learners.nnge.growth import grow
 from ibk.learners.nnge.nearest import groups, measured, nearest_boxes
 from ibk.runtime.parallel import run_each
@@ -65,7 +65,7 @@ class NNge(Learner):
         ends = np.cumsum(np.bincount(self._box_of_row))
         return [rows.tolist() for rows in np.split(stable_order(self._box_of_row), ends[:-1])]
 
-    def _as_points(self, values: Floats) -> Points:
+    def _as_points(self, values: Floats) -> ScaledRows:
         """Encoded rows as boxes see them: numbers scaled and weighted, gaps at the median, and labels as places."""
         scale, numbers, labels = (
             self.context.space.scaler.scale,
@@ -79,7 +79,7 @@ class NNge(Learner):
             ) / scale.span[self.numeric]
         codes = with_spare_labels(labels, self.context.space.scaler.levels[self.nominal]).astype(np.intp)
         numbers = np.multiply(np.clip(scaled, -1e100, 1e100), factor, order="C")
-        return Points(numbers, np.add(codes, self._label_starts[:-1], order="C"))
+        return ScaledRows(numbers, np.add(codes, self._label_starts[:-1], order="C"))
 
     def _grow_boxes(self) -> Ints:
         """Grows the boxes, and returns the box of each training row. Boxes are numbered from the largest down."""

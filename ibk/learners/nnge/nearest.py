@@ -10,7 +10,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats, Ints, Mask
 from ibk.core.ties import tie_limit
-from ibk.learners.nnge.boxes import SLACK, Boxes, Points
+from ibk.learners.nnge.boxes import SLACK, Boxes, ScaledRows
 from ibk.runtime.blocks import CACHE_CELLS, slices
 from ibk.runtime.parallel import stop_if_abandoned
 
@@ -19,13 +19,13 @@ _TRIED = 16  # boxes that are measured to learn how near the nearest must be
 
 
 @np.errstate(over="ignore")
-def measured(boxes: Boxes, points: Points, tolerance: float) -> tuple[Floats, Mask]:
+def measured(boxes: Boxes, points: ScaledRows, tolerance: float) -> tuple[Floats, Mask]:
     """The distance from each point to each box, and which boxes tie for nearest; both points × boxes."""
     distances = np.sqrt(boxes.squared_distances(points))
     return distances, distances <= tie_limit(distances.min(axis=1, keepdims=True), tolerance)
 
 
-def groups(points: Points, rows: Ints, label_costs: Floats) -> list[Ints]:
+def groups(points: ScaledRows, rows: Ints, label_costs: Floats) -> list[Ints]:
     """The rows in groups that lie close together, which can be searched apart."""
     found, pending = [], [rows]
     while pending:
@@ -37,7 +37,7 @@ def groups(points: Points, rows: Ints, label_costs: Floats) -> list[Ints]:
     return found
 
 
-def nearest_boxes(boxes: Boxes, points: Points, tolerance: float) -> Iterator[tuple[Ints, Ints, Ints]]:
+def nearest_boxes(boxes: Boxes, points: ScaledRows, tolerance: float) -> Iterator[tuple[Ints, Ints, Ints]]:
     """Groups of the points: their positions, how many boxes tie for nearest to each, and those boxes end to end."""
     columns = max(1, points.numbers.shape[1] + points.labels.shape[1])
     reach = np.full(len(points.numbers), np.inf)  # a squared distance within which each point has a box
@@ -56,7 +56,7 @@ def nearest_boxes(boxes: Boxes, points: Points, tolerance: float) -> Iterator[tu
 
 
 @np.errstate(over="ignore")
-def _within_reach(boxes: Boxes, points: Points, rows: Ints, reach: Floats) -> Mask:
+def _within_reach(boxes: Boxes, points: ScaledRows, rows: Ints, reach: Floats) -> Mask:
     """Which boxes could be nearest to one of these points. It first shortens their `reach` by the likeliest boxes."""
     points = points.take(rows)
     bounds = boxes.lower_bounds(points)
@@ -66,7 +66,7 @@ def _within_reach(boxes: Boxes, points: Points, rows: Ints, reach: Floats) -> Ma
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _halves(points: Points, rows: Ints, label_costs: Floats) -> list[Ints]:
+def _halves(points: ScaledRows, rows: Ints, label_costs: Floats) -> list[Ints]:
     """The rows in two parts, cut near the middle of the column in which they differ most."""
     numbers, labels = points.take(rows)
     spreads = [numbers.var(axis=0), (labels != labels[::-1]).mean(axis=0) * label_costs / 2]

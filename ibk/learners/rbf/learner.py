@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats
+from ibk.core.arrays import Floats, product_by_row
 from ibk.core.dataset import Dataset, target_unit, weight_unit
 from ibk.core.prediction import Estimate
 from ibk.distance.breakdown import DistanceBreakdown
@@ -114,11 +114,8 @@ class RBFNetwork(Learner):
         return activations(self._centres.distances(self._limits.applied(inputs)), self.units.widths)
 
     def _fitted(self, fired: Floats) -> Floats:
-        """The output layer's sums, rows × outputs.
-
-        There is a product for each row, since one for the whole block would round by a row's place in it.
-        """
-        return self.weights[0] + (fired[:, None] @ self.weights[1:])[:, 0]
+        """The output layer's sums, rows × outputs."""
+        return self.weights[0] + product_by_row(fired, self.weights[1:])
 
     @np.errstate(over="ignore")
     def _limited(self, fitted: Floats) -> Estimate:

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, distinct_rows, divide, magnitude
+from ibk.core.arrays import Floats, Ints, distinct_rows, divide, magnitude, places_in_groups
 from ibk.core.dataset import Dataset
 from ibk.distance.space import FeatureSpace
 from ibk.learners.rbf.means import Means
@@ -40,9 +40,7 @@ def starting_rows(rows: Dataset) -> Ints:
     if rows.schema.is_regression:
         return distinct
     codes = rows.codes[distinct]
-    sizes, ranks = np.bincount(codes), np.empty(len(codes))
-    ranks[np.argsort(codes, kind="stable")] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return distinct[np.argsort(ranks / sizes[codes], kind="stable")]
+    return distinct[np.argsort(places_in_groups(codes) / np.bincount(codes)[codes], kind="stable")]
 
 
 def by_kmeans(rows: Dataset, space: FeatureSpace, starts: Ints) -> Units:
