@@ -7,7 +7,7 @@ from ibk.cases.case import written
 from ibk.cases.nearest_others import NearestOthers
 from ibk.cases.reuse import Target
 from ibk.cases.units import in_unit
-from ibk.core.arrays import Floats
+from ibk.core.arrays import Floats, Ints, distinct_rows
 from ibk.core.conventions import TEXTBOOK
 from ibk.core.dataset import Attribute, Dataset, Schema
 from ibk.core.prediction import Prediction
@@ -66,19 +66,29 @@ class LeaveOneOut:
             np.array([base.case_name(row) for row in range(base.size)], object) if base.id else None,
         )
 
+    def _distinct_cases(self) -> tuple[Ints, Ints]:
+        """`distinct_rows` of the cases. Those with equal evidence, solution and weight get equal answers."""
+        kinds, used = np.zeros(self._base.size), 1
+        for fact in self._evidence:
+            leaders, finer = distinct_rows(np.column_stack([kinds[fact.rows], fact.codes]))
+            kinds[fact.rows], used = used + finer, used + len(leaders)
+        return distinct_rows(np.column_stack([kinds, self._target.outcomes, self._base.weights]))
+
     def run(self, k: int) -> OutOfFoldPredictions:
         """Each case's answer from the k nearest others."""
         base, target = self._base, self._target
         prediction = Prediction.empty(base.size, self.data.schema)
         prediction.values[:] = np.nan
-        with in_progress("Solving cases", base.size) as progress:
-            for block, similar in NearestOthers(base, self._evidence, target.rows).blocks(k):
-                solved, counts = np.unique(block.start + similar.queries, return_counts=True)
+        leaders, kinds = self._distinct_cases()
+        with in_progress("Solving cases", len(leaders)) as progress:
+            for rows, similar in NearestOthers(base, self._evidence, target.rows).blocks(leaders, k):
+                solved, counts = np.unique(rows[similar.queries], return_counts=True)
                 if len(solved):
                     prediction.put(
                         solved, target.votes(similar.rows, similar.similarities, counts, solved)[1]
                     )
-                progress.done = block.stop
+                progress.done += len(rows)
+        prediction = prediction.take(leaders[kinds])
         if unsolved := int(np.isnan(prediction.values).sum()):
             caution(f"{counted(unsolved, 'case')} had nothing in common with any other, and got no answer")
         prediction = prediction._replace(values=self._in_one_unit(prediction.values))

@@ -121,12 +121,12 @@ class NearestOthers:
             self._columns.append(_FactColumn(fact, shares[fact], weight, base.size, self._levels, cells))
             self._per_level[fact.rows] = np.maximum(self._per_level[fact.rows], shares[fact] / weight)
 
-    def blocks(self, k: int) -> Iterator[tuple[slice, Similar]]:
-        """Blocks of the cases, each with their k most similar others and all tied with the last, best first."""
+    def blocks(self, rows: Ints, k: int) -> Iterator[tuple[Ints, Similar]]:
+        """Blocks of these ascending cases, with their k most similar others and all tied with the last, best first."""
         keep_freed_memory()
         width = self._size + sum(len(each.fact.values) for each in self._columns if not each.lasting)
-        for block in slices(self._size, _BLOCK_PAIRS // width):
-            yield block, self._search(np.arange(block.start, block.stop), k)
+        for block in slices(len(rows), _BLOCK_PAIRS // width):
+            yield rows[block], self._search(rows[block], k)
 
     def _search(self, rows: Ints, k: int) -> Similar:
         """Measures the pairs of the highest bounds, and then ever more, until no other could be among the k best."""
@@ -151,15 +151,16 @@ class NearestOthers:
         return pairs.take(stable_order(pairs.queries))
 
     def _asked(self, rows: Ints) -> Iterator[_Asked]:
-        """The facts that any of these consecutive cases has."""
+        """The facts that any of these ascending cases has."""
         for column in self._columns:
             fact = column.fact
             start, stop = fact.rows.searchsorted((rows[0], rows[-1] + 1))
-            if start < stop:
-                codes, shares = np.full(len(rows), -1), np.zeros(len(rows))
-                places = fact.rows[start:stop] - rows[0]
-                codes[places], shares[places] = fact.codes[start:stop], column.shares[start:stop]
-                yield _Asked(column, column.table(codes[places]), codes, shares)
+            if start == stop:
+                continue
+            entries = fact.rows.searchsorted(rows).clip(max=stop - 1)
+            if (has := fact.rows[entries] == rows).any():
+                codes = np.where(has, fact.codes[entries], -1)
+                yield _Asked(column, column.table(codes[has]), codes, column.shares[entries] * has)
 
     def _bounds(self, rows: Ints, asked: list[_Asked]) -> Array:
         """Levels, these cases × all. They are 0 for the cases that must not be found."""

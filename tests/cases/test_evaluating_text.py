@@ -35,3 +35,11 @@ def test_an_unanswered_case_counts_in_every_figure(ibk, write):
 def test_an_unanswered_number_has_the_error_of_the_mean(ibk, write):
     path = write("colour,price / red,1.5 / red,1.5 / blue,3.5 / blue,3.5 / green,12.5")
     assert float(ibk("cases", "evaluate", path, "--print", "mae").out) == pytest.approx(10 / 5)
+
+
+def test_copies_of_a_case_vote_for_each_other_but_not_for_themselves(ibk, write):
+    rows = ["red,big,a"] * 2 + ["red,big,b"] * 2 + ["blue,,b"] * 2 + [",small,a"] * 2
+    path = write(" / ".join(["colour,size,kind", *rows]))
+    lines = ibk("cases", "evaluate", path, "--predictions", "-").out.splitlines()
+    predicted = [line.split(",")[lines[0].split(",").index("predicted")] for line in lines[1:]]
+    assert predicted == list("bbaabbaa")

@@ -57,8 +57,8 @@ def test_the_shortlists_lose_no_similar_case(tmp_path, monkeypatch, presence, ce
         for fact, share in shares_of(base, [fact for fact in evidence if row in fact.rows]).items():
             totals[fact.rows] += share * fact.similarities(fact.value_of(row), True)[fact.codes]
         totals[row] = 0
-    for k in (1, 4, 1000):
-        for block, similar in nearest_others.NearestOthers(base, evidence, among).blocks(k):
+    for k, asked in ((1, np.arange(base.size)), (4, np.arange(1, base.size, 3)), (1000, among)):
+        for block, similar in nearest_others.NearestOthers(base, evidence, among).blocks(asked, k):
             for query, totals in enumerate(np.minimum(every[block], 1)):
                 found, expected = similar.queries == query, Retrieval([], totals).nearest(k, among)
                 assert similar.rows[found].tolist() == expected.tolist()
