@@ -21,8 +21,8 @@ from ibk.search.scan.simd import (
 
 SUM, SQUARES, LARGEST, POWERS = range(4)
 
-# Read as an integer, a float is 2²³·(log₂ x + 127), or up to 0.087·2²³ less. So p times that, read back
-# as a float after taking off the same margin, never exceeds xᵖ.
+# Read as an integer, a float is 2²³·(log₂ x + 127), or up to 0.087·2²³ less. So a fraction f of that, read back
+# as a float after taking off the same margin, never exceeds x^f.
 _ONE = 127 << 23
 _MARGIN = int(0.087 * 2**23)
 
@@ -37,16 +37,21 @@ class Formula(NamedTuple):
 
 @inlined
 def _add(kind: int, power: Any, total: Any, gap: Any) -> Any:
-    """The total with the term of one more gap. Under POWERS the term is a quick lower bound."""
+    """The total with the term of one more gap. Under POWERS, a fraction of a power is a quick lower bound."""
     if kind == SQUARES:
         return total + gap * gap
     if kind == SUM:
         return total + power * absolute(gap)  # times 1, which gives the multipliers a share of the work
     if kind == LARGEST:
         return larger(total, absolute(gap))
-    return total + number_as_bits(
-        larger(power * (bits_as_number(absolute(gap)) - _ONE) + (_ONE - _MARGIN), 0)
-    )
+    size, whole = absolute(gap), int(power)
+    fraction, term = np.float32(power - whole), size
+    if fraction:
+        rough = number_as_bits(fraction * (bits_as_number(size) - _ONE) + (_ONE - _MARGIN))
+        term = size * larger(rough, smaller(size, 1))  # the second is exact at 1, where labels differ
+    for _ in range(1, whole):
+        term = term * size
+    return total + term
 
 
 @inlined

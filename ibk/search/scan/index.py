@@ -14,6 +14,7 @@ from ibk.search.scan.tiles import tiled
 from ibk.search.scan.walk import Walk, fill_heaps
 
 _MOST_POWER = 6  # higher powers overflow float32, and the largest term bounds them well
+_SUBNORMAL = 1e-39  # what rounding among subnormal terms can add to their sum
 _MOST_WORK = 1e10  # differences in one call, which nothing can interrupt
 
 
@@ -88,11 +89,9 @@ class ScanIndex:
         fill_heaps(Walk(self._formula, self._tiles, queries, quantized, heaps, homes, run_bits))
 
         places, reduced_distances = rows_and_distances(heaps, len(slots))
-        distances = (
-            reduced_distances
-            if self._power in (1, np.inf)
-            else reduced_distances.astype(float) ** (1 / self._power)
-        )
+        distances = reduced_distances
+        if self._power not in (1, np.inf):
+            distances = (reduced_distances.astype(float) - _SUBNORMAL).clip(0) ** (1 / self._power)
         bounds = self._embedding.bounds(distances, np.abs(slots) @ self._is_number)
         if (shares := self._embedding.shares) is not None:  # no pair shares more than its query has
             bounds /= (~np.isnan(values) @ shares + 1e-9)[:, None] ** (1 / self._embedding.power)
