@@ -1,4 +1,4 @@
-"""Indexes for spaces with compound inputs: one for a lone text, sparse vector or series, and one for places."""
+"""Indexes for spaces with compound inputs: one for a text, sparse vector or series, and one for places."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -9,7 +9,6 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints, label_codes
 from ibk.core.dataset import Attribute
 from ibk.core.vectors import Vectors
-from ibk.distance.compound.measure import Measure
 from ibk.distance.scaling import Scale
 from ibk.distance.space import FeatureSpace, Queries
 from ibk.runtime.numba_loading import is_worth_loading, with_numba
@@ -52,18 +51,22 @@ class CompoundChooser:
                 return None
             self._places = self._places or PlaceIndexes(space).index_for
             return self._places(queries, k, size)
-        if space.rows.shape[1] > 1 or self._kinds == {"place"}:
+        if self._kinds == {"place"} or len(space.scaler.measures) > 1:
+            return None
+        # Warping is too dear to do twice for a loose bound, and a skipped gap is nearer than the index says.
+        if space.rows.shape[1] > 1 and (self._kinds == {"series"} or space.scaler.gaps == "skip"):
             return None
         with self._lock:
             self._index = self._index or self._built(size)
         if self._index is None:
             return None
-        shortlist = _LoneShortlist(space, self._index, queries.attributes or space.scaler.attributes)
+        shortlist = _CompoundShortlist(space, self._index, queries.attributes or space.scaler.attributes)
         cost = Cost(0, self.exhaustive.query_cost / 8)
         return Index(shortlist, cost, scale, space.scaler.has_missing, self._counts)
 
     def _built(self, size: int) -> VectorIndex | None:
-        measure, codes = self._space.scaler.measures[0], label_codes(self._space.rows[:, 0])
+        ((column, measure),) = self._space.scaler.measures.items()
+        codes = label_codes(self._space.rows[:, column])
         if self._kinds == {"series"}:
             from ibk.search.warping import WarpingIndex
 
@@ -81,8 +84,11 @@ class CompoundChooser:
         return with_numba(build)
 
 
-class _LoneShortlist(NamedTuple):
-    """A `Shortlist` for a space of one compound column, whose queries are values of the given attributes."""
+class _CompoundShortlist(NamedTuple):
+    """A `Shortlist` by a space's one compound column, to whose difference any other columns can only add.
+
+    The queries are values of the given attributes.
+    """
 
     space: FeatureSpace
     values_index: VectorIndex
@@ -97,10 +103,10 @@ class _LoneShortlist(NamedTuple):
 
     def nearest(self, values: Floats, count: int, row_numbers: Ints | None = None) -> tuple[Ints, Floats]:
         """A query without a value gets bounds of 0, and so in the end has every row measured."""
-        measure: Measure = self.space.scaler.measures[0]
-        codes = label_codes(values[:, 0])
+        ((column, measure),) = self.space.scaler.measures.items()
+        codes = label_codes(values[:, column])
         rows, bounds = np.tile(np.arange(count), (len(codes), 1)), np.zeros((len(codes), count))
         if (present := codes >= 0).any():
-            queries = measure.encode(self.attributes[0], codes[present])
+            queries = measure.encode(self.attributes[column], codes[present])
             rows[present], bounds[present] = self.values_index.nearest(queries, count)
-        return rows, bounds * lower_bound(self.space).stretch(self.space.scaler.scale.weight)
+        return rows, bounds * lower_bound(self.space).stretch(self.space.scaler.scale.weight)[column]

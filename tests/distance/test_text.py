@@ -66,6 +66,21 @@ def test_distances_equal_scikit_learns(is_indexed):
 
 
 @pytest.mark.parametrize("gaps", ["farthest", "expected", "skip"])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "cosine"])
+def test_the_index_of_a_text_among_other_inputs_loses_no_neighbour(metric, gaps):
+    frame = corpus(1700)
+    frame = frame.mask(np.random.default_rng(1).random(frame.shape) < 0.02)
+    model = api.NearestNeighbors(metric=metric, gaps=gaps, text="review", weights={"review": 3}).fit(
+        frame[200:]
+    )
+    with patch("ibk.search.compound.is_worth_loading", return_value=True):
+        found = model.kneighbors(frame[:200])
+    assert (model.model_.index.search._chooser._index is None) == (gaps == "skip")
+    for some, every in zip(found, model.kneighbors(frame[:200], 1500), strict=True):
+        assert (some == every[:, :5]).all()
+
+
+@pytest.mark.parametrize("gaps", ["farthest", "expected", "skip"])
 def test_text_counts_as_one_attribute(gaps):
     train, queries = corpus(60)[["age", "review"]], corpus(8, 1)[["age", "review"]]
     train.loc[3, "review"] = queries.loc[0, "review"] = None
