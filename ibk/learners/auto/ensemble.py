@@ -1,6 +1,6 @@
 """Predicting and explaining with a fitted ensemble."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -55,30 +55,39 @@ class Ensemble:
 
     def predict(self, inputs: Floats) -> Floats:
         """Rows × a probability for each of the schema's classes; or rows × 1, the number."""
-        target = self._target
-        blocks = list(slices(len(inputs), _BLOCK_CELLS // (inputs.shape[1] + len(target.baseline))))
+        blocks = list(slices(len(inputs), _BLOCK_CELLS // (inputs.shape[1] + len(self._target.baseline))))
         result = np.zeros((len(inputs), max(1, len(self._schema.classes))))
         for block in tracked(blocks, "Predicting", len(blocks)):
-            outputs = self._outputs(self._encoding.encode(inputs[block]))
-            if isinstance(target, NumberTarget):
-                result[block, 0] = target.values(outputs)
-            elif self._members:
-                result[block, target.codes] = np.exp(
-                    log_probabilities(target, target.scores(outputs), self._calibration)
-                )
-            else:
-                result[block, target.codes] = target.shares
+            result[block] = self._answers(self._outputs(self._encoding.encode(inputs[block])))
         return result
 
-    def explain(self, query: Floats, code: int = 0) -> Contributions:
-        """What each training row contributes to one row of inputs: to its number, or to its score for the class `code`.
+    def _answers(self, outputs: Floats) -> Floats:
+        """What `predict` returns for the rows that have these `_outputs`."""
+        target = self._target
+        if isinstance(target, NumberTarget):
+            return target.values(outputs)[:, None]
+        answers = np.zeros((len(outputs), len(self._schema.classes)))
+        answers[:, target.codes] = (
+            np.exp(log_probabilities(target, target.scores(outputs), self._calibration))
+            if self._members
+            else target.shares
+        )
+        return answers
 
-        Training must have that class. The score is the probit of a probability or, with over five classes, a fitted
-        indicator. Calibration turns the scores of all classes into their probabilities.
+    def explain(self, query: Floats, choose: Callable[[Floats], int] = lambda _: 0) -> Contributions:
+        """What each training row contributes to one row of inputs: to its number, or to its score for one class.
+
+        `choose` picks that class from the row's probabilities, 1 × classes, and training must have it. The score is
+        the probit of a probability or, with over five classes, a fitted indicator. Calibration turns the scores of all
+        classes into their probabilities.
         """
         target, encoded = self._target, self._encoding.encode(query.reshape(1, -1))
         outputs = np.vstack([target.baseline, self._outputs(encoded)])
-        place = 0 if isinstance(target, NumberTarget) else target.codes.tolist().index(code)
+        place = (
+            0
+            if isinstance(target, NumberTarget)
+            else target.codes.tolist().index(choose(self._answers(outputs[1:])))
+        )
         output = min(place, outputs.shape[1] - 1)
         constant, answer = (
             target.values(outputs) if isinstance(target, NumberTarget) else target.scores(outputs)[:, place]

@@ -45,9 +45,9 @@ class LearnedDistances(Learner):
         return Estimate(self._ensemble.predict(data.inputs))
 
     def explain(self, query: Dataset) -> ContributionDetails:
-        train, predicted = self.context.train, self.context.decision.decide(self.estimate(query)).values[0]
+        train, decide = self.context.train, self.context.decision.decide
         votes, parts, base, scores = self._ensemble.explain(
-            query.inputs[0], int(predicted) if train.schema.classes else 0
+            query.inputs[0], lambda shares: int(decide(Estimate(shares)).values[0])
         )
         rows = np.argsort(-votes, kind="stable")
         rows = rows[(votes[rows] != 0) | (parts[rows] != 0)]

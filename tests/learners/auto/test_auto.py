@@ -9,6 +9,7 @@ from samples import METRICS, bundled, datasets, mixed
 import ibk as library
 from ibk.distance.warp import NumberWarp
 from ibk.inspection.explanation import explain
+from ibk.learners.auto.ensemble import Ensemble
 from ibk.model.evaluate import cross_validate
 from ibk.model.fit import Model
 from ibk.options import FoldOptions, ModelOptions
@@ -154,3 +155,12 @@ def test_what_does_not_apply_is_refused(ibk, words, message):
 def test_weights_stay_equal_where_no_input_matters(ibk, write):
     path = write("flat,y / 1,0.5 / 1,1.5 / 1,2.25")
     assert ibk("weights", path, "--model", "auto", "--print", "weights").out == "flat=1.0\n"
+
+
+def test_explaining_makes_no_prediction_of_its_own(ibk, monkeypatch):
+    calls, outputs = [], Ensemble._outputs
+    ibk("train", "iris", "--model", "auto", "-o", "m.ibk")
+    monkeypatch.setattr(Ensemble, "_outputs", lambda *given: calls.append(1) or outputs(*given))
+    found = ibk("explain", "m.ibk", "--test", "iris", "--row", 120, "--format", "json").json
+    assert found["total"] == pytest.approx(found["scores"][found["predicted"]])
+    assert len(calls) == 2  # for the answer, and for its parts

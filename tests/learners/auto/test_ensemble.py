@@ -224,4 +224,4 @@ def test_what_was_learned_shows_the_step_and_the_noise():
 def test_one_class_is_certain():
     model = model_of(numbers(np.arange(5.0)[:, None], np.ones(5), 3))
     assert model.predict(np.zeros((1, 1))).tolist() == [[0, 1, 0]]
-    assert model.explain(np.zeros(1), 1).scores[1] == 1
+    assert model.explain(np.zeros(1), lambda _: 1).scores[1] == 1
