@@ -1,6 +1,7 @@
 """When to load Numba for work that can also do without it. Loading takes longer than most jobs."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -14,10 +15,11 @@ _LOADING_NUMBA, _LOADING_LOOP = 2.5e8, 2e7
 
 
 class _History:
-    """A process that has repeated a job is likely to go on, so what earlier jobs could have saved counts too."""
+    """Work that has been repeated is likely to go on, so what a module could have saved so far counts too."""
 
-    forgone = 0.0
-    has_failed = False
+    def __init__(self) -> None:
+        self.forgone: dict[str, float] = defaultdict(float)  # nanoseconds, for each module
+        self.has_failed = False
 
 
 history = _History()
@@ -28,9 +30,8 @@ def is_worth_loading(module: str, saving: float) -> bool:
     if history.has_failed or module in sys.modules:
         return not history.has_failed
     cost = _LOADING_LOOP if "ibk.runtime.compiled" in sys.modules else _LOADING_NUMBA
-    is_worth = saving + 3 * history.forgone > cost * jobs()
-    history.forgone += saving
-    return is_worth
+    history.forgone[module] += saving
+    return history.forgone[module] > cost * jobs()
 
 
 def with_numba(work: Callable[[], T]) -> T | None:

@@ -12,9 +12,11 @@ from scipy.spatial.distance import cdist
 from ibk.errors import Note
 from ibk.model.fit import Model
 from ibk.options import ModelOptions
+from ibk.runtime import numba_loading
 from ibk.search import back_ends
 
 LOOP = """
+from ibk.runtime import numba_loading
 from ibk.runtime.compiled import compiled
 from constants import FACTOR
 
@@ -60,3 +62,11 @@ def test_the_search_goes_on_without_numba(monkeypatch, fault):
             dataset(points[:500], points[:500, 0])
         )
     assert found.values.tolist() == cdist(points[:500], points[500:], "cityblock").argmin(axis=1).tolist()
+
+
+def test_only_a_modules_own_savings_add_up_to_loading_it(monkeypatch):
+    monkeypatch.setattr(numba_loading, "history", numba_loading._History())
+    monkeypatch.setattr(numba_loading, "_LOADING_LOOP", numba_loading._LOADING_NUMBA)
+    saving = 0.4 * numba_loading._LOADING_NUMBA * numba_loading.jobs()
+    asked = ["first", "first", "second", "first", "second"]
+    assert [numba_loading.is_worth_loading(name, saving) for name in asked] == [False] * 3 + [True, False]
