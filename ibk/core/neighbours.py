@@ -72,7 +72,7 @@ class Neighbours:
         tied = (after >= before) & (after <= tie_limit(before, self.tie_tolerance))
         if (tied & (after != before)).any():  # rounding has put some tied rows out of order
             tied[self.offsets[1:-1] - 1] = False
-            rows = rows[np.lexsort([rows, np.append(0, np.cumsum(~tied))])]
+            rows = np.sort(np.append(0, np.cumsum(~tied)) << 32 | rows) & (1 << 32) - 1
         return rows[entries], self.distances[entries]
 
     def take(self, queries: Ints) -> "Neighbours":

@@ -53,15 +53,15 @@ def test_both_ways_to_cut_ascii_agree():
     assert words(text + " é") == [*words(text), "é"]
 
 
-@pytest.mark.parametrize("is_indexed", [False, True])
-def test_distances_equal_scikit_learns(is_indexed):
+@pytest.mark.parametrize(("is_indexed", "k"), [(False, 5), (True, 5), (True, 60)])
+def test_distances_equal_scikit_learns(is_indexed, k):
     train, queries = list(corpus(1500).review), [*corpus(300, 1).review, "unheard of", "!?", "w1"]
     train += train[:20]
-    model = api.NearestNeighbors().fit(train)
+    model = api.NearestNeighbors(k).fit(train)
     with patch("ibk.search.compound.is_worth_loading", return_value=is_indexed):
         distances = model.kneighbors(queries + train[:5])[0]
     assert (model.model_.index.search._chooser._index is not None) == is_indexed
-    assert distances == pytest.approx(np.sort(differences(queries + train[:5], train))[:, :5], abs=1e-12)
+    assert distances == pytest.approx(np.sort(differences(queries + train[:5], train))[:, :k], abs=1e-12)
     assert not distances[-5:, :2].any()
 
 

@@ -124,6 +124,21 @@ def test_shortlists_are_tight_on_ordinary_data(name):
     np.testing.assert_allclose(bounds, np.sort(exact, axis=1)[:, :12], rtol=1e-3, atol=3e-3)
 
 
+@pytest.mark.parametrize("count", [40, 41, 64, 700])
+@pytest.mark.parametrize("p", [2, 3, 6])
+@pytest.mark.parametrize("columns", [2, 12])
+def test_the_scans_lists_of_any_length_are_tight_for_whole_powers(columns, p, count):
+    points = np.random.default_rng(count).integers(0, 30, (4000, columns)) * 1.0  # with many ties
+    options = ModelOptions(metric="minkowski", p=p, normalize="none")
+    space = FeatureSpace.fit(unlabelled(points), options)
+    index = ScanIndex(Embedding(space, space.scaler.scale, space.scaler.has_missing))
+    rows, bounds = index.nearest(points[:50] + 0.25, count)
+    exact = cdist(points[:50] + 0.25, points, "minkowski", p=p)
+    assert all(len(set(each)) == count for each in rows.tolist())
+    assert (bounds <= np.take_along_axis(exact, rows, axis=1)).all()
+    np.testing.assert_allclose(bounds, np.sort(exact, axis=1)[:, :count], rtol=1e-4, atol=1e-3)
+
+
 def hard_points(kind, rng, size, columns):
     points = rng.normal(size=(size, columns))
     if kind == "one outlier":  # leaves the other rows a few int16 steps apart

@@ -7,7 +7,7 @@ walk              the walk down that tree
 quantized_filter  a first look at a tile, in int16
 distances         the distances to a tile, in float32
 inverted          a loop of its own, for sparse vectors
-heaps             each query's nearest rows so far
+top_k             each query's nearest rows so far
 simd              arithmetic on a tile of rows against a group of queries, in vector registers
 """
 

@@ -6,12 +6,12 @@ from ibk.core.arrays import Floats, Ints
 from ibk.runtime.parallel import for_row_blocks
 from ibk.search.embedding import Embedding
 from ibk.search.scan.distances import LARGEST, POWERS, SQUARES, SUM, Formula
-from ibk.search.scan.heaps import FAR, empty_heaps, rows_and_distances
 from ibk.search.scan.partition import Partition
 from ibk.search.scan.quantized_filter import LEAST_COLUMNS, QuantizedFilter, rounded
 from ibk.search.scan.simd import GROUP, TILE
 from ibk.search.scan.tiles import tiled
-from ibk.search.scan.walk import Walk, fill_heaps
+from ibk.search.scan.top_k import FAR, empty_top_k, rows_and_distances
+from ibk.search.scan.walk import Walk, find_top_k
 
 _MOST_POWER = 6  # higher powers overflow float32, and the largest term bounds them well
 _SUBNORMAL = 1e-39  # what rounding among subnormal terms can add to their sum
@@ -80,15 +80,15 @@ class ScanIndex:
     def nearest(self, values: Floats, count: int, row_numbers: Ints | None = None) -> tuple[Ints, Floats]:
         slots = self._query_slots(values)
         padded = np.concatenate([slots, slots[-1:].repeat(-len(slots) % GROUP, axis=0)])
-        queries, heaps = self._in_groups(padded), empty_heaps(len(padded), count)
+        queries, top_k = self._in_groups(padded), empty_top_k(len(padded), count)
         pairs, run_bits = self._quantized_rows.shape[1], (2 * count // TILE).bit_length() + self._home_bits
         quantized = QuantizedFilter(
-            self._power == 2, self._quantized_rows, rounded(queries, pairs), np.empty_like(heaps.limits)
+            self._power == 2, self._quantized_rows, rounded(queries, pairs), np.empty_like(top_k.limits)
         )
         homes = self._partition.tiles_of(padded) >> run_bits
-        fill_heaps(Walk(self._formula, self._tiles, queries, quantized, heaps, homes, run_bits))
+        find_top_k(Walk(self._formula, self._tiles, queries, quantized, top_k, homes, run_bits))
 
-        places, reduced_distances = rows_and_distances(heaps, len(slots))
+        places, reduced_distances = rows_and_distances(top_k, len(slots))
         distances = reduced_distances
         if self._power not in (1, np.inf):
             distances = (reduced_distances.astype(float) - _SUBNORMAL).clip(0) ** (1 / self._power)

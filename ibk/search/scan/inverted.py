@@ -14,7 +14,7 @@ from ibk.runtime.blocks import slices
 from ibk.runtime.compiled import compiled, inlined
 from ibk.runtime.parallel import run_each
 from ibk.search.embedding import ROUNDING
-from ibk.search.scan.heaps import FAR, empty_heaps, keep, rows_and_distances
+from ibk.search.scan.top_k import FAR, empty_top_k, keep, rows_and_distances
 
 _TILE, _RUN = 4096, 64  # rows; a run of them is passed over at once if none is near enough
 _DENSE_SHARE = 1 / 8  # of the rows, that a component needs to be held dense
@@ -63,7 +63,7 @@ class InvertedIndex:
         return vectors.with_values(values.astype(np.float32).clip(-_FARTHEST, _FARTHEST))
 
     def nearest(self, queries: Vectors, count: int) -> tuple[Ints, Floats]:
-        measure, queries, heaps = self._measure, self._rounded(queries), empty_heaps(len(queries), count)
+        measure, queries, top_k = self._measure, self._rounded(queries), empty_top_k(len(queries), count)
         _scan(
             (queries.starts, queries.components(), queries.values),
             (measure.norms(queries) * self._kept).astype(np.float32),
@@ -72,9 +72,9 @@ class InvertedIndex:
             self._slots,
             self._dense,
             measure.power == 2,
-            heaps.keys,
+            top_k.keys,
         )
-        rows, sums = rows_and_distances(heaps, len(queries))
+        rows, sums = rows_and_distances(top_k, len(queries))
         return rows, measure.from_sums(np.maximum(sums.astype(float) - 1e-30, 0)) * self._unit
 
 
@@ -100,7 +100,7 @@ def _scan(
     is_square: bool,
     keys: Ints,
 ) -> None:
-    """Offers every row to each query's heap of `keys`. The two tuples are the arrays of `Vectors`."""
+    """Offers every row to each query's list of `keys`. The two tuples are the arrays of `Vectors`."""
     (starts, components, values), (posting_starts, posting_rows, posting_values) = queries, postings
     cursors, sums = np.empty(len(components), np.uint64), np.empty(_TILE, np.float32)
     for entry in range(len(components)):
@@ -127,7 +127,7 @@ def _scan(
 
 @inlined
 def _offer(keys: Ints, sums: Floats, first: int) -> None:
-    """Adds to a heap the rows of a tile that beat its worst."""
+    """Adds to a list the rows of a tile that beat its first key."""
     limit = np.int32(keys[0] >> 32).view(np.float32)
     for start in range(0, _TILE, _RUN):
         run, nearer = sums[start : start + _RUN], np.int32(0)

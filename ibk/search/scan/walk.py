@@ -11,10 +11,10 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints
 from ibk.runtime.compiled import compiled, inlined
 from ibk.search.scan.distances import Formula, reduced_distances
-from ibk.search.scan.heaps import Heaps, offer
 from ibk.search.scan.quantized_filter import QuantizedFilter, passes, tighten
 from ibk.search.scan.simd import GROUP, TILE, per_query, rows_below, store, trailing_zeros
 from ibk.search.scan.tiles import Tiles
+from ibk.search.scan.top_k import TopK, offer
 
 _GROUPS_TOGETHER = 63
 
@@ -26,14 +26,14 @@ class Walk(NamedTuple):
     tiles: Tiles
     queries: Floats  # groups × (low ends, then high ends) × GROUP
     quantized: QuantizedFilter
-    heaps: Heaps
+    top_k: TopK
     homes: Ints  # for each query, a run of tiles near it, which gives it a first limit
     run_bits: int  # log₂ of the tiles in a run
 
 
 @compiled
-def fill_heaps(walk: Walk) -> None:
-    """Fills every query's heap with its nearest rows."""
+def find_top_k(walk: Walk) -> None:
+    """Fills every query's list with its nearest rows."""
     nodes, children = len(walk.tiles.boxes), walk.tiles.children
     visitors, askers = np.zeros(nodes, np.int64), np.zeros(TILE, np.int64)
     for start in range(0, len(walk.queries), _GROUPS_TOGETHER):
@@ -58,12 +58,12 @@ def _start_at_home(walk: Walk, query: int) -> None:
     first = walk.homes[query] << walk.run_bits
     for tile in range(first, min(len(walk.tiles.rows), first + (1 << walk.run_bits))):
         store(
-            walk.heaps.offered,
+            walk.top_k.offered,
             0,
             reduced_distances(walk.formula, walk.tiles.rows, tile, walk.queries, query // GROUP),
         )
-        offer(walk.heaps, query, tile, walk.tiles.size)
-    tighten(walk.quantized, query, walk.heaps.limits[query])
+        offer(walk.top_k, query, tile, walk.tiles.size)
+    tighten(walk.quantized, query, walk.top_k.limits[query])
 
 
 @inlined
@@ -74,7 +74,7 @@ def _find_askers(walk: Walk, node: int, start: int, groups: int, askers: Ints) -
     while groups:
         group, asking = start + trailing_zeros(groups), groups & -groups
         bounds = reduced_distances(walk.formula, walk.tiles.boxes, node, walk.queries, group)
-        near = rows_below(bounds, per_query(walk.heaps.limits, group * GROUP))
+        near = rows_below(bounds, per_query(walk.top_k.limits, group * GROUP))
         if near == (1 << TILE) - 1:
             # Among many columns boxes rule out nothing, so the next seven groups follow untested.
             asking = groups & asking * 255
@@ -85,15 +85,15 @@ def _find_askers(walk: Walk, node: int, start: int, groups: int, askers: Ints) -
 
 @inlined
 def _visit(walk: Walk, tile: int, start: int, groups: int) -> None:
-    """Measures one tile for each of the groups, and offers its rows to their queries' heaps."""
+    """Measures one tile for each of the groups, and offers its rows to their queries' lists."""
     while groups:
         group, groups = start + trailing_zeros(groups), groups & (groups - 1)
         if not passes(walk.quantized, tile, group):
             continue
         found = reduced_distances(walk.formula, walk.tiles.rows, tile, walk.queries, group)
-        if rows_below(found, per_query(walk.heaps.limits, group * GROUP)):
-            store(walk.heaps.offered, 0, found)
+        if rows_below(found, per_query(walk.top_k.limits, group * GROUP)):
+            store(walk.top_k.offered, 0, found)
             for query in range(group * GROUP, (group + 1) * GROUP):
                 if walk.homes[query] != tile >> walk.run_bits:
-                    offer(walk.heaps, query, tile, walk.tiles.size)
-                    tighten(walk.quantized, query, walk.heaps.limits[query])
+                    offer(walk.top_k, query, tile, walk.tiles.size)
+                    tighten(walk.quantized, query, walk.top_k.limits[query])
