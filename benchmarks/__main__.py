@@ -22,7 +22,7 @@ def _line(race: Race) -> str:
         "" if race.target is None else f"{race.target:g}" + ("" if ratio >= race.target else ", **short**")
     )
     ours, theirs = (
-        f"{timing.seconds:.3g} s{f' (first {timing.first:.3g})' if timing.first else ''}, {timing.megabytes:,.0f} MB"
+        f"{timing.seconds:.3g} s{f' (fresh {timing.fresh:.3g})' if timing.fresh else ''}, {timing.megabytes:,.0f} MB"
         for timing in (race.ibk, race.theirs)
     )
     verdict = f"{ratio:.3g}" + ("" if race.agrees else ", **answers differ**")

@@ -7,12 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import in_process, whole_process
+from benchmarks.measure import MODULES, in_process, whole_process
 from benchmarks.race import Race, Races, Setup, Unavailable, fastest, percentage
 
 IRIS = Path(__file__).parent.parent / "datasets" / "iris.arff"
 _ACCURACY = percentage("Accuracy")
-_MODULES = {"FAISS": "faiss", "intelex": "sklearnex", "scikit-learn": "sklearn", "pykdtree": "pykdtree"}
 _BRUTE = [{"precision": precision, "algorithm": "brute"} for precision in ("float32", "float64")]
 _TREES = [{"precision": "float32", "algorithm": "kd_tree"}]
 _FLAT = [{"precision": "float32"}]
@@ -64,6 +63,7 @@ def fit_predict(
     peers: dict[str, Any],
     metric: str = "euclidean",
     target: float = 2,
+    k: int = 5,
 ) -> Iterator[Race]:
     shape = {"queries": min(queries, setup.rows(queries))}
     if rows:
@@ -79,14 +79,15 @@ def fit_predict(
     work = f"fit + predict: {size}, {shape['queries']:,} queries" + (
         f", {metric.title()}" if metric != "euclidean" else ""
     )
+    work += f", k = {k}" if k != 5 else ""
 
     def timed(library: str, **settings: Any) -> Any:
-        arguments = {"library": library, "shape": shape, "k": 5, "metric": metric, **settings}
+        arguments = {"library": library, "shape": shape, "k": k, "metric": metric, **settings}
         return in_process("contenders.fit_predict", arguments, setup.repeats)
 
     ours = timed("ibk", precision="float64")
     for peer, choices in peers.items():
-        if importlib.util.find_spec(_MODULES[peer]):
+        if importlib.util.find_spec(MODULES[peer][0].partition(".")[0]):
             theirs = fastest([timed(peer, **settings) for settings in choices])
             yield Race(work, ours, peer, theirs, target, _close(ours.answer, theirs.answer))
 
@@ -166,7 +167,7 @@ RACES: dict[str, Races] = {
     "iris": partial(crossval, title="iris", file=lambda _: IRIS, target=2, script_target=2),
     "credit": _uci("credit.a", 2),
     "csv": _made("small.csv", "rows of CSV", 300, 2, numeric=4, nominal=2, missing=0.03),
-    "letter": _uci("letter", 70, 6),
+    "letter": _uci("letter", 100, 6),
     "hypothyroid": _uci("hypothyroid", 8),
     "mushroom": _uci("mushroom", 12),
     "mixed": _made("mixed.arff", "mixed rows with gaps", 50_000, 70, numeric=8, nominal=6, missing=0.05),
@@ -176,6 +177,7 @@ RACES: dict[str, Races] = {
     "ties": _made("ties.arff", "nominal rows with heavy ties", 20_000, 2, numeric=0, nominal=5, labels=3),
     "16": partial(fit_predict, rows=100_000, columns=16, queries=10_000, peers=MANY_COLUMNS),
     "64": partial(fit_predict, rows=100_000, columns=64, queries=10_000, peers=MANY_COLUMNS),
+    "k200": partial(fit_predict, rows=100_000, columns=16, queries=10_000, peers=MANY_COLUMNS, k=200),
     "manhattan": partial(
         fit_predict,
         rows=100_000,

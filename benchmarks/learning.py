@@ -44,7 +44,7 @@ def reduction(setup: Setup) -> Iterator[Race]:
         given = {"path": setup.uci("letter"), "method": method, "rows": rows}
         ours, theirs = (
             in_process("learning.keep_rows", {"library": name, **given}, setup.repeats)
-            for name in ("ibk", "peer")
+            for name in ("ibk", "imbalanced-learn")
         )
         # Condensing there is against the smallest class alone, so only editing should keep as many rows.
         agrees = (

@@ -12,13 +12,26 @@ from typing import Any, NamedTuple
 
 _LONG = 10  # seconds; a run this long is steady enough to be made once
 _WARM_UP = 2  # seconds; within one process, a library may load or compile more as the work goes on
+# What a user of each library imports.
+MODULES = {
+    "ibk": ["ibk.api.estimators", "ibk.api.neighbours"],
+    "scikit-learn": ["sklearn.neighbors"],
+    "intelex": ["sklearnex.neighbors"],
+    "FAISS": ["faiss"],
+    "pykdtree": ["pykdtree.kdtree"],
+    "pandas": ["pandas"],
+    "imbalanced-learn": ["imblearn.under_sampling"],
+    "aeon": ["aeon.distances"],
+    "dtaidistance": ["dtaidistance.dtw"],
+    "sparse-dot-topn": ["sparse_dot_topn"],
+}
 
 
 class Timing(NamedTuple):
     seconds: float
     megabytes: float  # peak resident memory
     answer: Any
-    first: float | None = None  # the seconds of the first run within a process
+    fresh: float | None = None  # for work within a process: the seconds of its imports and its first run
 
 
 def _timed(work: Callable[[], Any], repeats: int, warm_up: float = 0) -> tuple[float, Any, float]:
@@ -65,8 +78,8 @@ def _call(function: str, arguments: dict[str, Any], repeats: int | None) -> list
 def in_process(function: str, arguments: dict[str, Any], repeats: int) -> Timing:
     """`function`, named as module.name within benchmarks, prepares the work and returns it."""
     output, megabytes = _run(_call(function, arguments, repeats))
-    seconds, answer, first = json.loads(output.splitlines()[-1])
-    return Timing(seconds, megabytes, answer, first)
+    seconds, answer, fresh = json.loads(output.splitlines()[-1])
+    return Timing(seconds, megabytes, answer, fresh)
 
 
 def run_apart(function: str, **arguments: Any) -> None:
@@ -80,8 +93,13 @@ if __name__ == "__main__":
 
     warnings.simplefilter("ignore")
     name, keywords, times = json.loads(sys.argv[1])
+    start = time.perf_counter()
+    for needed in MODULES.get(keywords.get("library"), []):
+        importlib.import_module(needed)
+    importing = time.perf_counter() - start
     module, _, attribute = name.partition(".")
     prepared = getattr(importlib.import_module(f"benchmarks.{module}"), attribute)(**keywords)
     if times is not None:
-        timing = _timed(prepared, times, _WARM_UP)
+        median, result, first = _timed(prepared, times, _WARM_UP)
+        timing = median, result, importing + first
         print(json.dumps(timing, default=lambda array: array[:: 1 + len(array) // 5000].tolist()))
