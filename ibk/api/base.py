@@ -145,6 +145,8 @@ class Estimator(BaseEstimator):
         if not known.any():
             raise DataError("y has no values to score against")
         weights = None if sample_weight is None else inputs.weight_vector(sample_weight, len(known))[known]
+        if weights is not None and not weights.any():
+            raise DataError("every row with a y has a sample_weight of zero, so there is nothing to score")
         return predicted[known], actual[known], weights
 
     def _region(self, X: Any) -> Floats:

@@ -37,3 +37,9 @@ def test_sample_weights_that_would_overflow_are_refused():
     for method in (model.score, model.partial_fit, model.fit):
         with pytest.raises(api.IbkError, match="sample_weight: the largest row weight is 1e\\+308"):
             method(X, y, sample_weight=huge)
+
+
+def test_scoring_rows_of_no_weight_is_one_clear_error():
+    model = api.KNNClassifier().fit([[0], [1]], ["a", "b"])
+    with pytest.raises(api.IbkError, match="sample_weight of zero"):
+        model.score([[0], [1]], ["a", "b"], sample_weight=[0, 0])
