@@ -78,8 +78,12 @@ class _Messages:
 
     def _show_progress(self) -> None:
         if not self._finished.wait(_PATIENCE) and not self.quiet:
+            # Each of the import's many file calls would wait a whole interval for a busy main thread to yield.
+            interval = sys.getswitchinterval()
+            sys.setswitchinterval(1e-4)
             from ibk.report.terminal.progress import show_progress
 
+            sys.setswitchinterval(interval)
             self.say_new()
             show_progress(sys.stderr, self._finished.wait)
 

@@ -1,5 +1,6 @@
 """Long work counts its steps here. A display, if there is one, reads the counts from its own thread."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -14,6 +15,7 @@ class Progress:
         self.title = title
         self.total = total
         self.done = 0.0
+        self.started = time.monotonic()
 
 
 running: list[Progress] = []

@@ -17,6 +17,7 @@ from ibk.formats.columns.numbers import CURRENCY, SECONDS, parse_number
 from ibk.formats.output_column import OutputColumn, OutputTable
 from ibk.formats.sheet import number_text
 from ibk.runtime.blocks import slices
+from ibk.runtime.progress import tracked
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
@@ -61,7 +62,8 @@ def write_excel(file: BinaryIO, batches: Iterable[OutputTable]) -> None:
     if table.header:
         sheet.freeze_panes = "A2"
         append(names)
-    for block in slices(table.size, 1_000_000 // len(columns)):
+    blocks = list(slices(table.size, 20_000 // len(columns)))
+    for block in tracked(blocks, "Writing", len(blocks)):
         for row in zip(*(cells[codes[block]].tolist() for cells, codes in columns), strict=True):
             append(row)
     workbook.save(file)

@@ -1,12 +1,15 @@
-"""A progress bar for whatever work is running."""
+"""Progress bars for whatever work is running."""
 
+import time
 from collections.abc import Callable
 from typing import TextIO
 
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from ibk.report.terminal.colour import console_for
 from ibk.runtime import progress
+
+_SLOW = 0.7  # seconds; quicker inner tasks would only flicker
 
 
 def show_progress(file: TextIO, finished: Callable[[float], bool]) -> None:
@@ -26,14 +29,23 @@ def show_progress(file: TextIO, finished: Callable[[float], bool]) -> None:
         redirect_stderr=False,
     )
     with display:
-        bar, current = display.add_task("Working", total=None), None
+        bars: dict[progress.Progress, TaskID] = {}
+        waiting = display.add_task("Working", total=None)
         while True:
-            # A task of one step says nothing that the task inside it does not say better.
-            task = next((task for task in list(progress.running) if task.total > 1), None)
-            if task is not current:
-                display.remove_task(bar)
-                bar = display.add_task(task.title if task else "Working", total=task.total if task else None)
-                current = task
-            display.update(bar, completed=task.done if task else 0, refresh=True)
+            shown = _worth_showing()
+            for task in set(bars) - set(shown):
+                display.remove_task(bars.pop(task))
+            for task in shown:
+                if task not in bars:
+                    bars[task] = display.add_task(task.title, total=task.total)
+                display.update(bars[task], completed=task.done)
+            display.update(waiting, visible=not shown, refresh=True)
             if finished(0.1):
                 return
+
+
+def _worth_showing() -> list[progress.Progress]:
+    """The outermost task, and the oldest inside it if that is slow, so that some bar always moves."""
+    # A task of one step says nothing that the task inside it does not say better.
+    tasks = [task for task in list(progress.running) if task.total > 1]
+    return tasks[:1] + [task for task in tasks[1:2] if time.monotonic() - task.started > _SLOW]
