@@ -13,8 +13,10 @@ from ibk.core.dataset import Dataset
 from ibk.evaluation.formulas import class_mean, mean_area
 from ibk.evaluation.ranking import Ranking
 from ibk.evaluation.statistics import Statistics
+from ibk.runtime.parallel import run_each
 
 AREAS = ("roc_area", "prc_area")
+_WORTH_THREADS = 20_000  # entries of one setting
 
 
 def ranked_codes(data: Dataset) -> Sequence[int]:
@@ -22,15 +24,19 @@ def ranked_codes(data: Dataset) -> Sequence[int]:
     return sorted(data.positive_codes) or range(len(data.schema.classes))
 
 
-def stack_ranking(tested: Dataset, probabilities: Iterable[Floats], settings: Iterable[int]) -> Ranking:
-    """The curves of some numbered settings, from each one's probabilities for the rows of `tested`."""
+def stack_rankings(tested: Dataset, probabilities: Iterable[Floats]) -> list[Ranking]:
+    """A ranking for each of some settings, from its probabilities for the rows of `tested`."""
     codes, weights = np.array(ranked_codes(tested)), tested.weights * tested.has_label
-    return Ranking.join(
-        [
-            Ranking.of(each, tested.target, weights, codes, rounded=True).shifted(setting * len(codes))
-            for setting, each in zip(settings, probabilities, strict=True)
-        ]
+    return [Ranking.of(each, tested.target, weights, codes, rounded=True) for each in probabilities]
+
+
+def pooled_areas(parts: Sequence[Sequence[Ranking]]) -> Floats:
+    """The `mean_areas` of each setting, from the `stack_rankings` of every part of the rows."""
+    is_large = sum(len(part[0].levels) for part in parts) > _WORTH_THREADS
+    areas = run_each(
+        lambda rankings: Ranking.join(rankings).areas(), list(zip(*parts, strict=True)), is_large
     )
+    return mean_areas(np.hstack(areas), len(areas))
 
 
 @np.errstate(invalid="ignore")

@@ -9,7 +9,7 @@ from ibk.core.arrays import Floats, Ints, Mask, divide, stable_order, sum_by
 
 
 class Ranking(NamedTuple):
-    """Rows by their probability, for many curves at once: one for each class, or each setting and class.
+    """Rows by their probability, for many curves at once: one for each class.
 
     The arrays have an entry for some rows that share a curve and a probability. Rankings of different rows can be
     joined, which their areas cannot.
@@ -56,10 +56,6 @@ class Ranking(NamedTuple):
     def join(cls, parts: Sequence["Ranking"]) -> "Ranking":
         """The rows of all the parts."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def shifted(self, first: int) -> "Ranking":
-        """The same ranking with its curves numbered from `first`, to be joined with those of other settings."""
-        return self._replace(curves=self.curves + first)
 
     def steps(self) -> "Ranking":
         """One entry for each distinct probability of each curve, highest first."""

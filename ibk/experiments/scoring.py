@@ -8,7 +8,7 @@ import numpy as np
 
 from ibk.core.arrays import Floats, Ints
 from ibk.core.conventions import conventions_for
-from ibk.evaluation.areas import area_sums, mean_areas, stack_ranking
+from ibk.evaluation.areas import area_sums, pooled_areas, stack_rankings
 from ibk.evaluation.baseline import PRIOR_ERRORS
 from ibk.evaluation.folds import Split
 from ibk.evaluation.predictions import OutOfFoldPredictions
@@ -33,7 +33,7 @@ class FitResults(NamedTuple):
 
     statistics: Statistics  # a stack, with an entry for each variant
     stored: Floats  # variants × folds: the share of training rows kept
-    ranking: Ranking | None  # of all those folds, if areas are wanted
+    rankings: list[Ranking]  # for each variant, of all those folds; none unless areas are wanted
 
 
 class FitScorer:
@@ -80,12 +80,10 @@ class FitScorer:
             folds=tested.folds[order],
         )
         stored = np.resize([params["stored"] for params in tested.fitted_params], (1, len(order)))
-        ranking = (
-            stack_ranking(tested.data.take(tested.rows), stack.probabilities, [0])
-            if self._with_areas
-            else None
+        rankings = (
+            stack_rankings(tested.data.take(tested.rows), stack.probabilities) if self._with_areas else []
         )
-        return FitResults(self._collect(tested, self._statistics), stored, ranking)
+        return FitResults(self._collect(tested, self._statistics), stored, rankings)
 
     def _test(
         self, split: Split, folds: Ints | None, statistics: Iterable[Statistic], with_areas: bool
@@ -97,7 +95,7 @@ class FitScorer:
         classes = len(data.schema.classes)
         model = Model(train, self._variants[0], shared=self._shared)
         priors = prior(train, classes, conventions_for(model.options.weka))[None]
-        order, parts, rankings, stored = list[int](), [], [], list[float]()
+        order, parts, rankings, stored = list[int](), [], list[Ranking](), list[float]()
         # A test file is predicted in its own order, which WEKA's running ranges depend on.
         is_file = self._fold_plan.test is not None
         for some in slices(len(self._variants), _MOST_PROBABILITIES // (test.size * (classes + 1))):
@@ -111,12 +109,12 @@ class FitScorer:
                 order += [some.start + index for index in indices]
                 stored += [each["stored"] for each in params]
                 if with_areas:
-                    rankings.append(stack_ranking(test, stack.probabilities, order[-len(indices) :]))
+                    rankings += stack_rankings(test, stack.probabilities)
         places = np.argsort(order)
         return FitResults(
             Statistics.join(parts, axis=0).of_settings(places),
             np.array(stored)[places, None].repeat(self._fold_plan.folds if is_file else 1, axis=1),
-            Ranking.join(rankings) if with_areas else None,
+            [rankings[place] for place in places] if with_areas else [],
         )
 
     def _collect(self, tested: OutOfFoldPredictions, statistics: Iterable[Statistic]) -> Statistics:
@@ -130,8 +128,7 @@ def _areas_by_fold(tested: OutOfFoldPredictions) -> dict[str, Floats]:
     starts = np.flatnonzero([] if tested.folds is None else np.diff(tested.folds)) + 1
     stacks, areas = np.split(tested.prediction.probabilities, starts, axis=1), []
     for rows, stack in zip(np.split(tested.rows, starts), stacks, strict=True):
-        ranking = stack_ranking(tested.data.take(rows), stack, range(len(stack)))
-        areas.append(mean_areas(ranking.areas(), len(stack)))
+        areas.append(pooled_areas([stack_rankings(tested.data.take(rows), stack)]))
     return area_sums(np.concatenate(areas, axis=-1))
 
 

@@ -11,9 +11,8 @@ import numpy as np
 from ibk.core.arrays import Floats, Ints
 from ibk.core.conventions import conventions_for
 from ibk.errors import Note
-from ibk.evaluation.areas import mean_areas, with_pooled_areas
+from ibk.evaluation.areas import pooled_areas, with_pooled_areas
 from ibk.evaluation.folds import Folds, ForwardFolds, Split
-from ibk.evaluation.ranking import Ranking
 from ibk.evaluation.statistics import Statistics
 from ibk.experiments.fold_plan import ALL_FOLDS, FoldPlan, HeldOut
 from ibk.experiments.fold_results import RepeatResults
@@ -66,9 +65,8 @@ class FitTask(NamedTuple):
         """The results of each variant, joined from those of all the fits of the repeat."""
         outer = [fit for held_out, fit in sorted(by_fit.items()) if fit and len(held_out) < 2]
         statistics = Statistics.join([fit.statistics for fit in outer])
-        if rankings := [fit.ranking for fit in outer if fit.ranking]:
-            pooled = mean_areas(Ranking.join(rankings).areas(), len(self.variants))
-            statistics = with_pooled_areas(statistics, pooled)
+        if rankings := [fit.rankings for fit in outer if fit.rankings]:
+            statistics = with_pooled_areas(statistics, pooled_areas(rankings))
         stored, inner = np.hstack([fit.stored for fit in outer]), self._inner_losses(by_fit)
         return [
             RepeatResults(statistics.of_settings(i), stored[i], inner[i]) for i in range(len(self.variants))

@@ -22,7 +22,7 @@ from ibk.core.dataset import Dataset
 from ibk.core.prediction import Estimate, Prediction
 from ibk.core.ties import first_least
 from ibk.errors import note
-from ibk.evaluation.areas import area_sums, mean_areas, stack_ranking
+from ibk.evaluation.areas import area_sums, pooled_areas, stack_rankings
 from ibk.evaluation.predictions import OutOfFoldPredictions
 from ibk.evaluation.priors import prior
 from ibk.evaluation.ranking import Ranking
@@ -99,7 +99,7 @@ class LeaveOneOutTuner:
         Where leave-one-out has a closed form, `predict` can be its result: a stack for all the training rows.
         """
         total: list[Statistics] = []
-        rankings: list[Ranking] = []
+        rankings: list[list[Ranking]] = []
         lock = threading.Lock()
 
         def record(rows: Ints, estimates: Iterable[Estimate] | Estimate) -> None:
@@ -107,7 +107,7 @@ class LeaveOneOutTuner:
             predictions = (self._prediction(rows, stack, score) for stack in stacks)
             if score.is_area:
                 each = chain.from_iterable(stack.probabilities for stack in predictions)
-                rankings.append(stack_ranking(self._tested.take(rows), each, range(len(candidates))))
+                rankings.append(stack_rankings(self._tested.take(rows), each))
                 return
             block = Statistics.join([self._statistics(rows, stack, score) for stack in predictions], axis=0)
             with lock:  # the order of these additions can change only what the tolerance for rounding hides
@@ -117,11 +117,7 @@ class LeaveOneOutTuner:
             record(self._rows, predict if len(self._rows) == self._tested.size else predict.take(self._rows))
         else:
             predict(self._rows, record)
-        sums = (
-            area_sums(mean_areas(Ranking.join(rankings).areas(), len(candidates)))
-            if rankings
-            else total[0].sums
-        )
+        sums = area_sums(pooled_areas(rankings)) if rankings else total[0].sums
         losses: Floats = score.loss(score.by_fold(Statistics(sums, 1.0))[:, 0])
         best = first_least(losses, tolerance or self._context.conventions.tie_tolerance)
         return Choice(candidates[best], float(np.fmin(losses[best], np.inf)))
