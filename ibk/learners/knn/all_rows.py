@@ -19,6 +19,7 @@ from ibk.voting.decision import leading_classes
 from ibk.voting.weightings import NeighbourWeights
 
 _BLOCK_PAIRS = 1 << 18
+_LEAST_QUERIES = 8  # which share each pass over rows that no longer fit the cache
 _WORTH_THREADS = 1 << 20  # pairs
 
 
@@ -79,7 +80,7 @@ class AllRowsVote:
         size, own = len(queries.values), queries.own_rows
         leaders, kinds = distinct_rows(queries.values) if own is None else (np.arange(size),) * 2
         estimate = Estimate.empty(size, self._schema)
-        step = max(1, _BLOCK_PAIRS // len(self._order))
+        step = max(_LEAST_QUERIES, _BLOCK_PAIRS // len(self._order))
 
         def work(share: slice) -> None:
             for part in slices(share.stop - share.start, step):

@@ -18,6 +18,7 @@ from ibk.learners.rbf.tuning import best_design
 from ibk.learners.rbf.units import Centres, Units, activations
 from ibk.runtime.blas import single_threaded_blas
 from ibk.runtime.blocks import slices
+from ibk.runtime.memory import keep_freed_memory
 from ibk.runtime.parallel import run_each
 from ibk.runtime.progress import in_progress
 from ibk.voting.aggregation import positive_shares
@@ -56,6 +57,7 @@ class RBFNetwork(Learner):
 
     def _train(self) -> dict[str, Any]:
         """Fits both stages, and returns everything that is saved, by name."""
+        keep_freed_memory()
         rows = _prepared(self.context.train)
         unit = target_unit(rows.schema, rows.target)
         centres, units, width, ridge, _ = best_design(self.context._replace(train=rows), unit)
