@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ibk.api.outliers import LocalOutlierFactor
     from ibk.api.saved import load_model
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = [
     "AutoClassifier",
     "AutoRegressor",
