@@ -46,10 +46,14 @@ def places_in_groups(groups: Ints) -> Ints:
     return places
 
 
-def by_first_appearance(values: Array) -> Ints:
-    """A code for each value, from 0 up in the order in which the distinct ones first appear."""
-    _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[codes]
+def sorted_within_runs(items: Ints, changes: Mask) -> Ints:
+    """Items below 2³², sorted along the last axis within each run. `changes` marks where the next item starts a run."""
+    packed = items.astype(np.intp)
+    # With the number of its run packed above each item, one sort orders by both.
+    packed[..., 1:] += np.cumsum(changes, axis=-1) << 32
+    packed.sort(axis=-1)
+    packed &= (1 << 32) - 1
+    return packed
 
 
 def product_by_row(left: Floats, right: Floats) -> Floats:

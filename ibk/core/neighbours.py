@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints, Mask, stable_order, sum_by
+from ibk.core.arrays import Floats, Ints, Mask, sorted_within_runs, stable_order, sum_by
 from ibk.core.ties import tie_limit
 
 
@@ -72,7 +72,7 @@ class Neighbours:
         tied = (after >= before) & (after <= tie_limit(before, self.tie_tolerance))
         if (tied & (after != before)).any():  # rounding has put some tied rows out of order
             tied[self.offsets[1:-1] - 1] = False
-            rows = np.sort(np.append(0, np.cumsum(~tied)) << 32 | rows) & (1 << 32) - 1
+            rows = sorted_within_runs(rows, ~tied)
         return rows[entries], self.distances[entries]
 
     def take(self, queries: Ints) -> "Neighbours":

@@ -9,7 +9,7 @@ import numpy as np
 from ibk.core.arrays import (
     Floats,
     Ints,
-    by_first_appearance,
+    distinct_rows,
     places_in_groups,
     stable_order,
     sum_by,
@@ -103,6 +103,6 @@ def _splits(train: Dataset) -> Iterator[Split]:
     if train.schema.classes:
         order = order[stable_order(np.argsort(train.schema.target.codes_by_name())[train.codes[order]])]
     folds = np.empty(train.size, np.intp)
-    folds[order] = by_first_appearance(groups[order]) % _FOLDS
+    folds[order] = distinct_rows(groups[order, None].astype(float))[1] % _FOLDS
     for fold in np.unique(folds):
         yield Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))

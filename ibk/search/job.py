@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, Ints
+from ibk.core.arrays import Floats, Ints, sorted_within_runs
 from ibk.core.neighbours import Neighbours
 from ibk.core.ties import tie_limit
 from ibk.distance.pairwise import PairwiseDistances
@@ -172,10 +172,7 @@ class Job:
         # Equal distances go in row order, so that no trace remains of how the rows were listed.
         changes = reduced[:, 1:] != reduced[:, :-1]
         if np.count_nonzero(changes) < changes.size:
-            # With the number of its tie packed above each row, one sort orders by both.
-            rows[:, 1:] += np.cumsum(changes, axis=1) << 32
-            rows.sort(axis=1)
-            rows &= (1 << 32) - 1
+            rows = sorted_within_runs(rows, changes)
         tolerance = self._space.scaler.conventions.tie_tolerance
         keep = reduced <= tie_limit(reduced[:, self._k - 1 : self._k], tolerance)
         if own is not None:

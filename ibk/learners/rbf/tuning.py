@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibk.core.arrays import Floats, by_first_appearance, distinct_rows
+from ibk.core.arrays import Floats, distinct_rows
 from ibk.core.dataset import Dataset
 from ibk.core.prediction import Estimate
 from ibk.core.ties import first_least
@@ -168,6 +168,6 @@ def _with_few_classes(sample: Dataset) -> Dataset:
     """The rows with classes coded by first appearance. Among very many, all but the first few become one."""
     if sample.schema.is_regression:
         return sample
-    codes = np.minimum(by_first_appearance(sample.target), _MOST_INDICATORS)
+    codes = np.minimum(distinct_rows(sample.target[:, None])[1], _MOST_INDICATORS)
     target = sample.schema.target._replace(labels=tuple(map(str, range(codes.max() + 1))))
     return replace(sample, schema=sample.schema._replace(target=target), target=codes.astype(float))
